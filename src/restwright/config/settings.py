@@ -1,0 +1,95 @@
+"""The keys of `restwright.toml`."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import Any, Literal
+
+from pydantic import Field
+
+from restwright.config.model import ModelSettings
+from restwright.config.section import Section
+from restwright.config.users import User
+
+WriteMode = Literal["none", "own", "any"]
+
+
+class Known(Section):
+    """A finding that does not fail the run."""
+
+    id: str
+    reason: str = ""
+    expires: date | None = None
+    """The last day on which it counts as known."""
+
+
+class Hints(Section):
+    """What the document leaves out. A key is a field name, or an operation and a field: `POST /pets name`."""
+
+    values: dict[str, Any] = Field(default_factory=dict)
+    """Fixed values for parameters and body fields."""
+    references: dict[str, str] = Field(default_factory=dict)
+    """Fields that hold the id of a record, with the operation that creates such records."""
+    filters: dict[str, str] = Field(default_factory=dict)
+    """Query parameters that filter a list, with the field and comparison, such as `price <=`."""
+    fields: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """Body fields that the document omits, as JSON Schemas: `"POST /pets name" = {type = "string"}`."""
+    reads: list[str] = Field(default_factory=list)
+    """POST operations that change nothing."""
+
+
+class Config(Section):
+    format: Literal[1] = 1
+    """The version of this file's format."""
+    url: str | None = None
+    """The service under test. By default, the origin that served the document."""
+    base_path: str | None = None
+    """Replaces the document's base path."""
+    writes: WriteMode | None = None
+    """What may be changed. By default `own` on loopback and `none` elsewhere."""
+    seed: int = 1
+    include: list[str] = Field(default_factory=list)
+    """Regular expressions; only operations whose name matches one are called."""
+    exclude: list[str] = Field(default_factory=list)
+    """Regular expressions; operations whose name matches one are never called."""
+    max_requests: int | None = Field(default=None, ge=1)
+    """Every request counts, clean-up too. By default 500, and 50 more for each operation."""
+    max_time: float | None = Field(default=None, gt=0)
+    """Seconds after which testing stops and clean-up begins."""
+    rounds: int = Field(default=1, ge=1)
+    """How many times the probes run, each time with new values."""
+    workers: int = Field(default=1, ge=1, le=64)
+    """How many unrelated resources are tested at once."""
+    timeout: float = Field(default=10, gt=0)
+    """Seconds that one request may take."""
+    max_response_bytes: int = Field(default=5 * 2**20, ge=1)
+    """A longer body is cut off and not checked."""
+    fail_on: Literal["bug", "question", "never"] = "bug"
+    """The least severity that makes the exit status 1."""
+    rules: str = "restwright-rules.toml"
+    """The file of accepted rules and dismissed findings."""
+    ref_origins: list[str] = Field(default_factory=list)
+    """Other origins that the document's `$ref`s may be fetched from."""
+    users: dict[str, User] = Field(default_factory=dict)
+    """The first user acts; the others try the boundaries."""
+    known: list[Known] = Field(default_factory=list)
+    hints: Hints = Field(default_factory=Hints)
+    model: ModelSettings = Field(default_factory=ModelSettings)
+
+    def with_headers(self, headers: dict[str, str]) -> "Config":
+        """A copy in which the first user also sends these headers."""
+        if not headers:
+            return self
+        name, user = next(iter(self.users.items()), ("user", User()))
+        replaced = {header.lower() for header in headers}
+        kept = {header: value for header, value in user.headers.items() if header.lower() not in replaced}
+        return self.model_copy(
+            update={"users": self.users | {name: user.model_copy(update={"headers": kept | headers})}}
+        )
+
+    def with_filters(self, include: Iterable[str], exclude: Iterable[str]) -> "Config":
+        """Exclusions add to those of the file, which may be there for safety; inclusions replace them."""
+        return self.model_copy(update={"include": list(include) or self.include, "exclude": [*self.exclude, *exclude]})
+
+    def with_model(self, name: str | None, url: str | None) -> "Config":
+        chosen = {"name": name or self.model.name, "url": url or self.model.url}
+        return self.model_copy(update={"model": self.model.model_copy(update=chosen)})
