@@ -1,0 +1,147 @@
+"""A step's values as the bytes of a request.
+
+`Step.styles` maps `path.NAME`, `query.NAME` and `headers.NAME` to an OpenAPI style, with `*` for explode;
+`body.NAME` to `file`, `attribute` or `wrapped:ITEM`; and `body` to the root element of an XML body.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+from xml.sax.saxutils import escape, quoteattr
+
+from restwright.scenario import Inconclusive, Step
+from restwright.spec.model import VARIABLE, is_json
+
+BOUNDARY = "restwright-boundary-7d1f0c52"
+_DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}
+
+
+@dataclass(slots=True)
+class Request:
+    method: str
+    path: str  # percent-encoded, without the base path
+    query: str
+    headers: dict[str, str]
+    body: bytes | None = None
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, separators=(",", ":"))
+
+
+def _escaped(value: Any) -> str:
+    return quote(as_text(value), safe="", errors="replace")
+
+
+def _members(value: Any, explode: bool) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{_escaped(key)}{'=' if explode else ','}{_escaped(child)}" for key, child in value.items()]
+    return [_escaped(item) for item in (value if isinstance(value, list) else [value])]
+
+
+def fill_path(template: str, values: dict[str, Any], styles: dict[str, str] | None = None) -> str:
+    def variable(name: str) -> str:
+        style, value = (styles or {}).get(f"path.{name}", "simple"), values.get(name)
+        explode, members = (
+            style.endswith("*"),
+            _members(as_text(value) if style == "json" else value, style.endswith("*")),
+        )
+        if style.startswith("label"):
+            return "." + ("." if explode else ",").join(members)
+        if style.startswith("matrix"):
+            prefix = ";" if explode and isinstance(value, dict) else f";{name}="
+            return prefix + (prefix if explode else ",").join(members)
+        if (text := ",".join(members)) in ("", ".", ".."):
+            raise Inconclusive(f"the value of {{{name}}} would reach another route")
+        return text
+
+    pieces = VARIABLE.split(template.partition("#")[0])
+    path = "".join(variable(p) if index % 2 else quote(p, safe="/:@!$&'()*+,;=?%") for index, p in enumerate(pieces))
+    return path if path.startswith("/") else f"/{path}"
+
+
+def _pairs(name: str, value: Any, style: str) -> Iterator[str]:
+    key = _escaped(name)
+    if style == "json":
+        yield f"{key}={_escaped(json.dumps(value))}"
+    elif style.startswith("deepObject") and isinstance(value, dict):
+        for part, child in value.items():
+            yield from _pairs(f"{name}[{part}]", child, style)
+    elif style.endswith("*") or style.startswith("deepObject"):
+        yield from (member if isinstance(value, dict) else f"{key}={member}" for member in _members(value, True))
+    else:
+        yield f"{key}={_DELIMITERS.get(style, ',').join(_members(value, False))}"
+
+
+def encode_query(values: dict[str, Any], styles: dict[str, str], location: str = "query") -> str:
+    return "&".join(p for name, v in values.items() for p in _pairs(name, v, styles.get(f"{location}.{name}", "form*")))
+
+
+def _header(value: Any, style: str) -> str:
+    if style != "json" and isinstance(value, dict):
+        value = [f"{key}{'=' if style.endswith('*') else ','}{as_text(child)}" for key, child in value.items()]
+    text = ",".join(map(as_text, value)) if style != "json" and isinstance(value, list) else as_text(value)
+    return re.sub(r"[^\x20-\x7e]", lambda match: _escaped(match[0]), text)
+
+
+def _multipart(fields: dict[str, Any], styles: dict[str, str]) -> str:
+    parts = []
+    for name, value in fields.items():
+        for item in value if isinstance(value, list) else [value]:
+            head = f'Content-Disposition: form-data; name="{quote(name, safe="[]")}"'
+            if styles.get(f"body.{name}") == "file":
+                head += '; filename="sample.txt"\r\nContent-Type: text/plain'
+            elif isinstance(item, dict):
+                head += "\r\nContent-Type: application/json"
+            parts.append(f"--{BOUNDARY}\r\n{head}\r\n\r\n{as_text(item)}\r\n")
+    return f"{''.join(parts)}--{BOUNDARY}--\r\n"
+
+
+def _xml(name: str, value: Any, styles: dict[str, str]) -> str:
+    tag = re.sub(r"[^\w.:-]", "_", name)
+    if isinstance(value, list):
+        item = styles.get(f"body.{name}", "").partition("wrapped:")[2]
+        inner = "".join(_xml(item or name, child, {}) for child in value)
+        return f"<{tag}>{inner}</{tag}>" if item else inner
+    if not isinstance(value, dict):
+        return f"<{tag}>{escape(as_text(value))}</{tag}>"
+    inline = [key for key in value if styles.get(f"body.{key}") == "attribute"]
+    attributes = "".join(f" {key}={quoteattr(as_text(value[key]))}" for key in inline)
+    return f"<{tag}{attributes}>{''.join(_xml(k, v, styles) for k, v in value.items() if k not in inline)}</{tag}>"
+
+
+def encode_body(body: Any, media_type: str, styles: dict[str, str]) -> tuple[str, bytes]:
+    """The Content-Type and the content."""
+    if is_json(media_type):
+        text = json.dumps(body, ensure_ascii=False)
+    elif media_type.startswith("multipart/") and isinstance(body, dict):
+        media_type, text = f"{media_type.partition(';')[0]}; boundary={BOUNDARY}", _multipart(body, styles)
+    elif "x-www-form-urlencoded" in media_type and isinstance(body, dict):
+        text = encode_query(body, styles, "body")
+    elif "xml" in media_type and isinstance(body, dict | list):
+        text = _xml(styles.get("body", "root"), {"item": body} if isinstance(body, list) else body, styles)
+    else:
+        text = as_text(body)
+    return media_type, text.encode(errors="backslashreplace")
+
+
+def encode(step: Step, values: dict[str, Any]) -> Request:
+    """`values` holds the step's resolved path, query, headers, cookies and body."""
+    path, _, fixed_query = fill_path(step.template, values["path"], step.styles).partition("?")
+    query = "&".join(filter(None, (fixed_query, encode_query(values["query"], step.styles))))
+    headers = {
+        name: _header(value, step.styles.get(f"headers.{name}", "simple"))
+        for name, value in values["headers"].items()
+        if re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) and name.lower() not in ("host", "content-length")
+    }
+    if values["cookies"]:
+        headers["Cookie"] = "; ".join(
+            f"{_escaped(k)}={','.join(_members(v, False))}" for k, v in values["cookies"].items()
+        )
+    request = Request(step.method, path, query, headers)
+    if step.media_type:
+        headers["Content-Type"], request.body = encode_body(values["body"], step.media_type, step.styles)
+    return request

@@ -1,0 +1,63 @@
+"""The one origin that requests go to."""
+
+import ipaddress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from restwright.config import Config, WriteMode
+from restwright.errors import RestwrightError
+from restwright.spec import Api
+from restwright.spec.references import origin_of
+
+
+def is_loopback(url: str) -> bool:
+    try:
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+@dataclass(frozen=True)
+class Target:
+    origin: str
+    base_path: str
+    writes: WriteMode
+
+    @property
+    def url(self) -> str:
+        return self.origin + self.base_path
+
+    @classmethod
+    def of(cls, api: Api, config: Config) -> "Target":
+        if not (url := config.url or api.origin):
+            raise RestwrightError(
+                "The document is a file, so the service's address is unknown.",
+                "Give it with --url, such as --url http://127.0.0.1:8000. The document's hosts are never called.",
+            )
+        return cls._at(url, api.base_path, config)
+
+    @classmethod
+    def saved(cls, url: str, config: Config) -> "Target":
+        """The target of a saved file. The file may be anyone's, so on its own it leads only to loopback."""
+        if not config.url and not is_loopback(url):
+            raise RestwrightError(
+                f"The file names {url or 'no service'}, which is not loopback.", "Confirm the service with --url."
+            )
+        return cls._at(config.url or origin_of(url), urlsplit(url).path, config)
+
+    @classmethod
+    def _at(cls, url: str, default_base: str, config: Config) -> "Target":
+        try:
+            parts = urlsplit(url)
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
+        except ValueError:
+            valid = False
+        if not valid or parts.query:
+            raise RestwrightError(f"{url} is not the address of a service.", "Write it as http://127.0.0.1:8000.")
+        if parts.username:
+            raise RestwrightError("The service's address holds credentials.", "Give them with -H or in the config.")
+        given = parts.path.rstrip("/")
+        base = (given or default_base) if config.base_path is None else f"{given}/{config.base_path}"
+        base = "".join(f"/{segment}" for segment in base.split("/") if segment)
+        return cls(origin_of(url), base, config.writes or ("own" if is_loopback(url) else "none"))

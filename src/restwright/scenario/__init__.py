@@ -1,0 +1,37 @@
+"""The words of the program: scenarios, checks, exchanges, findings and reports."""
+
+from restwright.scenario.evaluation import Verdict, evaluate, judge, resolve
+from restwright.scenario.exchange import Exchange
+from restwright.scenario.functions import MISSING, Inconclusive
+from restwright.scenario.language import ExpressionError, at, is_ref, literal, parse, ref
+from restwright.scenario.model import Check, Creation, Effect, Ground, Paging, Role, Scenario, Severity, Step
+from restwright.scenario.report import Evidence, Finding, OperationResult, Report
+
+__all__ = [
+    "MISSING",
+    "Check",
+    "Creation",
+    "Effect",
+    "Evidence",
+    "Exchange",
+    "ExpressionError",
+    "Finding",
+    "Ground",
+    "Inconclusive",
+    "OperationResult",
+    "Paging",
+    "Report",
+    "Role",
+    "Scenario",
+    "Severity",
+    "Step",
+    "Verdict",
+    "at",
+    "evaluate",
+    "is_ref",
+    "judge",
+    "literal",
+    "parse",
+    "ref",
+    "resolve",
+]

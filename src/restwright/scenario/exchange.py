@@ -1,0 +1,33 @@
+"""One request and its response. It never holds the credentials that were sent with it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from restwright.scenario.functions import MISSING
+from restwright.scenario.model import Role
+
+
+@dataclass(slots=True)
+class Exchange:
+    operation: str
+    method: str
+    url: str
+    user: Role = "first"
+    request_headers: dict[str, str] = field(default_factory=dict)
+    request_body: bytes | None = None
+    status: int = 0  # 0: there was no complete answer, and `error` says why
+    headers: dict[str, str] = field(default_factory=dict)  # names in lower case
+    text: str = ""
+    body: Any = field(default_factory=lambda: MISSING)  # parsed JSON, else the text; missing if empty or cut off
+    is_json: bool = False
+    error: str = ""  # "timeout", "dropped", "too large" or "unreadable"
+    started: float = 0.0  # Unix time
+    seconds: float = 0.0
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def media_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()

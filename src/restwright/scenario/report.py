@@ -1,0 +1,152 @@
+"""What a run found, and its saved form."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from restwright.errors import RestwrightError
+from restwright.files import read_text, write_text
+from restwright.scenario.model import Ground, Role, Scenario, Severity
+
+FORMAT = 1
+T = TypeVar("T")
+
+
+@dataclass
+class Evidence:
+    """What one step of a finding's scenario sent and received when it last ran."""
+
+    step: str
+    user: Role
+    method: str
+    url: str
+    status: int
+    request_headers: dict[str, str] = field(default_factory=dict)
+    request_body: str | None = None
+    response: str = ""  # its first 2,000 characters
+
+
+@dataclass
+class Finding:
+    id: str
+    check: str
+    severity: Severity
+    ground: Ground
+    source: str  # probe, rule or model
+    status: str  # new or known
+    operation: str
+    related_operations: list[str]
+    summary: str
+    scenario: Scenario  # its last step holds the check that failed
+    subject: str = ""  # the field or parameter concerned
+    expected: str = ""
+    actual: str = ""
+    quote: str = ""
+    reproduced: int = 1
+    attempts: int = 1
+    rank: float = 0.0  # orders findings of one severity, highest first
+    evidence: list[Evidence] = field(default_factory=list)
+
+
+@dataclass
+class OperationResult:
+    operation: str
+    succeeded: bool
+    reason: str | None = None
+
+
+@dataclass
+class Report:
+    seed: int
+    requests: int
+    stop_reason: str  # done, max_requests, max_time, interrupted, service_lost, login_lost or internal_error
+    not_checked: list[str]
+    operations: list[OperationResult]
+    findings: list[Finding]
+    title: str = ""
+    document: str = ""  # the path or URL that the run was given
+    url: str = ""  # the service, with its base path
+    writes: str = "own"
+    users: list[str] = field(default_factory=list)
+    started: str = ""
+    seconds: float = 0.0
+    created: int = 0
+    removed: int = 0
+    left: list[str] = field(default_factory=list)  # addresses of what could not be removed
+    fail_on: str = "bug"
+    coverage: dict[str, Any] = field(default_factory=dict)
+    model: dict[str, Any] = field(default_factory=dict)  # what the model agents did and cost
+    passed: list[Scenario] = field(default_factory=list)  # one for each behaviour that was seen to be right
+    format: Literal[1] = 1
+
+    @property
+    def bugs(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "bug"]
+
+    @property
+    def exit_status(self) -> int:
+        failing = {"bug": ["bug"], "question": ["bug", "question"]}.get(self.fail_on, [])
+        if self.stop_reason in ("interrupted", "internal_error"):
+            return 130 if self.stop_reason == "interrupted" else 4
+        if any(finding.severity in failing and finding.status != "known" for finding in self.findings):
+            return 1
+        lost = self.stop_reason in ("service_lost", "login_lost")
+        return 3 if lost or not any(operation.succeeded for operation in self.operations) else 0
+
+    def finding(self, id: str) -> Finding:
+        for finding in self.findings:
+            if finding.id == id:
+                return finding
+        listed = ", ".join(finding.id for finding in self.findings) or "none"
+        raise RestwrightError(f"The report has no finding {id}.", f"Its findings are: {listed}.")
+
+    def to_json(self) -> dict[str, Any]:
+        data = _adapter(Report).dump_python(self, exclude={"passed": True, "findings": {"__all__": {"scenario"}}})
+        for entry, finding in zip(data["findings"], self.findings, strict=True):
+            entry["scenario"] = to_json(finding.scenario)
+        return {"format": FORMAT, **data, "passed": [to_json(scenario) for scenario in self.passed]}
+
+    def save(self, path: str | Path) -> None:
+        write_text(Path(path), json.dumps(self.to_json(), indent=1) + "\n")
+
+    @staticmethod
+    def load(path: str | Path) -> "Report":
+        return Report.parse(read_text(Path(path), "report", limit=2**29), str(path))
+
+    @staticmethod
+    def parse(text: str, source: str) -> "Report":
+        try:
+            data = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise RestwrightError(f"{source} is not a JSON report: {error}.", "`restwright run` writes one.") from None
+        if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+            raise RestwrightError(f"{source} has format {data['format']}, which is newer.", "Upgrade restwright.")
+        return from_json(Report, data, source)
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def to_json(value: Any) -> dict[str, Any]:
+    """A scenario or one of its parts as plain data, without its defaults."""
+    data: dict[str, Any] = _adapter(type(value)).dump_python(value, exclude_defaults=True)  # type: ignore[arg-type]
+    return {"version": value.version, **data} if isinstance(value, Scenario) else data
+
+
+def from_json(kind: type[T], data: Any, source: str) -> T:
+    try:
+        value: T = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise RestwrightError(
+            f"{source} is not a restwright {kind.__name__.lower()}: {where}: {first['msg']}.",
+            "Give the file as restwright wrote it.",
+        ) from None
+    return value
