@@ -1,0 +1,86 @@
+"""Recognising what a successful creation made: its address, its keys and how to remove it."""
+
+import re
+from typing import Any
+
+from restwright.discovery.graph import Graph, Resource
+from restwright.discovery.instances import key_sources
+from restwright.runner import Outcome
+from restwright.scenario import Creation, Step, at, ref
+from restwright.spec import Operation, Schema
+from restwright.spec.model import VARIABLE
+
+
+def possible_creations(graph: Graph, outcome: Outcome) -> list[Creation]:
+    """The likeliest first. They differ in which value is taken for the key."""
+    creator = graph.operations.get(outcome.step.operation)
+    if creator is None or (resource := graph.creates.get(creator)) is None:
+        return []
+    ids = [_bound(source, outcome) for source in key_sources(outcome, "id", resource.name, Schema())[:1]]
+    unaddressed = [Creation(resource.kind, keys=ids)]
+    if not resource.location:
+        return unaddressed
+    given = {slot.shape: slot.variables for slot in graph.slots[creator]}
+    path: dict[str, Any] = {}
+    last: list[Any] = []
+    for slot in resource.slots:
+        for index, name in enumerate(slot.variables):
+            if slot.shape in given:
+                last = [ref(at(f"{outcome.name}.request.path", [given[slot.shape][index]]))]
+            else:
+                sources = [*_linked(creator, name), *key_sources(outcome, name, resource.name, _schema(resource, name))]
+                last = [_bound(source, outcome) for source in dict.fromkeys(sources)]
+            if not last:
+                return unaddressed
+            path[name] = last[0]
+    paths = [path | {resource.slots[-1].variables[-1]: key} for key in last[:4]]
+    return [
+        Creation(
+            resource.kind,
+            resource.location,
+            path,
+            [key, *(id for id in ids if id != key)],
+            _undo(graph, resource, path),
+        )
+        for path, key in zip(paths, last, strict=False)
+    ]
+
+
+def path_for(operation: Operation, creation: Creation) -> dict[str, Any]:
+    """A created record's path values, under the names that another operation on it uses."""
+    return dict(zip(operation.variables, map(creation.path.get, VARIABLE.findall(creation.location)), strict=False))
+
+
+def _bound(source: str, outcome: Outcome) -> dict[str, str]:
+    return ref(source.replace("{}", outcome.name, 1))
+
+
+def _schema(resource: Resource, name: str) -> Schema:
+    operations = [resource.read, resource.delete, *resource.updates, *resource.actions, *resource.views]
+    parameters = (operation.parameter("path", name) for operation in operations if operation)
+    return next((parameter.schema for parameter in parameters if parameter), Schema())
+
+
+def _linked(creator: Operation, name: str) -> list[str]:
+    """What the document's links say about where a parameter's value is."""
+    found = []
+    for link in (link for response in creator.responses.values() for link in response.links):
+        expression = link.parameters.get(name) or link.parameters.get(f"path.{name}", "")
+        if match := re.fullmatch(r"\$(response|request)\.body#/(.+)", expression):
+            root = "{}.body" if match[1] == "response" else "{}.request.body"
+            found.append(at(root, [int(key) if key.isdecimal() else key for key in match[2].split("/")]))
+        elif expression.startswith("$response.header."):
+            found.append(at("{}.headers", [expression.removeprefix("$response.header.").lower()]))
+    return found
+
+
+def _undo(graph: Graph, resource: Resource, path: dict[str, Any]) -> Step | None:
+    if (closer := resource.closer) is None:
+        return None
+    step = Step("undo", closer.name, path=path_for(closer, Creation("", resource.location, path)))
+    for field in graph.fields(closer):
+        if field.name.lower() == "if-match" and field.required:
+            step.headers[field.name] = "*"
+        elif field.required and field.place[0] != "path":
+            return None
+    return step

@@ -1,0 +1,100 @@
+"""Learning a resource's traits from its first record."""
+
+from dataclasses import replace
+from typing import Any
+
+from restwright.discovery.client import Client
+from restwright.discovery.creations import path_for, possible_creations
+from restwright.discovery.instances import Instance, key_places, record_place
+from restwright.discovery.lists import learn_listing
+from restwright.discovery.memory import Traits
+from restwright.discovery.views import list_step
+from restwright.runner import Claim, Episode
+from restwright.runner.pages import dig
+from restwright.scenario import Creation
+from restwright.scenario.functions import changed, find
+from restwright.spec import Schema
+
+
+def learn_traits(client: Client, instance: Instance) -> Episode[None]:
+    traits = client.memory.traits[instance.resource] = Traits(sample=instance.data)
+    yield from _learn_address(client, instance, traits)
+    record = traits.sample
+    keys = [place[0] for place in key_places(record, "id", instance.resource.name, Schema()) if len(place) == 1]
+    if keys:
+        traits.identity = keys[0]
+        yield from _learn_list(client, instance, traits)
+        yield from _learn_embedding(client, instance, traits)
+
+
+def _learn_address(client: Client, instance: Instance, traits: Traits) -> Episode[None]:
+    """Find the key by reading the record back. A wrong guess could make the clean-up delete another's record."""
+    read, made = instance.resource.read, instance.outcome
+    options = possible_creations(client.graph, made)
+    if read is None or not options[0].location:
+        return
+    strangers = False
+    for index, creation in enumerate(options):
+        if (draft := (yield from client.draft(read, instance))) is None:
+            return
+        draft.step.path = path_for(read, creation)
+        draft.step.until = f"{draft.name}.ok" if made.status == 202 else ""
+        first = yield draft.step
+        wrap = record_place(first.body, instance.resource.name)
+        record = dig(first.body, wrap)
+        if first.ok and _is_another(record, instance):
+            strangers = True
+        elif first.ok:
+            traits.key = index
+            client.memory.recipes[read].proven = True
+            if index:
+                yield Claim(made, creation)
+            if isinstance(record, dict):
+                traits.envelope, traits.sample = wrap, record
+                second = dig((yield replace(draft.step, name=client.name("read"), until="")).body, wrap)
+                traits.volatile = set(changed(second, record)) if isinstance(second, dict) else set()
+            return
+    if strangers:
+        traits.key = -1
+        yield Claim(made, Creation(options[0].kind))
+
+
+def _is_another(record: Any, instance: Instance) -> bool:
+    shared = [
+        key
+        for key in ("id", "uuid", "name", "title")
+        if isinstance(record, dict) and key in record and key in instance.data
+    ]
+    return bool(shared) and all(record[key] != instance.data[key] for key in shared[:1])
+
+
+def _learn_list(client: Client, instance: Instance, traits: Traits) -> Episode[None]:
+    operation = instance.resource.listing
+    page = operation and (yield from client.call(operation, instance, stem="listing"))
+    if not operation or not page or not page.exchange or not page.ok:
+        return
+    client.memory.recipes[operation].proven = True
+    if (listing := learn_listing(operation, page.exchange, instance.resource.name)) is None:
+        return
+    traits.listing, key = listing, traits.sample[traits.identity]
+    traits.listed = bool(find(dig(page.body, listing.paging.items), traits.identity, key))
+    if not traits.listed and (step := (yield from list_step(client, instance))):
+        traits.listed = bool(find((yield step).view.get("items", []), traits.identity, key))
+
+
+def _learn_embedding(client: Client, instance: Instance, traits: Traits) -> Episode[None]:
+    parent = instance.resource.parent
+    outer = client.memory.traits.get(parent) if parent else None
+    if not parent or not parent.read or not outer or outer.envelope is None:
+        return
+    lists = [
+        key
+        for key, value in outer.sample.items()
+        if (isinstance(value, list) and instance.resource.name[:4] in key.lower())
+        or (value == [] and not instance.resource.listing)
+    ]
+    if lists and (read := (yield from client.call(parent.read, instance))):
+        for key in lists:
+            items = dig(read.body, (*outer.envelope, key))
+            if isinstance(items, list) and find(items, traits.identity, traits.sample[traits.identity]):
+                traits.embedded = (*outer.envelope, key)
