@@ -1,0 +1,3 @@
+from restwright.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from restwright.config import Config, load_config
+from restwright.errors import RestwrightError
+
+F = TypeVar("F", bound=Callable[..., Any])
+DEFAULT_REPORT = "restwright-report.json"
+
+
+def group(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+config_option = click.option("--config", metavar="FILE", help="Settings; by default restwright.toml, if there is one.")
+target_options = group(
+    click.option("--url", metavar="URL", help="The service. By default, the origin that served the document."),
+    click.option("--base-path", metavar="PATH", help="Replaces the document's base path."),
+    click.option(
+        "-H", "--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="A header of the first user."
+    ),
+    config_option,
+    click.option(
+        "--writes",
+        type=click.Choice(["none", "own", "any"]),
+        help="What may be changed. By default own on loopback, none elsewhere.",
+    ),
+    click.option("--max-requests", type=click.IntRange(1), metavar="N", help="Every request counts, clean-up too."),
+)
+model_options = group(
+    click.option("--model", metavar="NAME", help="A language model, such as openai:gpt-5."),
+    click.option("--model-url", metavar="URL", help="An OpenAI-compatible server that has the model."),
+)
+
+
+def settings(
+    config: str | None = None,
+    headers: tuple[str, ...] = (),
+    include: tuple[str, ...] = (),
+    exclude: tuple[str, ...] = (),
+    model: str | None = None,
+    model_url: str | None = None,
+    **overrides: Any,
+) -> Config:
+    """The config file, overridden by a command's options."""
+    pairs = [header.partition(":") for header in headers]
+    if not all(name.strip() and colon and " " not in name.strip() for name, colon, _ in pairs):
+        raise RestwrightError("A header given with -H has no name.", "Write it as -H 'Name: value'.")
+    loaded = load_config(config, **overrides).with_headers({name.strip(): value.strip() for name, _, value in pairs})
+    return loaded.with_filters(include, exclude).with_model(model, model_url)

@@ -1,0 +1,121 @@
+"""What a source of tests is given: the service, what is known about it, and a way to play episodes."""
+
+import re
+from dataclasses import replace
+from typing import TypeVar
+
+from restwright.config import Config
+from restwright.discovery import Client, Graph
+from restwright.discovery.reach import Reach
+from restwright.engine.events import Listener
+from restwright.engine.findings import Findings
+from restwright.errors import RestwrightError
+from restwright.probes.responses import response_checks
+from restwright.runner import Claim, Episode, Outcome, Runner, Tape
+from restwright.scenario import Role, Scenario, Step
+from restwright.scenario.rules import Rules
+from restwright.spec import Api, Operation
+
+T = TypeVar("T")
+_ROLES: tuple[Role, ...] = ("first", "second", "anonymous", "invalid")
+
+
+def selected(api: Api, config: Config) -> list[Operation]:
+    try:
+        include, exclude = ([re.compile(text) for text in texts] for texts in (config.include, config.exclude))
+    except re.error as error:
+        raise RestwrightError(
+            f"`{error.pattern!s}` is not a regular expression: {error}.", "Escape { and ( with \\."
+        ) from None
+    return [
+        operation
+        for name, operation in api.operations.items()
+        if (not include or any(p.search(name) for p in include)) and not any(p.search(name) for p in exclude)
+    ]
+
+
+class Session:
+    def __init__(self, api: Api, config: Config, rules: Rules, runner: Runner, emit: Listener) -> None:
+        self.api, self.config, self.rules, self.runner, self.emit = api, config, rules, runner, emit
+        self.graph = Graph(selected(api, config), config.hints)
+        self.client = Client(self.graph, config.seed, tuple(filter(runner.users.has, _ROLES)))
+        self.reach = Reach(self.client)
+        self.findings = Findings(runner, self.graph, config, rules, emit)
+        self.tape = Tape()
+        self.passed: dict[str, Scenario] = {}
+        self.not_checked: list[str] = []
+        self.model_usage: dict[str, object] = {}  # becomes the report's `model`
+        self._fixtures: list[Outcome] = []
+        runner.recognise = self.client.recognise
+        runner.observers += [
+            lambda outcome: response_checks(api, outcome, self.tape),
+            lambda outcome: [
+                rule.check_for(outcome.step) for rule in rules.rule if rule.applies_to(outcome.step.operation)
+            ],
+        ]
+
+    async def play(self, title: str, episode: Episode[T], source: str = "probe") -> T:
+        """Run an episode, remove what it created, and prove whatever failed. `title` states the correct behaviour."""
+        outcomes: list[Outcome] = []
+        try:
+            move = next(episode)
+            while True:
+                if isinstance(move, Claim):
+                    outcome = self.runner.claim(move, self.tape)
+                else:
+                    outcomes.append(outcome := await self.perform(move))
+                move = episode.send(outcome)
+        except StopIteration as end:
+            result: T = end.value
+            self._record(title, outcomes)
+            return result
+        finally:
+            await self.conclude(title, outcomes, source)
+
+    async def play_scenario(self, scenario: Scenario, source: str) -> list[Outcome]:
+        """Play a scenario that was written or recorded elsewhere."""
+
+        def episode() -> Episode[list[Outcome]]:
+            names, outcomes = {step.name: self.client.name(step.name) for step in scenario.steps}, []
+            for step in scenario.steps:
+                outcomes.append(outcome := (yield step.renamed(names)))
+                if outcome.blocked or (step.creates and not step.checks and not outcome.ok):
+                    break
+            return outcomes
+
+        return await self.play(scenario.title, episode(), source)
+
+    async def perform(self, step: Step) -> Outcome:
+        """One step, for a source that must wait between steps. It passes its outcomes to `conclude` at the end."""
+        if (operation := self.graph.operations.get(step.operation)) is None:
+            return Outcome(step, blocked=f"{step.operation} is not among the operations under test")
+        # What a step does is for the document to say, not for whoever proposed it.
+        return await self.runner.perform(replace(step, effect=self.client.effect(operation), creates=None), self.tape)
+
+    async def conclude(self, title: str, outcomes: list[Outcome], source: str) -> None:
+        spent = self.tape.release(outcomes)
+        self._fixtures += [outcome for outcome in outcomes if outcome.kept]
+        removals = await self.runner.undo(spent, self.tape)
+        history = outcomes + removals
+        for index, outcome in enumerate(history):
+            for verdict in outcome.failures:
+                await self.findings.consider(verdict, history[: index + 1], self.tape, title, source)
+        self.tape.forget(spent + removals)
+
+    async def remove_fixtures(self) -> None:
+        fixtures, self._fixtures = sorted(self._fixtures, key=lambda outcome: outcome.serial), []
+        self.client.forget_fixtures()
+        removals = await self.runner.undo(fixtures, self.tape)
+        await self.conclude("A record can be removed", removals, "probe")
+
+    def _record(self, title: str, outcomes: list[Outcome]) -> None:
+        """Keep what was seen to be right, for the exported suite."""
+        if title in self.passed or any(v.check.severity != "enhancement" for o in outcomes for v in o.failures):
+            return
+        steps = []
+        for outcome in outcomes:
+            checks = [v.check for v in outcome.verdicts if v.result == "passed" and v.check.severity == "bug"]
+            if checks or (outcome.ok and (outcome.step.effect.kind != "read" or outcome.step.operation in title)):
+                steps.append(replace(outcome.step, checks=checks))
+        if any(step.checks or step.operation in title for step in steps):
+            self.passed[title] = self.tape.scenario(title, steps).tidied()

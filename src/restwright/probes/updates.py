@@ -1,0 +1,234 @@
+"""Updates take effect, touch nothing else, can be repeated, and respect preconditions."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from restwright.discovery import Client, Field, Instance, Resource
+from restwright.discovery.views import View, kinds, view
+from restwright.probes.case import Case, a, expect
+from restwright.probes.phrases import quote
+from restwright.probes.round_trips import edge_row
+from restwright.probes.writing import (
+    STATE_WORDS,
+    create_with,
+    data_fields,
+    is_readable,
+    new_values,
+    read_back,
+    volatile,
+    write,
+)
+from restwright.runner import Episode
+from restwright.scenario import MISSING, Ground, at, ref
+from restwright.spec import Operation
+from restwright.words import mentions
+
+_OMITTED = r"(omitted|left out|not (sent|given|provided|specified|included))"
+_RESETS = rf"{_OMITTED}.*\b(default|cleared|reset|removed|null)"
+_KEEPS = rf"{_OMITTED}.*\b(keep|kept|unchanged|retain|preserved)|only the .* (are|will be) (changed|updated)"
+
+
+def cases(client: Client, resource: Resource) -> Iterator[Case]:
+    if not kinds(client.memory.traits[resource]):
+        return
+    for update in filter(client.works, resource.updates):
+        subject = f"{update.method} on {a(resource)}"
+        yield Case(f"{subject} reads back", _takes_effect(client, resource, update), resource, 0)
+        for which, depth in ((0, 1), (-1, 3)):
+            yield Case(
+                f"{subject} treats the other fields as it should, set {depth // 2 + 1}",
+                _rest(client, resource, update, which),
+                resource,
+                depth,
+            )
+        yield Case(f"{subject} can set empty and edge values", _edges(client, resource, update), resource, 2)
+        yield Case(f"{subject} can be repeated and leaves others alone", _repeat(client, resource, update), resource, 3)
+        for field in client.graph.fields(update):
+            if field.is_precondition and (
+                not field.in_body
+                or field.required
+                or field.schema.get("writeOnly")
+                or field.description
+                or "expected" in field.name.lower()
+            ):
+                yield Case(
+                    f"{subject} is refused with a stale {field.name}",
+                    _stale(client, resource, update, field),
+                    resource,
+                    1,
+                )
+
+
+def prepared(client: Client, resource: Resource) -> Episode[tuple[Instance, View, Any] | None]:
+    """A record with a value in every field, a view of it, and what that view showed."""
+    made = yield from create_with(client, resource)
+    instance = made[0] if made else (yield from client.create(resource))
+    if instance is None or (before := (yield from view(client, instance, stem="before"))) is None:
+        return None
+    record = (yield before.step).value(before.record)
+    return (instance, before, record) if isinstance(record, dict) else None
+
+
+def plain_fields(client: Client, update: Operation, instance: Instance) -> list[Field]:
+    """Fields whose change should have no side effect, free text first."""
+    fields = [
+        f for f in data_fields(client, update, instance) if is_readable(client, instance.resource, f, instance.data)
+    ]
+    return sorted(
+        (f for f in fields if not mentions(f.name, STATE_WORDS) and f.schema.type != "boolean"),
+        key=lambda f: not f.is_free_text,
+    )
+
+
+def expect_untouched(after: View, before: View, fields: list[Field], refused: str, operation: Operation) -> None:
+    """A refused write leaves these fields as they were."""
+    if fields:
+        claim = " and ".join(f"{at(after.record, [f.name])} == {at(before.record, [f.name])}" for f in fields)
+        control = f"{refused}.refused and {before.shows} and {after.shows}"
+        expect(
+            after.step,
+            "refused-write-applied",
+            claim,
+            "A refused request still changed the record.",
+            given=control,
+            blame=operation,
+        )
+
+
+def _takes_effect(client: Client, resource: Resource, update: Operation) -> Episode[None]:
+    if state := (yield from prepared(client, resource)):
+        instance, _, old = state
+        values = new_values(client, update, data_fields(client, update, instance), old)
+        if written := (yield from write(client, update, instance, values, learn=True)):
+            yield from read_back(client, instance, written)
+
+
+def _edges(client: Client, resource: Resource, update: Operation) -> Episode[None]:
+    if (state := (yield from prepared(client, resource))) is None:
+        return
+    fields = [f for f in data_fields(client, update, state[0]) if not mentions(f.name, STATE_WORDS)]
+    rows = [edge_row(client, fields, row) for row in range(4)]
+    empty = {place: value for row in rows for place, value in row.items() if not value}
+    for values in filter(None, (empty, {place: value for place, value in rows[0].items() if value is not True})):
+        if written := (yield from write(client, update, state[0], values)):
+            yield from read_back(client, state[0], written, kinds(client.memory.traits[resource])[:1])
+
+
+def _rest(client: Client, resource: Resource, update: Operation, which: int) -> Episode[None]:
+    promise = quote(_KEEPS, update.prose)
+    keeps, resets = update.method == "PATCH" or promise, quote(_RESETS, update.prose)
+    if not (keeps or resets) or (state := (yield from prepared(client, resource))) is None:
+        return
+    instance, before, old = state
+    fields = plain_fields(client, update, instance)
+    if len(fields) < -2 * which or not fields:
+        return
+    written = yield from write(client, update, instance, new_values(client, update, [fields[which]], old))
+    if written is None or (after := (yield from view(client, instance, stem="after"))) is None:
+        return
+    sent = {field.name for field in written.fields}
+    body = [
+        f
+        for f in [*client.graph.fields(update), *client.graph.fields(resource.creators[0])]
+        if f.in_body and f.name in old
+    ]
+    for field in {
+        f.name: f for f in reversed(body) if f.name not in sent and f.name not in volatile(client, resource)
+    }.values():
+        now, then = at(after.record, [field.name]), at(before.record, [field.name])
+        control = f"{written.name}.ok and {before.shows} and {after.shows} and {written.sent(field)} is missing"
+        if keeps and not resets and field.name not in ("slug", "path") and not field.is_precondition:
+            summary = f"An update that did not mention {field.name} changed it."
+            expect(
+                after.step,
+                "update-clobbers",
+                f"same({now}, {then})",
+                summary,
+                given=control,
+                blame=update,
+                field=field.name,
+                quote=promise,
+            )
+        elif resets and "default" in field.schema.flat and field in client.graph.fields(update):
+            summary = f"A replacement that left out {field.name} kept its old value."
+            claim = f"same({now}, {field.schema.get('default')!r})"
+            expect(
+                after.step,
+                "replace-keeps",
+                claim,
+                summary,
+                given=control,
+                ground="prose",
+                blame=update,
+                field=field.name,
+                quote=resets,
+            )
+    yield after.step
+
+
+def _repeat(client: Client, resource: Resource, update: Operation) -> Episode[None]:
+    bystander, state = (yield from prepared(client, resource)), (yield from prepared(client, resource))
+    if not bystander or not state:
+        return
+    instance, _, old = state
+    fields, ignored = plain_fields(client, update, instance), volatile(client, resource)
+    written = yield from write(client, update, instance, new_values(client, update, fields, old))
+    if not written or not fields or (once := (yield from view(client, instance, stem="once"))) is None:
+        return
+    yield once.step
+    again = yield replace(
+        written.draft.step, name=client.name("again"), body=ref(f"{written.name}.request.body"), after=[once.name]
+    )
+    for seen_instance, earlier, name, summary in (
+        (instance, once, "not-idempotent", "Sending the same update again changed the record again."),
+        (bystander[0], bystander[1], "bystander-changed", f"Updating one {resource.label} changed another."),
+    ):
+        if seen := (yield from view(client, seen_instance, stem="after")):
+            claim = " and ".join(
+                f"{at(seen.record, [f.name])} == {at(earlier.record, [f.name])}"
+                for f in fields
+                if f.name not in ignored
+            )
+            ground: Ground = "guess" if name == "not-idempotent" and update.method != "PUT" else "consistency"
+            expect(
+                seen.step,
+                name,
+                claim or "true",
+                summary,
+                given=f"{again.name}.ok and {earlier.shows} and {seen.shows}",
+                ground=ground,
+                blame=update,
+            )
+            yield seen.step
+
+
+def _stale(client: Client, resource: Resource, update: Operation, field: Field) -> Episode[None]:
+    if (state := (yield from prepared(client, resource))) is None:
+        return
+    instance, _, old = state
+    fields = plain_fields(client, update, instance)
+    if (stale := (yield from client.precondition(instance, field))) is MISSING or not fields:
+        return
+    first = yield from write(
+        client, update, instance, new_values(client, update, fields[:1], old) | {field.place: stale}
+    )
+    current = yield from client.precondition(instance, field)
+    before = yield from view(client, instance, stem="before")
+    if not first or current is MISSING or not before:
+        return
+    values = new_values(client, update, fields, (yield before.step).value(before.record))
+    if draft := (yield from client.draft(update, instance, values | {field.place: stale}, stem="stale")):
+        control = f"{first.name}.ok and {stale['$']} != {current['$']} and {draft.name}.status < 500"
+        expect(
+            draft.step,
+            "stale-write-accepted",
+            f"{draft.name}.refused",
+            f"An update with an outdated {field.name} was accepted.",
+            given=control,
+            field=field.name,
+        )
+        yield draft.step
+        if after := (yield from view(client, instance, stem="after")):
+            expect_untouched(after, before, fields, draft.name, update)
+            yield after.step

@@ -1,0 +1,36 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from restwright import demo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+os.environ["RESTWRIGHT_DEBUG"] = "1"  # a fault in a probe fails the test instead of being noted and skipped
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def correct_demo():
+    with demo.serve() as service:
+        yield service
+
+
+@pytest.fixture
+def faulty_demo():
+    with demo.serve(demo.FAULTS) as service:
+        yield service
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """CI installs every program that a test needs, so there a skip is a failure."""
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("RESTWRIGHT_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skipped, but CI allows no skip: {report.longrepr}"
+    return report
