@@ -1,0 +1,122 @@
+"""What there is to cover in one operation, and what one exchange shows of it."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from restwright.coverage.sent import Sent, essence
+from restwright.runner.encoding import as_text
+from restwright.scenario import Exchange
+from restwright.spec import Operation, Schema
+
+CRITERIA = (
+    "path",
+    "operation",
+    "parameter",
+    "request_type",
+    "response_type",
+    "status",
+    "status_class",
+    "body_field",
+    "enum_value",
+)
+_DEEPEST = 3
+_MOST_FIELDS = 500  # of one operation; shallow fields come first
+_SEPARATORS = re.compile(r"[,| \t]")
+FieldPath = tuple[str, ...]
+
+
+class Item(NamedTuple):
+    """One documented thing. `owner` is an operation's name; for the path criterion it is the template."""
+
+    criterion: str
+    owner: str
+    label: str = ""
+
+
+def _shapes(schema: Schema, depth: int = 0) -> Iterator[Schema]:
+    """The schemas that describe a value, looking through arrays and alternatives."""
+    yield schema
+    for inner in ([schema.items] if schema.type == "array" else schema.variants) if depth < _DEEPEST else ():
+        yield from _shapes(inner, depth + 1)
+
+
+def _members(schemas: Iterable[Schema]) -> dict[str, Any]:
+    """Enum members by their text. A constant offers no choice, so it is not counted."""
+    members = {as_text(member): member for schema in schemas for shape in _shapes(schema) for member in shape.enum}
+    return members if len(members) > 1 else {}
+
+
+def _fields(operation: Operation) -> dict[FieldPath, list[Schema]]:
+    found: dict[FieldPath, list[Schema]] = {}
+    todo: deque[tuple[FieldPath, Schema]] = deque(((), media.schema) for media in operation.bodies)
+    while todo and len(found) < _MOST_FIELDS:
+        path, schema = todo.popleft()
+        for name, child in (pair for shape in _shapes(schema) for pair in shape.properties.items()):
+            if not child.get("readOnly") and all(child.node != known.node for known in found.get((*path, name), ())):
+                found.setdefault((*path, name), []).append(child)
+                todo += [((*path, name), child)] * (len(path) + 1 < _DEEPEST)
+    return found
+
+
+def _concrete(media_types: Iterable[str]) -> list[str]:
+    return [kind for kind in map(essence, media_types) if kind and "*" not in kind]
+
+
+class Checklist:
+    """The documented items of one operation."""
+
+    def __init__(self, operation: Operation) -> None:
+        self.operation = operation
+        self.fields = _fields(operation)
+        self.members = {f"{p.location} {p.name}": _members([p.schema]) for p in operation.parameters} | {
+            f"body {'.'.join(path)}": _members(schemas) for path, schemas in self.fields.items()
+        }
+        codes = sorted(code for code in operation.responses if code.isdecimal())
+        labels = {
+            "operation": [""],
+            "parameter": [f"{p.location} {p.name}" for p in operation.parameters],
+            "request_type": _concrete(media.type for media in operation.bodies),
+            "response_type": _concrete(kind for response in operation.responses.values() for kind in response.content),
+            "status": codes,
+            "status_class": [f"{code[0]}XX" for code in codes],
+            "body_field": [".".join(path) for path in self.fields],
+            "enum_value": [f"{place}={text}" for place, members in self.members.items() for text in members],
+        }
+        own = (Item(criterion, operation.name, label) for criterion in labels for label in labels[criterion])
+        self.items = dict.fromkeys([Item("path", operation.path), *own])
+
+    def shown(self, exchange: Exchange, path: dict[str, str]) -> set[Item]:
+        name = self.operation.name
+        seen = {Item(criterion, name, label) for criterion, label in self._labels(exchange, Sent(exchange, path))}
+        return {item for item in seen if item in self.items} | {Item("path", self.operation.path)}
+
+    def _labels(self, exchange: Exchange, sent: Sent) -> Iterator[tuple[str, str]]:
+        yield "operation", ""
+        yield "status", str(exchange.status)
+        yield "status_class", f"{exchange.status // 100}XX"
+        yield "request_type", sent.media_type
+        yield "response_type", exchange.media_type
+        for parameter in self.operation.parameters:
+            place = f"{parameter.location} {parameter.name}"
+            if (texts := sent.texts(parameter)) or parameter.location == "path":
+                yield "parameter", place
+            for text in texts if self.members[place] else ():
+                listed = _SEPARATORS.split(text) if parameter.schema.type == "array" else []
+                yield from (("enum_value", f"{place}={member}") for member in (text, *listed))
+        if self.fields and exchange.request_body:
+            yield from self._body_labels(sent.body())
+
+    def _body_labels(self, body: Any) -> Iterator[tuple[str, str]]:
+        todo: list[tuple[FieldPath, Any]] = [((), body)]
+        while todo:
+            path, value = todo.pop()
+            if isinstance(value, list):
+                todo += [(path, item) for item in value]
+            elif isinstance(value, dict):
+                children = [((*path, key), child) for key, child in value.items() if (*path, key) in self.fields]
+                yield from (("body_field", ".".join(at)) for at, _ in children)
+                todo += children
+            elif self.members.get(place := f"body {'.'.join(path)}"):
+                yield "enum_value", f"{place}={as_text(value)}"

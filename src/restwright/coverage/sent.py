@@ -1,0 +1,55 @@
+"""The parameters and body fields that a request carried."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from restwright.scenario import Exchange
+from restwright.spec import Parameter, is_json
+
+_PART = re.compile(r'content-disposition:[^\r\n]*?\bname="?([^";\r\n]+)[^\n]*\n(?:[^\r\n]+\r?\n)*\r?\n([^\r\n]*)', re.I)
+_ELEMENT = re.compile(r'<([\w.:-]+)[^<>]*>([^<]*)|\s([\w.:-]+)="([^"]*)"')
+
+
+def essence(media_type: str) -> str:
+    return media_type.partition(";")[0].strip().lower()
+
+
+class Sent:
+    def __init__(self, exchange: Exchange, path: dict[str, str]) -> None:
+        headers = {name.lower(): value for name, value in exchange.request_headers.items()}
+        cookies = (cookie.strip().partition("=") for cookie in headers.get("cookie", "").split(";"))
+        self.media_type = essence(headers.get("content-type", ""))
+        self._content = exchange.request_body
+        self._texts = {
+            "path": {name: [value] for name, value in path.items()},
+            "query": parse_qs(urlsplit(exchange.url).query, keep_blank_values=True),
+            "header": {name: [value] for name, value in headers.items()},
+            "cookie": {name: [unquote(value)] for name, _, value in cookies},
+        }
+
+    def texts(self, parameter: Parameter) -> list[str]:
+        """What was sent for the parameter; nothing if it was left out."""
+        place, name = self._texts.get(parameter.location, {}), parameter.name
+        if found := place.get(name.lower() if parameter.location == "header" else name):
+            return found
+        if parameter.location != "query" or parameter.schema.type not in ("object", "array"):
+            return []
+        members = parameter.schema.properties if parameter.explode and parameter.style == "form" else {}
+        return [text for key in place if key in members or key.startswith(f"{name}[") for text in place[key]]
+
+    def body(self) -> Any:
+        """JSON as it is; the fields of a form or of XML as a flat object; None if there is no telling."""
+        text = (self._content or b"").decode("utf-8-sig", errors="replace")
+        if self.media_type == "application/x-www-form-urlencoded":
+            return {name: v[0] if len(v) == 1 else v for name, v in parse_qs(text, keep_blank_values=True).items()}
+        if self.media_type.startswith("multipart/"):
+            return {unquote(name): value for name, value in _PART.findall(text)}
+        if self.media_type.endswith("xml"):
+            return {tag or name: inner or value for tag, inner, name, value in _ELEMENT.findall(text)}
+        with suppress(ValueError, RecursionError):
+            if is_json(self.media_type) or not self.media_type:
+                return json.loads(text)
+        return None

@@ -1,0 +1,205 @@
+"""Running test code in a subprocess, with limits and without the keys of model providers. This is no sandbox."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+from xml.etree import ElementTree
+
+from restwright.errors import RestwrightError
+
+Verdict = Literal["passed", "failed", "error", "xfailed", "xpassed", "skipped"]
+_PROVIDER_KEY = re.compile(
+    r"(OPENAI|AZURE_OPENAI|ANTHROPIC|GEMINI|GROQ|MISTRAL|COHERE|DEEPSEEK|OPENROUTER|XAI|GROK|TOGETHER|FIREWORKS"
+    r"|CEREBRAS|MOONSHOTAI|OLLAMA|PYDANTIC_AI|HUGGING_?FACE|RESTWRIGHT)_.*"
+    r"|(GOOGLE|CO)_API_KEY|GOOGLE_APPLICATION_CREDENTIALS|HF_TOKEN|AWS_BEARER_TOKEN_BEDROCK"
+)
+_OUTER_RUN = re.compile(r"PYTEST_(CURRENT_TEST|XDIST_.*)")
+_ASSERTION = re.compile(r"Assertion\w*Error|ComparisonFailure|MultipleFailuresError")
+
+# It runs in the user's interpreter, where restwright may not be installed.
+_PYTEST_PLUGIN = """
+import json, os, time, pytest
+
+def write(**event):
+    with open(os.path.join(os.path.dirname(__file__), "results"), "a") as file:
+        file.write(json.dumps(event) + "\\n")
+
+def pytest_collectreport(report):
+    if report.failed:
+        write(id=report.nodeid, verdict="error", message=str(report.longrepr)[-3000:], started=0, ended=0)
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item, call):
+    report = (yield).get_result()
+    verdict = "xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome
+    if report.failed and not call.excinfo:
+        verdict = "xpassed"
+    elif report.failed and (call.when != "call" or not call.excinfo.errisinstance((AssertionError, pytest.fail.Exception))):
+        verdict = "error"
+    message = report.longreprtext[-3000:] if call.excinfo else ""
+    write(id=item.nodeid, verdict=verdict, message=message, started=call.start, ended=time.time())
+"""  # noqa: E501
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 300
+    memory: int = 4 * 2**30  # bytes; enforced on Linux
+    file_size: int = 2**29  # of any one file, the output included; enforced on Linux
+    output: int = 200_000  # the last bytes that are kept
+
+
+@dataclass
+class Result:
+    """One test. `failed` is a failed assertion; `error` is any other exception, or one in set-up or collection."""
+
+    id: str  # `file::name`, or `Class::method`; a file alone if it could not be collected
+    verdict: Verdict
+    message: str = ""
+    started: float = 0.0  # Unix time, to tell which exchanges were this test's; 0 if unknown
+    ended: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return re.split(r"[\[(]", self.id, maxsplit=1)[0].rpartition("::")[2]
+
+
+@dataclass
+class Finished:
+    status: int
+    output: str
+    seconds: float
+    timed_out: bool = False
+    results: list[Result] = field(default_factory=list)
+
+
+def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
+    kept = {k: v for k, v in os.environ.items() if not _PROVIDER_KEY.fullmatch(k) and not _OUTER_RUN.fullmatch(k)}
+    direct = ",".join(filter(None, (kept.get("no_proxy") or kept.get("NO_PROXY"), "127.0.0.1")))
+    return kept | {"no_proxy": direct, "NO_PROXY": direct, "PYTHONDONTWRITEBYTECODE": "1"} | dict(extra or {})
+
+
+def run_command(
+    command: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str] | None = None,
+    limits: Limits | None = None,
+    *,
+    capture: bool = True,
+) -> Finished:
+    """Run to the end or to the time limit, then end whatever it started. `env` adds to `environment()`."""
+    limits, clock, timed_out = limits or Limits(), time.monotonic(), False
+    with tempfile.TemporaryFile() as log:
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=environment(env),
+                stdin=subprocess.DEVNULL,
+                stdout=log if capture else None,
+                stderr=log if capture else None,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise RestwrightError(
+                f"Cannot run {command[0]}: {error.strerror}.", "Install it, or give its full path."
+            ) from None
+        try:
+            _restrict(process.pid, limits)
+            process.wait(limits.seconds)
+        except subprocess.TimeoutExpired:
+            timed_out = True
+        finally:
+            _end(process)
+        log.seek(max(0, os.fstat(log.fileno()).st_size - limits.output))
+        return Finished(process.returncode, log.read().decode(errors="replace"), time.monotonic() - clock, timed_out)
+
+
+def _restrict(pid: int, limits: Limits) -> None:
+    if sys.platform == "linux":  # from outside, since `preexec_fn` can deadlock beside the proxy's thread
+        import resource
+
+        for kind, most in ((resource.RLIMIT_DATA, limits.memory), (resource.RLIMIT_FSIZE, limits.file_size)):
+            with suppress(OSError, ValueError):
+                resource.prlimit(pid, kind, (most, most))
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def run_pytest(
+    arguments: Sequence[str | Path],
+    folder: Path,
+    env: Mapping[str, str] | None = None,
+    limits: Limits | None = None,
+    *,
+    python: str = sys.executable,
+) -> Finished:
+    with tempfile.TemporaryDirectory(prefix="restwright-") as scratch:
+        Path(scratch, "restwright_results.py").write_text(_PYTEST_PLUGIN)
+        search = os.pathsep.join(filter(None, (scratch, environment(env).get("PYTHONPATH"))))
+        command = [python, "-m", "pytest", "-p", "restwright_results", "-o", f"cache_dir={scratch}", "--color=no"]
+        options = ["-q", "--tb=short", "--maxfail=0", "--continue-on-collection-errors", *map(str, arguments)]
+        finished = run_command(command + options, folder, {**(env or {}), "PYTHONPATH": search}, limits)
+        finished.results = _pytest_results(Path(scratch, "results"))
+    return finished
+
+
+def _pytest_results(path: Path) -> list[Result]:
+    """Set-up, call and tear-down as one result: the first that did not pass decides."""
+    results: dict[str, Result] = {}
+    passes: dict[str, int] = {}
+    for line in path.read_text().splitlines() if path.exists() else ():
+        with suppress(ValueError):  # the last line of a process that was ended
+            phase = Result(**json.loads(line))
+            result = results.setdefault(phase.id, phase)
+            result.ended, passes[phase.id] = phase.ended, passes.get(phase.id, 0) + 1
+            if result.verdict == "passed" or (phase.verdict == "error" and result.verdict == "xfailed"):
+                result.verdict, result.message = phase.verdict, phase.message
+    for result in results.values():
+        if result.verdict == "passed" and passes[result.id] < 3:
+            result.verdict, result.message, result.ended = "error", "The test did not finish.", time.time()
+    return list(results.values())
+
+
+def run_build(
+    command: Sequence[str], folder: Path, env: Mapping[str, str] | None = None, limits: Limits | None = None
+) -> Finished:
+    """Run Maven or Gradle, and read the JUnit XML reports that it wrote."""
+
+    def reports() -> set[tuple[Path, int]]:
+        return {(path, path.stat().st_mtime_ns) for path in folder.rglob("TEST-*.xml")}
+
+    stale = reports()
+    finished = run_command(command, folder, env, limits)
+    found = {result.id: result for path, _ in sorted(reports() - stale) for result in _junit_results(path)}
+    finished.results = list(found.values())
+    return finished
+
+
+def _junit_results(path: Path) -> Iterator[Result]:
+    with suppress(ElementTree.ParseError):
+        for case in ElementTree.parse(path).iter("testcase"):
+            result = Result(f"{case.get('classname')}::{case.get('name')}", "passed")
+            for child in case:
+                if child.tag in ("failure", "error", "skipped"):
+                    failed: Verdict = "failed" if _ASSERTION.search(child.get("type", "")) else "error"
+                    result.verdict = "skipped" if child.tag == "skipped" else failed
+                    result.message = (child.text or child.get("message") or "")[:3000]
+            yield result
