@@ -165,7 +165,7 @@ def gitea() -> Iterator[Service]:
 @contextmanager
 def prefect() -> Iterator[Service]:
     program, port = machine.installed("prefect"), machine.free_port()
-    exclude = ("/collections/views/", "^(POST|PUT|PATCH|DELETE) /automations/({id})?$", "/ui/schemas/validate")
+    exclude = ("/collections/views/", r"^(POST|PUT|PATCH) /automations/(\{id\})?$", "/ui/schemas/validate")
     service = Service(f"http://127.0.0.1:{port}", "/api", "/api/openapi.json", exclude)
     command = [program, "server", "start", "--no-services", "--analytics-off", "--host=127.0.0.1", f"--port={port}"]
     with _folder() as home:
