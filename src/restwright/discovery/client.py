@@ -27,7 +27,8 @@ _MAX_NESTING = 8
 class Client:
     """Its generator methods are parts of an episode: call them with `yield from`."""
 
-    def __init__(self, graph: Graph, seed: int, roles: tuple[Role, ...] = ("first",)) -> None:
+    def __init__(self, graph: Graph, seed: int, roles: tuple[Role, ...] = ("first",), description: str = "") -> None:
+        self.description = description  # that of the whole API
         self.graph = graph
         self.roles = roles  # those that requests can be sent as
         self.values = Values(seed)

@@ -6,6 +6,7 @@ from typing import Any
 
 from restwright.discovery.fields import Place
 from restwright.discovery.graph import Resource
+from restwright.discovery.instances import Instance
 from restwright.discovery.lists import Listing
 from restwright.discovery.recipes import Recipe
 from restwright.runner import Outcome
@@ -28,6 +29,8 @@ class Traits:
     identity: str = ""  # the field that tells records apart in a list
     listed: bool = False  # a new record appears in the list
     embedded: Place | None = None  # the list in the parent's record in which it appears
+    seeds: list[Instance] | None = None  # records with known differences, for testing its list
+    broken_filters: set[str] = field(default_factory=set)
 
 
 class Memory:

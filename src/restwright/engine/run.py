@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from restwright.config import Config
+from restwright.coverage import Coverage
 from restwright.engine import schedule
 from restwright.engine.events import Event, Exchanged, Listener, Notice, PhaseBegan, Started
 from restwright.engine.session import Session, selected
@@ -52,6 +53,7 @@ class Run:
         )
         self._budget.used = api.downloads if api.origin == self.target.origin else 0
         self._succeeded: set[str] = set()
+        self._coverage = Coverage(self._operations, self.target.base_path)
         self._stop: Stop | None = None
 
     def interrupt(self) -> None:
@@ -129,6 +131,7 @@ class Run:
     def _on_exchange(self, exchange: Exchange) -> None:
         if exchange.ok:
             self._succeeded.add(exchange.operation)
+        self._coverage.add(exchange)
         self._emit(Exchanged(exchange))
 
     def _report(self, session: Session) -> Report:
@@ -151,6 +154,7 @@ class Run:
             removed=ledger.created - len(ledger.open),
             left=[path.partition("#")[0] for path in ledger.open],
             fail_on=self.config.fail_on,
+            coverage=self._coverage.to_json(),
             model=session.model_usage,
             passed=list(session.passed.values()),
         )

@@ -3,10 +3,36 @@
 from collections.abc import Iterator
 
 from restwright.discovery import Client
-from restwright.probes import deletion, round_trips, updates, validation
+from restwright.probes import (
+    access,
+    deletion,
+    filters,
+    lifecycles,
+    paging,
+    relations,
+    round_trips,
+    rules,
+    side_effects,
+    sorting,
+    updates,
+    validation,
+)
 from restwright.probes.case import Case
 
-FAMILIES = (round_trips, updates, deletion, validation)
+FAMILIES = (
+    round_trips,
+    updates,
+    deletion,
+    relations,
+    access,
+    lifecycles,
+    rules,
+    side_effects,
+    filters,
+    sorting,
+    paging,
+    validation,
+)
 
 __all__ = ["Case", "all_cases"]
 
@@ -16,4 +42,5 @@ def all_cases(client: Client) -> Iterator[Case]:
         if resource in client.memory.traits:
             for family in FAMILIES:
                 yield from family.cases(client, resource)
+    yield from access.operation_cases(client)
     yield from validation.operation_cases(client)

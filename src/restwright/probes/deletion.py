@@ -42,6 +42,11 @@ def absent(seen: View) -> str:
     return f"{seen.name}.refused" if seen.kind == "item" else f"{seen.reliable} and {seen.record} is missing"
 
 
+def survival_is_clear(before: View, attempt: Outcome, after: View) -> str:
+    """The control for asking whether a record came through an attempt on it."""
+    return f"{before.shows} and {attempt.name}.status < 500 and ({after.shows} or {absent(after)})"
+
+
 def remove(client: Client, instance: Instance) -> Episode[View | None]:
     """Delete a record. Returns the view that shows it to be gone, if it is gone and not just marked."""
     deleted = instance.resource.delete and (yield from client.call(instance.resource.delete, instance))

@@ -117,13 +117,21 @@ def write(
     values: dict[Place, Any],
     *,
     learn: bool = False,
+    fresh: bool = False,
     adjust: Callable[[Draft], None] | None = None,
 ) -> Episode[Write | None]:
     """Send as many of the values as the service takes. With `learn`, the refused ones are not offered again."""
     recipe, values = client.memory.recipes[operation], dict(values)
     fields = {field.place: field for field in client.graph.fields(operation)}
-    for _ in range(5 if learn else 2):
-        if (draft := (yield from client.draft(operation, on, values))) is None:
+    refers = (
+        operation in client.graph.creates
+        and not recipe.fresh
+        and any(f.required for f in client.graph.references(operation))
+    )
+    for _ in range((5 if learn else 2) + refers):
+        if (
+            draft := (yield from client.draft(operation, on, values, recipe=recipe.copy(fresh=fresh or recipe.fresh)))
+        ) is None:
             return None
         if adjust:
             adjust(draft)
@@ -138,6 +146,9 @@ def write(
             )
         offered = [fields[place] for place in values if place in fields]
         optional = [field for field in offered if not field.required and field.place not in recipe.extra]
+        if refers and not fresh:  # the record that it refers to may be used up
+            fresh = True
+            continue
         suspects = (
             list(blamed(offered, outcome))
             or [f for f in optional if not f.is_scalar]
@@ -159,6 +170,7 @@ def create_with(
     values: dict[Place, Any] | None = None,
     on: Context | None = None,
     adjust: Callable[[Draft], None] | None = None,
+    fresh: bool = False,
 ) -> Episode[tuple[Instance, Write] | None]:
     """A new record with these values; by default, with a value in every field."""
     if (creator := client.creator(resource)) is None:
@@ -170,6 +182,7 @@ def create_with(
         on,
         new_values(client, creator, fields) if values is None else values,
         learn=values is None,
+        fresh=fresh,
         adjust=adjust,
     )
     instance = made and client.instance(made.draft, made.outcome)

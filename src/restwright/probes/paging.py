@@ -1,0 +1,61 @@
+"""Small pages add up to the whole list, with no gap or repeat, and the counts are true."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from restwright.discovery import Client, Resource
+from restwright.discovery.lists import Listing
+from restwright.probes.case import Case, expect
+from restwright.probes.filters import expect_total
+from restwright.probes.seeds import listing
+from restwright.runner import Episode
+from restwright.scenario import at
+
+_MAX_PAGES = 8
+
+
+def cases(client: Client, resource: Resource) -> Iterator[Case]:
+    traits = client.memory.traits[resource]
+    if traits.listed and traits.listing and (traits.listing.size or traits.listing.total):
+        yield Case(
+            f"Pages of {resource.label} records add up to the whole list",
+            _pages(client, resource, traits.listing),
+            resource,
+            1,
+        )
+
+
+def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
+    if (step := (yield from listing(client, resource, "everything"))) is None:
+        return
+    expect_total(client, resource, step)
+    whole = yield step
+    if not shape.size or not whole.view.get("items"):
+        return
+    size = max(2, min(len(whole.view["items"]) // 4, 10), int(shape.size.schema.get("minimum", 1)))
+    if (step := (yield from listing(client, resource, "paged", {shape.size.name: size}))) is None:
+        return
+    step.pages = replace(shape.paging, size=size, max_pages=_MAX_PAGES)
+    paged, key = step.name, client.memory.traits[resource].identity
+    ids = f"[{at('item', [key])} for item in {paged}.items]"
+    expect(
+        step,
+        "page-too-long",
+        f"max({paged}.sizes) <= {size}",
+        f"A page has more records than {shape.size.name} allows.",
+        field=shape.size.name,
+    )
+    if shape.paging.kind != "none":
+        expect(step, "page-repeats", f"len({ids}) == len(distinct({ids}))", "A record appears on more than one page.")
+        skipped = f"[{at('item', [key])} for item in {whole.name}.items if {at('item', [key])} not in {ids}]"
+        expect(
+            step,
+            "page-gap",
+            f"{skipped} == []",
+            "A record of the whole list is on none of the pages.",
+            given=f"{paged}.complete",
+        )
+    if shape.total:
+        claim = f"number({at(paged, shape.total)}) == number({at(whole.name, shape.total)})"
+        expect(step, "wrong-count", claim, f"The {shape.total[-1]} changes with the page size.")
+    yield step
