@@ -35,6 +35,7 @@ target_options = group(
         help="What may be changed. By default own on loopback, none elsewhere.",
     ),
     click.option("--max-requests", type=click.IntRange(1), metavar="N", help="Every request counts, clean-up too."),
+    click.option("--rate", type=click.FloatRange(0, min_open=True), metavar="N", help="The most requests a second."),
 )
 model_options = group(
     click.option("--model", metavar="NAME", help="A language model, such as openai:gpt-5."),

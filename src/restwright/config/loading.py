@@ -1,14 +1,16 @@
 """Reading the config file."""
 
 import os
-import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from restwright.config.mistakes import describe
 from restwright.config.settings import Config
+from restwright.config.variables import expand, remember_spelling, variables_in
 from restwright.errors import RestwrightError
 from restwright.files import read_text
 
@@ -25,22 +27,20 @@ def read_toml(path: Path, what: str) -> dict[str, Any]:
 def load_config(path: str | Path | None = None, **overrides: Any) -> Config:
     """The given file, else `restwright.toml` if there is one. An override of None is no override."""
     file = Path(path or DEFAULT_PATH)
-    data = _expand(read_toml(file, "config"), file) if path or file.exists() else {}
+    data = read_toml(file, "config") if path or file.exists() else {}
+    return build_config(data | {key: value for key, value in overrides.items() if value is not None}, str(file))
+
+
+def build_config(data: dict[str, Any], source: str = "the config", environ: Mapping[str, str] = os.environ) -> Config:
+    """Settings from the tables of a config, with `${NAME}` taken from `environ`. No file is read."""
+    if unset := [name for name in variables_in(data) if name not in environ]:
+        raise RestwrightError(f"{source} uses ${{{unset[0]}}}, which is not set.", f"Export {', '.join(unset)} first.")
     try:
-        return Config.model_validate(data | {key: value for key, value in overrides.items() if value is not None})
+        config = Config.model_validate(expand(data, environ))
     except ValidationError as error:
-        problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise RestwrightError(f"Bad setting: {problems}.", "See docs/configuration.md for the keys.") from None
-
-
-def _expand(value: Any, file: Path) -> Any:
-    def variable(match: re.Match[str]) -> str:
-        if match[1] not in os.environ:
-            raise RestwrightError(f"{file} uses ${{{match[1]}}}, which is not set.", f"Export {match[1]} first.")
-        return os.environ[match[1]]
-
-    if isinstance(value, dict):
-        return {key: _expand(child, file) for key, child in value.items()}
-    if isinstance(value, list):
-        return [_expand(child, file) for child in value]
-    return re.sub(r"\$\{(\w+)\}", variable, value) if isinstance(value, str) else value
+        raise RestwrightError(
+            f"Bad settings in {source}:\n{describe(error, Config)}", "docs/configuration.md lists the keys."
+        ) from None
+    for name, user in config.users.items():
+        remember_spelling(user, data["users"][name], environ)
+    return config

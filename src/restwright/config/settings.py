@@ -8,6 +8,7 @@ from pydantic import Field
 
 from restwright.config.model import ModelSettings
 from restwright.config.section import Section
+from restwright.config.tls import Tls
 from restwright.config.users import User
 
 WriteMode = Literal["none", "own", "any"]
@@ -59,6 +60,8 @@ class Config(Section):
     """How many times the probes run, each time with new values."""
     workers: int = Field(default=1, ge=1, le=64)
     """How many unrelated resources are tested at once."""
+    rate: float | None = Field(default=None, gt=0)
+    """The most requests a second."""
     timeout: float = Field(default=10, gt=0)
     """Seconds that one request may take."""
     max_response_bytes: int = Field(default=5 * 2**20, ge=1)
@@ -69,6 +72,11 @@ class Config(Section):
     """The file of accepted rules and dismissed findings."""
     ref_origins: list[str] = Field(default_factory=list)
     """Other origins that the document's `$ref`s may be fetched from."""
+    proxy: str | None = Field(default=None, repr=False)
+    """An HTTP proxy for the document, logins and the service. `HTTP_PROXY` and its like are not read."""
+    tls: Tls = Field(default_factory=Tls)
+    auth_file: str | None = None
+    """A Web Fuzzing Commons auth file, relative to the config file. Its users come after those of `users`."""
     users: dict[str, User] = Field(default_factory=dict)
     """The first user acts; the others try the boundaries."""
     known: list[Known] = Field(default_factory=list)
