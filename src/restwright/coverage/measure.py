@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 
 from restwright.coverage.criteria import CRITERIA, Checklist, Item
 from restwright.coverage.routing import Router
-from restwright.scenario import Exchange
+from restwright.errors import RestwrightError
+from restwright.scenario import Exchange, Report
 from restwright.spec import Operation
 
 _MOST_UNMATCHED = 100  # distinct requests that are listed; the rest are only counted
@@ -44,13 +45,37 @@ class Coverage:
     def missing(self, operation: str) -> list[Item]:
         return [item for item in self.checklists[operation].items if item not in self.covered]
 
-    def to_json(self) -> dict[str, Any]:
-        """A count for each criterion, then `missing` for each operation with gaps, and the `unmatched` requests."""
+    def add_report(self, report: Report, source: str) -> None:
+        """Count what a run covered. A report lists only what is missing, so it must be of the same document."""
+        names = [result.operation for result in report.operations]
+        part = Coverage(self.checklists[name].operation for name in names if name in self.checklists)
+        try:
+            for name, checklist in part.checklists.items():
+                missing = report.coverage["missing"].get(name, {})
+                part.covered |= {i for i in checklist.items if (i.label or i.owner) not in missing.get(i.criterion, ())}
+            unmatched = Counter({str(request): int(n) for request, n in report.coverage["unmatched"].items()})
+        except (KeyError, TypeError, AttributeError, ValueError):
+            raise RestwrightError(f"The report {source} holds no coverage.", "`restwright run` writes one.") from None
+        if not names or any(report.coverage.get(name) != counts for name, counts in part.counts().items()):
+            raise RestwrightError(
+                f"The report {source} was made from another document.", "Give that document, or run again."
+            )
+        self.covered |= part.covered
+        self.unmatched += unmatched
+        self.requests += report.requests
+
+    def counts(self) -> dict[str, dict[str, int]]:
         documented = {item for checklist in self.checklists.values() for item in checklist.items}
         totals, covered = (Counter(item.criterion for item in items) for items in (documented, self.covered))
+        return {criterion: {"covered": covered[criterion], "total": totals[criterion]} for criterion in CRITERIA}
+
+    def gaps(self) -> dict[str, Any]:
+        """The labels that are `missing`, by operation and criterion, and the requests that are `unmatched`."""
         missing: dict[str, dict[str, list[str]]] = {}
         for name in self.checklists:
             for item in self.missing(name):
                 missing.setdefault(name, {}).setdefault(item.criterion, []).append(item.label or item.owner)
-        counts = {criterion: {"covered": covered[criterion], "total": totals[criterion]} for criterion in CRITERIA}
-        return counts | {"missing": missing, "unmatched": dict(self.unmatched.most_common())}
+        return {"missing": missing, "unmatched": dict(self.unmatched.most_common())}
+
+    def to_json(self) -> dict[str, Any]:
+        return self.counts() | self.gaps()

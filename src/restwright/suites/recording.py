@@ -22,6 +22,7 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
+from restwright.errors import RestwrightError
 from restwright.runner.secrets import REDACTED, Secrets
 from restwright.scenario import Exchange
 from restwright.spec.references import origin_of
@@ -60,7 +61,7 @@ class Recorder:
         self._origin, self._base = origin_of(url), urlsplit(url).path.rstrip("/")
         self._max_requests, self._timeout, self._refuse = max_requests, timeout, refuse
         self._listener = listener or self.raw.append
-        self._own = ""
+        self._own, self._answers = "", 0
 
     @property
     def url(self) -> str:
@@ -73,6 +74,19 @@ class Recorder:
         for exchange in self.raw:
             learn_secrets(exchange, self.secrets)
         return [redacted(exchange, self.secrets) for exchange in self.raw]
+
+    def require_traffic(self, variable: str, output: str = "") -> None:
+        """Raises if the tests went past the proxy, or did not run."""
+        if self.requests and not self._answers:
+            raise RestwrightError(f"The service at {self._origin} does not answer.", "Start it, or correct --url.")
+        if not self.requests:
+            tail = "\n".join(output.strip().splitlines()[-15:])
+            raise RestwrightError(
+                "No request was captured." + f" The tests ended with:\n{tail}" * bool(tail),
+                f"The tests must take their base URL from the environment variable {variable}, which is set to a "
+                f'recording proxy: os.environ["{variable}"] in Python, System.getenv("{variable}") in Java. '
+                "If they read another variable, name it with --url-variable.",
+            )
 
     def __enter__(self) -> Self:
         listening = socket.create_server(("127.0.0.1", 0))
@@ -132,6 +146,7 @@ class Recorder:
         ) as response:
             if (content := await _read(response.content)) is None:
                 raise ValueError("too large")
+        self._answers += 1
         exchange.status = response.status
         exchange.headers = {name.lower(): ", ".join(response.headers.getall(name)) for name in response.headers}
         _set_text(exchange, content[:_KEPT_BYTES].decode("utf-8-sig", errors="replace"))

@@ -1,6 +1,7 @@
 """Running test code in a subprocess, with limits and without the keys of model providers. This is no sandbox."""
 
 import json
+import math
 import os
 import re
 import signal
@@ -8,14 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
 from restwright.errors import RestwrightError
+from restwright.scenario import Exchange
 
 Verdict = Literal["passed", "failed", "error", "xfailed", "xpassed", "skipped"]
 _PROVIDER_KEY = re.compile(
@@ -28,7 +30,9 @@ _ASSERTION = re.compile(r"Assertion\w*Error|ComparisonFailure|MultipleFailuresEr
 
 # It runs in the user's interpreter, where restwright may not be installed.
 _PYTEST_PLUGIN = """
-import json, os, time, pytest
+import json, os, pytest
+
+FAILURES = AssertionError, pytest.fail.Exception
 
 def write(**event):
     with open(os.path.join(os.path.dirname(__file__), "results"), "a") as file:
@@ -36,7 +40,7 @@ def write(**event):
 
 def pytest_collectreport(report):
     if report.failed:
-        write(id=report.nodeid, verdict="error", message=str(report.longrepr)[-3000:], started=0, ended=0)
+        write(id=report.nodeid, verdict="error", message=str(report.longrepr)[-3000:], started=0)
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item, call):
@@ -44,19 +48,20 @@ def pytest_runtest_makereport(item, call):
     verdict = "xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome
     if report.failed and not call.excinfo:
         verdict = "xpassed"
-    elif report.failed and (call.when != "call" or not call.excinfo.errisinstance((AssertionError, pytest.fail.Exception))):
+    elif report.failed and (call.when != "call" or not call.excinfo.errisinstance(FAILURES)):
         verdict = "error"
     message = report.longreprtext[-3000:] if call.excinfo else ""
-    write(id=item.nodeid, verdict=verdict, message=message, started=call.start, ended=time.time())
-"""  # noqa: E501
+    write(id=item.nodeid, verdict=verdict, message=message, started=call.start, judged=call.stop, ended=call.stop)
+"""
 
 
 @dataclass(frozen=True)
 class Limits:
-    seconds: float = 300
-    memory: int = 4 * 2**30  # bytes; enforced on Linux
-    file_size: int = 2**29  # of any one file, the output included; enforced on Linux
+    seconds: float | None = 300
+    memory: int | None = 4 * 2**30  # bytes; enforced on Linux
+    file_size: int | None = 2**29  # of any one file, the output included; enforced on Linux
     output: int = 200_000  # the last bytes that are kept
+    cancelled: Callable[[], bool] = bool  # asked several times a second; true ends the process at once
 
 
 @dataclass
@@ -67,11 +72,16 @@ class Result:
     verdict: Verdict
     message: str = ""
     started: float = 0.0  # Unix time, to tell which exchanges were this test's; 0 if unknown
+    judged: float = 0.0  # when its body ended, and its tear-down began
     ended: float = 0.0
 
     @property
     def name(self) -> str:
         return re.split(r"[\[(]", self.id, maxsplit=1)[0].rpartition("::")[2]
+
+    def own(self, exchanges: Iterable[Exchange]) -> list[Exchange]:
+        """The exchanges that this test made, with those of its fixtures."""
+        return [exchange for exchange in exchanges if self.started <= exchange.started <= self.ended]
 
 
 @dataclass
@@ -110,37 +120,44 @@ def run_command(
                 stderr=log if capture else None,
                 start_new_session=True,
             )
-        except OSError as error:
+        except (OSError, ValueError) as error:
             raise RestwrightError(
-                f"Cannot run {command[0]}: {error.strerror}.", "Install it, or give its full path."
+                f"Cannot run {command[0]}: {getattr(error, 'strerror', error)}.", "Install it, or give its full path."
             ) from None
-        try:
-            _restrict(process.pid, limits)
-            process.wait(limits.seconds)
-        except subprocess.TimeoutExpired:
-            timed_out = True
-        finally:
-            _end(process)
+        with _supervised(process, limits):
+            while process.returncode is None and not timed_out and not limits.cancelled():
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.2)
+                timed_out = process.returncode is None and time.monotonic() - clock > (limits.seconds or math.inf)
         log.seek(max(0, os.fstat(log.fileno()).st_size - limits.output))
         return Finished(process.returncode, log.read().decode(errors="replace"), time.monotonic() - clock, timed_out)
 
 
-def _restrict(pid: int, limits: Limits) -> None:
-    if sys.platform == "linux":  # from outside, since `preexec_fn` can deadlock beside the proxy's thread
-        import resource
+@contextmanager
+def _supervised(process: "subprocess.Popen[bytes]", limits: Limits) -> Iterator[None]:
+    watchdog = None
+    try:
+        if sys.platform == "linux":  # from outside, since `preexec_fn` can deadlock beside the proxy's thread
+            import resource
 
-        for kind, most in ((resource.RLIMIT_DATA, limits.memory), (resource.RLIMIT_FSIZE, limits.file_size)):
-            with suppress(OSError, ValueError):
-                resource.prlimit(pid, kind, (most, most))
-
-
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+            for kind, most in ((resource.RLIMIT_DATA, limits.memory), (resource.RLIMIT_FSIZE, limits.file_size)):
+                with suppress(OSError, ValueError):
+                    if most:
+                        resource.prlimit(process.pid, kind, (most, most))
+        if sys.platform != "win32":  # its input closes when this process ends, even by SIGKILL
+            script = f"read line; kill -s KILL -- -{process.pid}"
+            watchdog = subprocess.Popen(["/bin/sh", "-c", script], stdin=subprocess.PIPE, start_new_session=True)
+        yield
+    finally:
+        with suppress(OSError):
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+        if watchdog:
+            watchdog.kill()
+            watchdog.communicate()
+        process.wait()
 
 
 def run_pytest(
@@ -170,6 +187,7 @@ def _pytest_results(path: Path) -> list[Result]:
             phase = Result(**json.loads(line))
             result = results.setdefault(phase.id, phase)
             result.ended, passes[phase.id] = phase.ended, passes.get(phase.id, 0) + 1
+            result.judged = phase.judged if passes[phase.id] == 2 and result.verdict == "passed" else result.judged
             if result.verdict == "passed" or (phase.verdict == "error" and result.verdict == "xfailed"):
                 result.verdict, result.message = phase.verdict, phase.message
     for result in results.values():
