@@ -1,7 +1,11 @@
 """Reading files as people save them, and writing files so that a crash leaves the old one whole."""
 
 import codecs
+import errno
 import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from restwright.errors import RestwrightError
@@ -20,7 +24,7 @@ _MARKS = (
 def decode(data: bytes, source: str) -> str:
     """Text with Unix line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
+    if encoding is None and data[:2].count(0) == 1 and data[:4].count(0) == 2:
         encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
     for candidate in [encoding] if encoding else ["utf-8", "cp1252"]:
         try:
@@ -44,19 +48,61 @@ def read_text(path: Path, what: str, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace the file in one step. Devices and pipes, such as /dev/stdout, are written in place."""
-    data = text.encode(errors="backslashreplace")
+    with writing(path) as write:
+        write(text)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Callable[[str], None]]:
+    """Write in pieces; the file is replaced in one step at the end, and not at all after an error."""
+
+    def write(text: str) -> None:
+        with _explained(path):
+            file.write(text.encode(errors="backslashreplace"))
+
+    with _explained(path):
+        target, draft = _destination(path)
+        file = (draft or target).open("wb" if draft else "ab")
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(data)
-            return
-        path = path.resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-        try:
-            draft.write_bytes(data)
-            draft.replace(path)
-        finally:
+        with _explained(path):
+            if draft and target.exists():
+                shutil.copymode(target, draft)  # a config that only its owner can read must stay so
+        yield write
+        with _explained(path):
+            file.close()
+            if draft:
+                draft.replace(target)
+    finally:
+        with suppress(OSError):
+            file.close()
+        if draft:
             draft.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, rather than after the work whose result goes there. Creates the folder."""
+    with _explained(path):
+        if draft := _destination(path)[1]:
+            draft.touch()
+            draft.unlink()
+
+
+def _destination(path: Path) -> tuple[Path, Path | None]:
+    """The file and its draft. Devices and pipes, such as /dev/stdout, have no draft and are written in place."""
+    if path.is_dir():
+        raise OSError(errno.EISDIR, "it is a folder")
+    if str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file()):
+        return path, None
+    target = Path(os.path.realpath(path))
+    if any(folder.is_file() for folder in target.parents):
+        raise OSError(errno.ENOTDIR, "a part of the path is a file")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return target, target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise RestwrightError(f"Cannot write {path}: {error.strerror}.", "Choose another path.") from None

@@ -4,7 +4,10 @@ import io
 import os
 import pkgutil
 import sys
+import traceback
+from difflib import get_close_matches
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -20,6 +23,13 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in self.list_commands(ctx) else None
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        known = self.list_commands(ctx)
+        if args[0] not in known and not args[0].startswith("-") and not ctx.resilient_parsing:
+            close = ["run SPEC"] if set(args[0]) & {".", "/"} else get_close_matches(args[0], known, 1)
+            ctx.fail(f"No such command {args[0]!r}." + "".join(f" Did you mean `restwright {c}`?" for c in close))
+        return super().resolve_command(ctx, args)
+
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="restwright")
@@ -27,10 +37,28 @@ def restwright() -> None:
     """Find logic bugs in a REST API. Start with `restwright demo`, then `restwright run SPEC`."""
 
 
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
+class _Pipe(io.FileIO):
+    """A reader that leaves, such as `head`, must not end a run before its clean-up, or change its exit status."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def _harden_output() -> None:
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream and stream is getattr(sys, f"__{name}__") and not stream.isatty():
+            pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+            setattr(sys, name, stream := io.TextIOWrapper(pipe, stream.encoding, line_buffering=True))
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+
+
+def main() -> None:
+    _harden_output()
     try:
         status = restwright.main(prog_name="restwright", standalone_mode=False)
     except click.ClickException as error:
@@ -44,7 +72,7 @@ def main() -> None:
         status = 130
     except Exception as error:
         if os.environ.get("RESTWRIGHT_DEBUG"):
-            raise
+            traceback.print_exc()
         click.echo(f"restwright failed: {error!r}\nPlease report this; RESTWRIGHT_DEBUG=1 shows where.", err=True)
         status = 4
     sys.exit(status or 0)

@@ -1,110 +1,105 @@
-"""What a person sees: live progress on a terminal, plain lines in a pipe, and then the findings."""
+"""Findings and the summary, as a person reads them at the end of a run."""
 
 import shlex
 import shutil
 import sys
-from typing import Any
+import textwrap
+from collections.abc import Iterator
 
 import click
 
-from restwright.engine import Event, Exchanged, Found, Notice, PhaseBegan, Started
 from restwright.reports import text
-from restwright.reports.text import count, printable
+from restwright.reports.curl import curl_commands
+from restwright.reports.progress import Progress
+from restwright.reports.steps import step_lines
+from restwright.reports.text import printable
+from restwright.runner.target import is_loopback
 from restwright.scenario import Finding, Report
 
+__all__ = ["INDENT", "Progress", "print_curl", "print_finding", "print_report", "print_steps"]
+INDENT = " " * 5
 _COLOURS = {"bug": "red", "question": "yellow", "enhancement": "cyan"}
-_MODES = {
-    "none": "nothing is changed",
-    "own": "only what this run creates is changed",
-    "any": "existing data may be changed or deleted",
-}
-_INDENT = " " * 5
+_DEFAULT_REPORT = "restwright-report.json"
 
 
-class Progress:
-    """A listener. Use it as a context manager, so that the live line is taken down at the end."""
+def _width() -> int:
+    return min(max(shutil.get_terminal_size((120, 24)).columns, 60), 140)
 
-    def __init__(self) -> None:
-        self._status: Any = None
-        self._phase, self._requests, self._limit, self._bugs = "", 0, 0, 0
 
-    def __enter__(self) -> "Progress":
-        return self
+def _say(line: str, indent: str = "", colour: str | None = None) -> None:
+    """On a terminal, long sentences are broken between words. In a pipe they stay whole, for grep."""
+    line, hanging = indent + printable(line), indent + "  " * (1 + line.startswith(" "))
+    if sys.stdout.isatty():
+        line = textwrap.fill(line, _width(), subsequent_indent=hanging, break_on_hyphens=False, break_long_words=False)
+    click.secho(line, fg=colour)
 
-    def __exit__(self, *_: object) -> None:
-        if self._status:
-            self._status.stop()
 
-    def __call__(self, event: Event) -> None:
-        match event:
-            case Started():
-                self._begin(event)
-            case PhaseBegan():
-                self._phase = event.name
-                if not self._status:
-                    click.echo(f"{event.name.capitalize()}…")
-            case Exchanged():
-                self._requests += 1
-            case Found():
-                self._bugs += event.finding.severity == "bug"
-            case Notice():
-                print(printable(event.text), flush=True)
-        if self._status and (self._requests % 10 == 0 or not isinstance(event, Exchanged)):
-            self._status.update(
-                f"{self._phase}: {self._requests:,} of at most {self._limit:,} requests, {count(self._bugs, 'bug')}"
-            )
+def print_steps(finding: Finding, users: list[str], verdict: str, colour: str) -> None:
+    for line in step_lines(finding, users, _width() - len(INDENT)):
+        click.echo(INDENT + line)
+    _say(verdict, INDENT + "   ", colour)
 
-    def _begin(self, event: Started) -> None:
-        self._limit = event.max_requests
-        click.secho(f"Writes: {event.target.writes} ({_MODES[event.target.writes]}).", bold=True)
-        users = f" as {', '.join(event.users)}" if event.users else ""
-        click.echo(
-            printable(
-                f"Testing {event.api.title} at {event.target.url}{users}: {count(event.operations, 'operation')}."
-            )
+
+def print_curl(finding: Finding, users: list[str]) -> None:
+    logins = {"first": "CURL_AUTH", "invalid": "CURL_AUTH", "second": "CURL_AUTH_2"}
+    needed = sorted({logins[e.user] for e in finding.evidence if users and e.user in logins})
+    if needed:
+        names = (
+            f"{variable} to {users[-1] if len(users) < 2 else users[variable[-1] == '2']}'s" for variable in needed
         )
-        if event.api.warnings:
-            click.echo(
-                f"The document has {count(len(event.api.warnings), 'warning')}; `restwright inspect` lists them."
-            )
-        if sys.stdout.isatty():
-            from rich.status import Status  # slow to import, and of no use in a pipe
-
-            self._status = Status("starting")
-            self._status.start()
+        click.secho(
+            printable(f"{INDENT}# Set {' and '.join(names)} header, such as 'Authorization: Bearer …'"), dim=True
+        )
+    for command in curl_commands(finding, users):
+        click.echo(INDENT + command)
 
 
 def print_finding(finding: Finding, report: Report, path: str | None, curl: bool = False) -> None:
-    label = click.style(finding.severity.upper(), fg=_COLOURS[finding.severity], bold=True)
-    note = f"{finding.id}, reproduced {finding.reproduced} of {finding.attempts}" + ", known" * (
-        finding.status == "known"
-    )
-    operation, note = click.style(printable(finding.operation), bold=True), click.style(printable(note), dim=True)
-    click.echo(f"\n{label}  {printable(finding.check)}  {operation}  {note}")
-    lines = [printable(finding.summary)]
-    if finding.quote:
-        lines.append(printable(f"The document says: “{finding.quote}”"))
-    lines += text.step_lines(finding, report.users, shutil.get_terminal_size((120, 24)).columns)
-    lines.append(click.style(f"   {text.contrast(finding)}", fg=_COLOURS[finding.severity]))
+    colour = _COLOURS[finding.severity]
+    label = click.style(finding.severity.upper(), fg=colour, bold=True)
+    note = printable(f"{finding.id}, reproduced {finding.reproduced} of {finding.attempts}")
+    operation = click.style(printable(finding.operation), bold=True)
+    click.echo(f"\n{label}  {printable(finding.check)}  {operation}  {click.style(note, dim=True)}")
+    for line in text.grounds(finding):
+        _say(line, INDENT)
+    print_steps(finding, report.users, text.contrast(finding), colour)
     if curl:
-        lines += (text.curl(evidence, report.users) for evidence in finding.evidence)
+        print_curl(finding, report.users)
     if path:
-        verbs = ("replay",) if finding.severity == "bug" else ("accept", "dismiss")
-        commands = (
-            f"restwright {verb} {shlex.quote(path) + ' ' if verb == 'replay' else ''}{finding.id}" for verb in verbs
-        )
-        lines.append(click.style(printable("   or   ".join(commands)), dim=True))
-    click.echo("\n".join(_INDENT + line for line in lines))
+        click.secho(INDENT + printable("   or   ".join(_next_commands(finding, report, path))), dim=True)
+
+
+def _next_commands(finding: Finding, report: Report, path: str) -> Iterator[str]:
+    if finding.severity == "bug":
+        url = [] if is_loopback(report.url) else ["--url", report.url]
+        writes = ["--writes", report.writes] if report.writes != ("none" if url else "own") else []
+        yield shlex.join(["restwright", "replay", path, finding.id, *url, *writes])
+    else:
+        option = [] if path == _DEFAULT_REPORT else ["--report", path]
+        yield from (shlex.join(["restwright", verb, finding.id, *option]) for verb in ("accept", "dismiss"))
+
+
+def _print_list(heading: str, findings: list[Finding], colour: str | None) -> None:
+    if findings:
+        click.secho(f"\n{heading}", fg=colour, bold=True)
+    for finding in findings:
+        others = f" and {len(finding.related_operations)} more" if finding.related_operations else ""
+        _say(f"{finding.id}  {finding.operation}{others}: {finding.summary}", INDENT)
 
 
 def print_report(report: Report, path: str | None, curl: bool = False) -> None:
-    for finding in report.findings:
+    """`path` is where the report was saved, for the commands that take it."""
+    new = [finding for finding in report.findings if finding.status != "known"]
+    for finding in new:
         if finding.severity != "enhancement":
             print_finding(finding, report, path, curl)
-    if enhancements := [finding for finding in report.findings if finding.severity == "enhancement"]:
-        click.secho("\nEnhancements", fg=_COLOURS["enhancement"], bold=True)
-    for finding in enhancements:
-        others = f" and {len(finding.related_operations)} more" if finding.related_operations else ""
-        click.echo(printable(f"{_INDENT}{finding.id}  {finding.operation}{others}: {finding.summary}"))
-    click.echo("\n" + "\n".join(text.summary_lines(report)))
-    click.secho(text.tally(report) + (f" Report: {path}" if path else ""), bold=True)
+    _print_list("Enhancements", [f for f in new if f.severity == "enhancement"], _COLOURS["enhancement"])
+    _print_list("Known", [f for f in report.findings if f.status == "known"], None)
+    click.echo()
+    for line in text.summary_lines(report):
+        _say(line)
+    failed = any(text.fails_run(finding, report) for finding in report.findings)
+    tally = click.style(
+        text.tally(report), fg="red" if failed else "yellow" if text.trouble(report) else "green", bold=True
+    )
+    click.echo(tally + (printable(f" Report: {path}") if path else ""))

@@ -1,25 +1,27 @@
-"""Findings and the summary as lines of text."""
+"""The sentences that every form of report shares."""
 
 import re
-import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from restwright.scenario import Evidence, Finding, Report, Role, Step, is_ref
-from restwright.scenario.evaluation import show
-from restwright.spec.model import VARIABLE
+from restwright.scenario import Finding, Report, Role
 
-_STOPS = {
+STOPS = {
     "interrupted": "Interrupted.",
     "service_lost": "Stopped: the service could not be reached.",
     "login_lost": "Stopped: the login was lost.",
     "internal_error": "Stopped by a fault of restwright. RESTWRIGHT_DEBUG=1 shows where.",
 }
-_SHOWN = 10
+_NOTHING_TESTED = "Nothing was tested: no operation succeeded. Check --url, --base-path and the credentials."
+_NOTHING_SELECTED = "Nothing was tested: there is no operation to call. Check the document, --include and --exclude."
+_CRITERIA = {"operation": "operations", "parameter": "parameters", "status": "statuses"}
+_SHOWN = 8
 
 
 def printable(text: str) -> str:
     """Text from a service or a document must not move the cursor, change colours or break lines."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -27,96 +29,103 @@ def count(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
+def cut(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
 def user_name(role: Role, users: list[str]) -> str:
     named = dict(zip(("first", "second"), users, strict=False))
     return named.get(role) or {"anonymous": "nobody", "invalid": "a wrong login"}.get(role, f"the {role} user")
 
 
-def request_line(step: Step, evidence: Evidence) -> str:
-    """The path with the names of the steps that its ids came from, then the query and the body as sent."""
-
-    def variable(match: re.Match[str]) -> str:
-        value = step.path.get(match[1], "")
-        source = re.search(r"(\w+)\.(?:body|request|headers)", value["$"]) if is_ref(value) else None
-        return f"{{{source[1]}}}" if source else match[0] if is_ref(value) else str(value)
-
-    query, body = evidence.url.partition("?")[2], evidence.request_body or ""
-    return VARIABLE.sub(variable, step.template) + (f"?{query}" if query else "") + (f"  {body}" if body else "")
-
-
-def step_lines(finding: Finding, users: list[str], width: int = 110) -> Iterator[str]:
-    pairs = list(zip(finding.scenario.steps, finding.evidence, strict=False))
-    requests = [printable(request_line(step, evidence)) for step, evidence in pairs]
-    room = min(max(map(len, requests), default=0), max(width - 36, 40))
-    for index, ((step, evidence), request) in enumerate(zip(pairs, requests, strict=True), 1):
-        fitted = request if len(request) <= room else f"{request[: room - 1]}…"
-        notes = [f"as {user_name(step.user, users)}"] * (step.user != "first") + [f"→ {step.name}"] * bool(step.creates)
-        answer = f"{evidence.status or '---'}  {printable(' '.join(notes))}"
-        yield f"{index:<2} {step.method:<6} {fitted:<{room}}  {answer}".rstrip()
+def fails_run(finding: Finding, report: Report) -> bool:
+    """Whether a pipeline should show it as a failure. `--fail-on never` changes only the exit status."""
+    return finding.status != "known" and finding.severity in ("bug", report.fail_on)
 
 
 def contrast(finding: Finding) -> str:
+    """Expected beside actual."""
     if finding.ground == "crash" and finding.evidence:
-        return printable(f"it said: {show(finding.evidence[-1].response, 160)}")
-    return printable(
-        f"{finding.subject + ': ' if finding.subject else ''}expected {finding.expected}, got {finding.actual}"
-    )
+        last = finding.evidence[-1]
+        said = cut(" ".join(last.response.split()), 200)
+        return printable(f"{'the answer' if last.status else 'no answer'}: {said or '(empty)'}")
+    subject = f"{finding.subject}: " if finding.subject else ""
+    return printable(f"{subject}expected {finding.expected}, got {finding.actual}")
 
 
-def curl(evidence: Evidence, users: list[str]) -> str:
-    """The request as it was sent. The user's credentials are left to the variable CURL_AUTH or CURL_AUTH_2."""
-    parts = ["curl", "-sS", "--globoff", "--path-as-is", "-X", evidence.method, evidence.url]
-    for name, value in evidence.request_headers.items():
-        parts += ["-H", f"{name}: {value}"]
-    if evidence.request_body is not None:
-        parts += ["--data-raw", evidence.request_body]
-    variable = {"first": "CURL_AUTH", "second": "CURL_AUTH_2"}.get(evidence.user) if users else None
-    return " ".join(map(_shell_word, parts)) + (f' -H "${variable}"' if variable else "")
-
-
-def _shell_word(text: str) -> str:
-    if text.isprintable():
-        return shlex.quote(text)
-    return (
-        "$'"
-        + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\" else f"\\x{b:02x}" for b in text.encode(errors="replace"))
-        + "'"
-    )
+def grounds(finding: Finding) -> Iterator[str]:
+    """What is wrong, and on whose word."""
+    yield printable(finding.summary)
+    if finding.quote:
+        yield printable(f"The document says: “{finding.quote}”")
+    shown = {step.operation for step in finding.scenario.steps}
+    if others := [name for name in finding.related_operations if name not in shown]:
+        more = f" and {len(others) - 3} more" if len(others) > 3 else ""
+        yield printable(f"Also concerns {', '.join(others[:3])}{more}.")
 
 
 def tally(report: Report) -> str:
     found = Counter(finding.severity for finding in report.findings)
-    known = sum(finding.status == "known" for finding in report.findings)
-    parts = [
-        count(found["bug"], "bug"),
-        count(found["question"], "question"),
-        count(found["enhancement"], "enhancement"),
-    ]
-    return ", ".join(parts) + (f" ({known} known)." if known else ".")
+    known = Counter(finding.severity for finding in report.findings if finding.status == "known")
+    parts = (
+        count(found[severity], severity) + (f" ({known[severity]} known)" if known[severity] else "")
+        for severity in ("bug", "question", "enhancement")
+    )
+    return f"{', '.join(parts)}."
+
+
+def trouble(report: Report) -> str:
+    """Why the run does not vouch for the service; empty if it ran its course."""
+    if report.stop_reason in STOPS:
+        return STOPS[report.stop_reason]
+    if not report.operations:
+        return _NOTHING_SELECTED
+    return "" if any(result.succeeded for result in report.operations) else _NOTHING_TESTED
+
+
+def coverage(report: Report) -> dict[str, tuple[int, int]]:
+    """Covered and total, for each criterion that the document has items of."""
+    return {
+        name: (share["covered"], share["total"])
+        for name, share in report.coverage.items()
+        if isinstance(share, dict) and share.get("total")
+    }
 
 
 def summary_lines(report: Report) -> Iterator[str]:
-    missed = [result for result in report.operations if not result.succeeded]
-    if missed and report.stop_reason != "service_lost":
-        yield "Not reached:"
-        yield from (printable(f"  {result.operation}: {result.reason}")[:200] for result in missed[:_SHOWN])
-        if len(missed) > _SHOWN:
-            yield f"  and {len(missed) - _SHOWN} more; the JSON report gives the reason for each."
+    if report.stop_reason != "service_lost":
+        yield from map(printable, _unreached(report))
     yield from (printable(f"Not checked: {gap}.") for gap in report.not_checked)
-    if report.stop_reason in _STOPS:
-        yield _STOPS[report.stop_reason]
-    reached = len(report.operations) - len(missed)
+    yield from (printable(str(line)) for line in report.model.get("summary", ()))
+    if covered := [f"{a} of {b} {_CRITERIA[name]}" for name, (a, b) in coverage(report).items() if name in _CRITERIA]:
+        yield f"Coverage of the document: {', '.join(covered)}."
+    reached = sum(result.succeeded for result in report.operations)
+    created = f" Created {count(report.created, 'resource')}, removed {report.removed:,}." if report.created else ""
     yield (
         f"Reached {reached} of {count(len(report.operations), 'operation')} in {count(report.requests, 'request')}"
-        f" and {report.seconds:.1f} s. Created {count(report.created, 'resource')}, removed {report.removed:,}."
+        f" and {report.seconds:.1f} s.{created}"
     )
     if report.left:
         kinds = Counter(
             re.sub(r"/[^/]*\d[^/]*|/[^/]+$", "/…", path) if path.count("/") > 1 else path for path in report.left
         )
         listed = ", ".join(f"{number} at {kind}" for kind, number in kinds.most_common(4))
-        yield printable(
-            f"Left behind, because the API would not remove them: {listed}{', and more' * (len(kinds) > 4)}."
-        )
-    if not reached:
-        yield "Nothing was tested: no operation succeeded. Check --url, --base-path and the credentials."
+        why = "" if report.stop_reason in STOPS else ", because the API did not remove them"
+        yield printable(f"Left behind{why}: {listed}{', and more' * (len(kinds) > 4)}.")
+    if problem := trouble(report):
+        yield problem
+
+
+def _unreached(report: Report) -> Iterator[str]:
+    by_reason = defaultdict(list)
+    for result in report.operations:
+        if not result.succeeded:
+            by_reason[result.reason].append(result.operation)
+    if by_reason:
+        yield "Not reached:"
+    groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
+    for reason, names in groups[:_SHOWN]:
+        listed = ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
+        yield f"  {listed}: {cut(str(reason), 160)}"
+    if rest := sum(len(names) for _, names in groups[_SHOWN:]):
+        yield f"  and {rest} more; the JSON report gives the reason for each."

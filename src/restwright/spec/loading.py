@@ -11,7 +11,6 @@ from restwright.errors import RestwrightError
 from restwright.spec.model import VARIABLE, Api
 from restwright.spec.operations import OperationReader, mapping, sequence, text
 from restwright.spec.references import BrokenReference, Files, origin_of
-from restwright.spec.text import parse
 
 
 def load(
@@ -36,7 +35,7 @@ def load(
 def parse_document(content: str, name: str = "the document") -> Api:
     """Read a document from text. Its references reach neither the disk nor the network."""
     files = Files("memory://document")
-    files.loaded[files.root] = parse(content, name)
+    files.add(files.root, content, name)
     return _build(files, name)
 
 
@@ -62,6 +61,7 @@ def _build(files: Files, source: str) -> Api:
         operations=operations,
         security_schemes=schemes,
         warnings=list(dict.fromkeys(warnings)),
+        texts=files.texts,
     )
 
 

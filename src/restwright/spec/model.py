@@ -9,6 +9,7 @@ from restwright.spec.schema import Schema
 
 VARIABLE = re.compile(r"\{([^{}]+)\}")
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})
+Place = tuple[str, tuple[str, ...]]  # the URI of a file, and the keys that lead to a value in it
 
 
 def is_json(media_type: str) -> bool:
@@ -66,6 +67,7 @@ class Operation:
     responses: dict[str, Response] = field(default_factory=dict)
     secured: bool = False  # the document demands credentials
     problem: str | None = None  # why no request can be built
+    place: Place = ("", ())  # where the document defines it
 
     @cached_property
     def name(self) -> str:
@@ -112,3 +114,4 @@ class Api:
     warnings: list[str]
     origin: str | None = None  # the origin that served the document
     downloads: int = 0  # requests to that origin that loading took
+    texts: dict[str, str] = field(default_factory=dict, repr=False)  # the files of the document, by URI

@@ -48,6 +48,7 @@ class OperationReader:
         except BrokenReference as error:
             self._warnings.append(f"paths: {error}")
             return
+        top = self._files.place(self._root.get("paths"), (self._files.root, ("paths",)))
         for path, raw_item in paths.items():
             if path.startswith("x-"):
                 continue
@@ -57,8 +58,10 @@ class OperationReader:
                 self._warnings.append(f"{path}: {error}")
                 continue
             listed = {key: value for key, value in item.items() if key in _METHODS}
+            file, keys = self._files.place(raw_item, (home, (*top[1], path)))
             for method, raw in (listed | mapping(item.get("additionalOperations"))).items():
-                operation = Operation(method.upper(), path)
+                below = (method,) if method in listed else ("additionalOperations", method)
+                operation = Operation(method.upper(), path, place=(file, keys + below))
                 try:
                     self._fill(operation, raw, item, base)
                 except BrokenReference as error:

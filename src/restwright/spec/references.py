@@ -12,6 +12,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from restwright.errors import RestwrightError
 from restwright.files import MAX_FILE_BYTES, decode, read_text
+from restwright.spec.model import Place
 from restwright.spec.text import parse
 
 MAX_FILES = 5000
@@ -26,6 +27,11 @@ def origin_of(url: str) -> str:
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2].lower()
     return f"{parts.scheme}://{host.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
+
+
+def _keys(pointer: str) -> list[str]:
+    tokens = pointer.removeprefix("/").split("/") if pointer.strip("/") else ()
+    return [token.replace("~1", "/").replace("~0", "~") for token in tokens]
 
 
 class _SameOriginRedirects(urllib.request.HTTPRedirectHandler):
@@ -51,6 +57,7 @@ class Files:
         self.root = root
         self.downloads = 0
         self.loaded: dict[str, Any] = {}
+        self.texts: dict[str, str] = {}
         self._headers = dict(headers or {})
         self._origins = {origin_of(root), *map(origin_of, other_origins)}
         self._tls = tls
@@ -64,10 +71,13 @@ class Files:
             self.loaded[uri] = None  # a file that fails is not fetched again
             if uri.startswith("file:"):
                 path = Path(urllib.request.url2pathname(urlsplit(uri).path))
-                self.loaded[uri] = parse(read_text(path, "document"), str(path))
+                self.add(uri, read_text(path, "document"), str(path))
             else:
-                self.loaded[uri] = parse(decode(self._download(uri), uri), uri)
+                self.add(uri, decode(self._download(uri), uri), uri)
         return self.loaded[uri]
+
+    def add(self, uri: str, text: str, source: str) -> None:
+        self.texts[uri], self.loaded[uri] = text, parse(text, source)
 
     def locate(self, reference: str, base: str) -> tuple[Any, str, str]:
         """The value that a reference names, its file and its pointer."""
@@ -77,8 +87,7 @@ class Files:
             node = self.get(uri)
         except (RestwrightError, ValueError) as error:
             raise BrokenReference(f"$ref {reference}: {str(error).splitlines()[0]}") from None
-        for token in pointer.removeprefix("/").split("/") if pointer.strip("/") else ():
-            key = token.replace("~1", "/").replace("~0", "~")
+        for key in _keys(pointer):
             if isinstance(node, dict):
                 node = node.get(key, node.get(unquote(key)))
             elif isinstance(node, list) and key.isdecimal() and len(key) < 9 and int(key) < len(node):
@@ -100,6 +109,13 @@ class Files:
             target, base, _ = self.locate(node["$ref"], base)
             node = target | siblings if isinstance(target, dict) else target
         raise BrokenReference("a $ref refers to itself")
+
+    def place(self, node: Any, written_at: Place) -> Place:
+        """Where a value that `follow` has accepted is defined: where it stands, or where its `$ref` leads."""
+        if not isinstance(node, dict) or not isinstance(node.get("$ref"), str):
+            return written_at
+        target, file, pointer = self.locate(node["$ref"], written_at[0])
+        return self.place(target, (file, tuple(map(unquote, _keys(pointer)))))
 
     def _download(self, url: str) -> bytes:
         at_home = origin_of(url) == origin_of(self.root)

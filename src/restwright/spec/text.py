@@ -23,7 +23,7 @@ _CONSTANTS = {"": None, "~": None} | {
 }
 _INTEGER = re.compile(r"[-+]?[0-9]{1,400}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,3})?")
-_FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def parse(text: str, source: str) -> Any:
@@ -52,11 +52,14 @@ def parse(text: str, source: str) -> Any:
 
 def _parse_yaml(text: str, source: str) -> Any:
     try:
-        return _build(yaml.parse(text, _FAST_LOADER), source)
+        return _build(yaml.parse(text, FAST_LOADER), source)
     except yaml.YAMLError:
-        # Published files have tabs before comments and control characters, which libyaml refuses.
-        mended = re.sub(r"(?m)^[ \t]+(?=#|$)", "", re.sub("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", " ", text))
-        return _build(yaml.parse(mended, yaml.SafeLoader if len(text) < 2**21 else _FAST_LOADER), source)
+        return _build(yaml.parse(mended(text), yaml.SafeLoader if len(text) < 2**21 else FAST_LOADER), source)
+
+
+def mended(text: str) -> str:
+    """Published files have tabs before comments and control characters, which libyaml refuses."""
+    return re.sub(r"(?m)^[ \t]+(?=#|$)", "", re.sub("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", " ", text))
 
 
 def _too_deep(source: str) -> RestwrightError:

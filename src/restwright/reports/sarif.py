@@ -1,0 +1,81 @@
+"""SARIF 2.1.0: each finding at the line of its operation in the document."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote, urlsplit
+from urllib.request import url2pathname
+
+from restwright.reports import text
+from restwright.reports.subject import Subject, tool_version
+from restwright.scenario import Finding
+from restwright.spec import Operation
+from restwright.spec.lines import lines_of
+
+_LEVELS = {"bug": "error", "question": "warning", "enhancement": "note"}
+
+
+def render(subject: Subject) -> str:
+    report, operations = subject.report, subject.api.operations
+    names = {name for finding in report.findings for name in (finding.operation, *finding.related_operations)}
+    lines = lines_of(subject.api, (operations[name] for name in names & operations.keys()))
+    locations = {operation.name: _location(operation, line) for operation, line in lines.items()}
+    checks = list(dict.fromkeys(finding.check for finding in report.findings))
+    rules = [{"id": check, "shortDescription": {"text": check.replace("-", " ").capitalize()}} for check in checks]
+    trouble = text.trouble(report)
+    invocation = {
+        "executionSuccessful": not trouble,
+        "toolExecutionNotifications": [
+            *({"level": "error", "message": _message(line)} for line in [trouble] if line),
+            *({"level": "note", "message": _message(f"Not checked: {gap}.")} for gap in report.not_checked),
+        ],
+    }
+    run = {
+        "tool": {"driver": {"name": "restwright", "version": tool_version(), "rules": rules}},
+        "invocations": [invocation],
+        "results": [
+            _result(subject, finding, locations) | {"ruleIndex": checks.index(finding.check)}
+            for finding in report.findings
+        ],
+    }
+    log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    return json.dumps(log, indent=1) + "\n"
+
+
+def _result(subject: Subject, finding: Finding, locations: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    related = (locations[name] for name in finding.related_operations if name in locations)
+    return {
+        "ruleId": finding.check,
+        "level": _LEVELS[finding.severity],
+        "message": _message(subject.details(finding)),
+        "locations": [locations[finding.operation]] if finding.operation in locations else [],
+        "relatedLocations": [location | {"id": number} for number, location in enumerate(related)],
+        "partialFingerprints": {"restwrightId/v1": finding.id},
+        "suppressions": [{"kind": "external", "justification": "Listed as known."}] * (finding.status == "known"),
+        "properties": {"ground": finding.ground, "source": finding.source},
+    }
+
+
+def _message(plain: str) -> dict[str, str]:
+    """In a message, `{0}` is a placeholder and `[text](target)` a link; a service's text must become neither."""
+    return {"text": re.sub(r"\{\d+\}", r"{\g<0>}", plain).replace("](", "] (")}
+
+
+def _location(operation: Operation, line: int) -> dict[str, Any]:
+    return {
+        "physicalLocation": {"artifactLocation": {"uri": _relative(operation.place[0])}, "region": {"startLine": line}},
+        "logicalLocations": [{"name": operation.name}],
+    }
+
+
+def _relative(uri: str) -> str:
+    """Code hosts match a location against the checkout, so it is relative, also for a downloaded document."""
+    path = urlsplit(uri).path
+    if not uri.startswith("file:"):
+        return quote(unquote(path).strip("/")) or "openapi"
+    with suppress(ValueError):  # on another drive
+        return quote(Path(os.path.relpath(url2pathname(path))).as_posix(), errors="surrogateescape")
+    return uri
