@@ -91,7 +91,6 @@ def test_it_removes_all_that_it_created(run):
     assert run.report.removed > 0
 
 
-@pytest.mark.xfail(strict=True, reason="children that went with their bucket answer 403 and are counted as left")
 def test_the_report_says_that_nothing_is_left(run):
     assert run.report.left == []
     assert run.report.removed == run.report.created

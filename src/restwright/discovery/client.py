@@ -95,7 +95,7 @@ class Client:
                 draft.set(field.place, value)
         draft.update({**recipe.values, **values})
         for earlier in recipe.before:
-            plain = self.memory.recipes[earlier].copy(before=())
+            plain = self.memory.recipes[earlier].copy(before=(), fresh=recipe.fresh)
             if prelude := (yield from self.draft(earlier, draft.context, recipe=plain, depth=depth + 1)):
                 if earlier.path == operation.path:
                     prelude.step.path = draft.step.path
@@ -136,15 +136,15 @@ class Client:
             return None
         recipe = self.memory.recipes[creator]
         refers = any(f.required or f.place in recipe.extra for f in self.graph.references(creator))
-        for attempt in range(3 if refers else 1):
-            trial = recipe.copy(fresh=True) if attempt else recipe
+        # What it refers to may be used up, and its parent may be full.
+        trials = [recipe, *[recipe.copy(fresh=True)] * (refers and not recipe.fresh)]
+        trials += [recipe.copy(fresh=True, alone=True)] * (bool(resource.parent) and not on and not recipe.alone)
+        for trial in trials:
             if (draft := (yield from self.draft(creator, on, values, user=user, recipe=trial, depth=depth))) is None:
                 break
             if instance := self.instance(draft, (yield draft.step)):
-                recipe.fresh |= attempt == 1
+                recipe.fresh, recipe.alone = trial.fresh, trial.alone
                 return instance
-            if attempt:  # something further away may be used up, such as the stock of a product
-                self._referents.clear()
         return None
 
     def instance(self, draft: Draft, outcome: Outcome) -> Instance | None:
@@ -189,7 +189,7 @@ class Client:
             if slot.resource not in context and not all(
                 self._hint(draft, fields[v]) is not None for v in slot.variables
             ):
-                fresh = recipe.fresh or bool(recipe.before) or (changes and slot is owned[-1])
+                fresh = slot is owned[-1] and (changes or recipe.alone or bool(recipe.before))
                 obtain = (
                     self.create(slot.resource, context, depth=depth + 1)
                     if fresh

@@ -10,6 +10,7 @@ from restwright.values import RelativeDate, Unique
 from restwright.words import mentions, noun, vocabulary, words
 
 Place = tuple[str, ...]  # such as ("query", "limit") or ("body", "data", "name")
+FREE_FIELD = Schema({"type": "string"})  # made up, for a record whose fields the client chooses
 ENVELOPES = vocabulary("data result item record payload resource entity")
 _STEP_LOCATIONS = {"path": "path", "query": "query", "header": "headers", "cookie": "cookies"}
 _VERSIONS = vocabulary("version revision rev etag sha")
@@ -84,7 +85,7 @@ def fields_of(operation: Operation, hints: Hints) -> list[Field]:
     schema = body_schema(operation).at(envelope[1:])
     known = {name: schema.at((name,)) for name in [*schema.properties, *schema.required]}
     if len(envelope) > 1 and schema.get("additionalProperties") == {}:  # the client chooses the fields
-        known.setdefault("label", Schema({"type": "string"}))
+        known.setdefault("label", FREE_FIELD)
     for key, node in hints.fields.items():
         if (name := hinted_name(key, operation)) is not None:
             known[name] = Schema(node)

@@ -18,7 +18,7 @@ from restwright.words import snake
 _WHERE = ("loc", "path", "field", "param", "property", "pointer", "instancePath", "propertyPath", "name", "key")
 _WHAT = ("msg", "message", "defaultMessage", "description", "detail", "reason", "error", "code")
 _ABSENT = re.compile(
-    r"required|missing|blank|not be (empty|null)|is empty|must be (provided|set|specified|given)", re.I
+    r"required|missing|blank|not be (empty|null)|is empty|must have|must be (provided|set|specified|given)", re.I
 )
 _UNKNOWN_NAME = re.compile(r"""required property ['"](\w+)|['"`](\w+)['"`] is (?:a )?required|^(\w+) is required""")
 _CHOICES = re.compile(
@@ -63,6 +63,7 @@ class Recipe:
     values: dict[Place, Any] = field(default_factory=dict)  # fixed values
     before: tuple[Operation, ...] = ()  # what must first happen to the same records
     fresh: bool = False  # it uses up the records that it refers to
+    alone: bool = False  # it needs parents of its own
     choice: int = 0  # which candidate fills a variable whose records the run cannot create
     proven: bool = False
 

@@ -53,6 +53,8 @@ def _with_fewer_steps(scenario: Scenario) -> Iterator[Scenario]:
 
 
 def _with_fewer_fields(scenario: Scenario, graph: Graph) -> Iterator[Scenario]:
+    if scenario.steps[-1].checks[0].name == "expectation":  # a model's claim may rest on a field that it does not name
+        return
     mentioned = " ".join(text for step in scenario.steps for text in step.expressions())
     spare = []
     for index, step in enumerate(scenario.steps):

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from restwright.config import Config
 from restwright.coverage import Coverage
@@ -29,6 +29,15 @@ class Source(Protocol):
     name: str
 
     def explore(self, session: Session) -> Awaitable[None]: ...
+
+
+@runtime_checkable
+class Assistant(Source, Protocol):
+    """A source that also has work before discovery, and between discovery and the probes."""
+
+    def prepare(self, session: Session) -> Awaitable[None]: ...
+
+    def assist(self, session: Session) -> Awaitable[None]: ...
 
 
 class Run:
@@ -81,7 +90,12 @@ class Run:
             self._holding_back(2 * sum(map(session.reach.is_sweeping, session.graph.operations.values()))),
         ):
             self._emit(PhaseBegan("discovering"))
+            assistants = [source for source in self._sources if isinstance(source, Assistant)]
+            for assistant in assistants:
+                await assistant.prepare(session)
             await schedule.discover(session)
+            for assistant in assistants:
+                await assistant.assist(session)
             for accepted in self._rules.accepted:
                 scenario = accepted.load()
                 if len(await session.play_scenario(scenario, "rule")) < len(scenario.steps):

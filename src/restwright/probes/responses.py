@@ -9,7 +9,9 @@ from restwright.probes.derived import derived_checks
 from restwright.runner import Outcome, Tape
 from restwright.scenario import Check, Exchange, at, literal
 from restwright.spec import Api, Operation, Schema, Violation, is_json
+from restwright.words import mentions, vocabulary
 
+_SELECTORS = vocabulary("fields select only exclude attributes projection")
 _UNAVAILABLE = (501, 502, 503, 504)  # the service says that it cannot serve, which is no crash of this operation
 
 
@@ -53,7 +55,10 @@ def _content_checks(
         yield Check("undocumented-media-type", expression, summary, "convention", answered, cause=exchange.media_type)
     elif exchange.is_json and (is_json(exchange.media_type) or "*/*" in kinds):
         for violation in islice(matching[0].violations(exchange.body), 20):
-            if not _was_sent(violation, outcome, tape):
+            deselected = violation.keyword == "required" and any(
+                mentions(name, _SELECTORS) for name in outcome.step.query
+            )
+            if not deselected and not _was_sent(violation, outcome, tape):
                 yield _schema_check(api, operation, matching[0], violation, outcome)
         if exchange.ok:
             yield from derived_checks(matching[0], outcome)

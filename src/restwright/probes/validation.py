@@ -5,6 +5,7 @@ from typing import Any
 
 from restwright.discovery import Client, Draft, Field, Instance, Resource
 from restwright.discovery.drafting import generate
+from restwright.discovery.fields import FREE_FIELD
 from restwright.discovery.views import kinds, list_step, view
 from restwright.probes.case import Case, expect
 from restwright.probes.updates import expect_untouched, plain_fields, prepared
@@ -45,7 +46,7 @@ def operation_cases(client: Client) -> Iterator[Case]:
 
 def _breaches(client: Client, fields: list[Field], malformed: bool) -> list[Breach]:
     found: list[Breach] = []
-    for field in fields[:_MAX_FIELDS]:
+    for field in (field for field in fields[:_MAX_FIELDS] if field.schema is not FREE_FIELD):
         found += [
             (field, k, v) for k, v in invalid_values(field.schema, client.values.rng) if (k == "type") == malformed
         ]

@@ -128,6 +128,7 @@ def write(
         and not recipe.fresh
         and any(f.required for f in client.graph.references(operation))
     )
+    wanted, retried = set(values), False
     for _ in range((5 if learn else 2) + refers):
         if (
             draft := (yield from client.draft(operation, on, values, recipe=recipe.copy(fresh=fresh or recipe.fresh)))
@@ -137,6 +138,7 @@ def write(
             adjust(draft)
         outcome = yield draft.step
         if outcome.ok:
+            recipe.fresh |= retried and values.keys() == wanted
             if isinstance(on, Instance) and operation not in client.graph.creates.keys() - on.resource.updates:
                 on.after.append(outcome.name)
             return Write(
@@ -147,7 +149,7 @@ def write(
         offered = [fields[place] for place in values if place in fields]
         optional = [field for field in offered if not field.required and field.place not in recipe.extra]
         if refers and not fresh:  # the record that it refers to may be used up
-            fresh = True
+            fresh = retried = True
             continue
         suspects = (
             list(blamed(offered, outcome))

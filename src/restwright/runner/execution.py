@@ -50,6 +50,7 @@ class Runner:
         """Says what a step created, for steps that do not say so themselves."""
         self._serials = count(1)
         self._entries: dict[Outcome, Entry] = {}
+        self._orphans: set[str] = set()  # their parent was deleted, after which "forbidden" means "gone"
         self._unproven: dict[str, list[Any]] = {}
 
     async def __aenter__(self) -> Self:
@@ -113,6 +114,7 @@ class Runner:
         if not outcome.ok:
             return
         if step.method == "DELETE":
+            self._orphans |= {other for other in self.ledger.open if other.startswith(f"{path}/")}
             self.ledger.remove(path)
         elif step.method == "PUT":
             self.ledger.revive(path)
@@ -169,7 +171,7 @@ class Runner:
         outcome = await self.perform(step, tape, "clean")
         if step.method != "DELETE":  # an action such as "cancel" frees what the record holds, but the record stays
             self.ledger.give_up(entry)
-        elif outcome.ok or outcome.status in (404, 410):
+        elif outcome.ok or outcome.status in (404, 410) or (outcome.status == 403 and entry.path in self._orphans):
             self.ledger.remove(entry.path)
         return outcome
 
