@@ -1,0 +1,147 @@
+"""What a test asserts about each step: its checks, less what the test has already established."""
+
+import ast
+from dataclasses import dataclass, field
+
+from restwright.scenario import Scenario, Step
+from restwright.suites import trees
+
+STATUS_PARTS = ("status", "ok", "refused")
+FIELD = "$field"  # the variable of a claim that is made about several fields
+_SMALL_PAGE = 20
+_LOOP_FROM = 3
+
+
+@dataclass
+class Claim:
+    expect: ast.expr
+    guard: list[ast.expr] = field(default_factory=list)  # it is made only where all of these hold
+    fields: list[str] = field(default_factory=list)  # it is made for each of these, as FIELD
+
+
+def reads_whole_list(step: Step) -> bool:
+    """Small pages are there to test paging. With large ones the step wants every record, however many there are."""
+    return bool(step.pages and step.pages.kind != "none" and not 0 < step.pages.size < _SMALL_PAGE)
+
+
+def _status_step(node: ast.AST) -> str:
+    """The step, if the node is `step.status`, `step.ok` or `step.refused`."""
+    if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name) and trees.key_of(node) in STATUS_PARTS:
+        return node.value.id
+    return ""
+
+
+def pinned_statuses(scenario: Scenario, failing: bool) -> dict[str, int]:
+    """The statuses that the test insists on.
+
+    A finding was recorded on a faulty service, so only its creations and what its control demands are kept.
+    """
+    seen = {step.name: step.status for step in scenario.steps if step.status and step.status < 500}
+    if not failing:
+        return seen
+    wanted = {step.name for step in scenario.steps[:-1] if step.creates and 200 <= (step.status or 0) < 300}
+    for check in scenario.steps[-1].checks:
+        for part in trees.conjuncts(trees.expression(check.given or "true")):
+            is_equality = isinstance(part, ast.Compare) and isinstance(part.ops[0], ast.Eq)
+            wanted.add(_status_step(part.left if is_equality and isinstance(part, ast.Compare) else part))
+        wanted -= set(map(_status_step, ast.walk(trees.expression(check.expect))))
+    return {name: status for name, status in seen.items() if name in wanted}
+
+
+class Claims:
+    def __init__(self, scenario: Scenario, failing: bool) -> None:
+        self.pinned = pinned_statuses(scenario, failing)
+        self._steps = {step.name: step for step in scenario.steps}
+        self._failing = failing
+
+    def of(self, step: Step) -> list[Claim]:
+        claims = []
+        for check in step.checks if not self._failing or step is list(self._steps.values())[-1] else ():
+            control = trees.conjuncts(self._simplified(check.given or "true"))
+            guard = [part for part in control if step.status is None or self._may_vary(part)]
+            parts = list(trees.conjuncts(self._simplified(check.expect)))
+            # The clients fail a request that gets no answer, which is what status 0 stands for.
+            answered = [part for part in parts if not _is_status_test(part, ast.NotEq, 0)]
+            claims += [Claim(part, guard) for part in answered or parts]
+        return claims
+
+    def _simplified(self, source: str) -> ast.expr:
+        def settle(node: ast.expr) -> ast.expr:
+            if (status := self.pinned.get(_status_step(node))) is None:
+                return trees.fold(node)
+            facts = {"status": status, "ok": 200 <= status < 300, "refused": status >= 400 and status not in (408, 429)}
+            return ast.Constant(facts[trees.key_of(node)])
+
+        return trees.rewrite(trees.expression(source), settle)
+
+    def _may_vary(self, node: ast.expr) -> bool:
+        """Whether a control that held when it was recorded could fail on a correct service.
+
+        What the test's own records look like repeats itself. What else is in a list does not.
+        """
+        if (
+            isinstance(node, ast.Compare)
+            and trees.is_missing(node.comparators[0])
+            and trees.key_of(node.left) == "body"
+        ):
+            return False
+        if steps := set(map(_status_step, ast.walk(node))) - {""}:
+            only_statuses = len(trees.names(node)) == sum(bool(_status_step(part)) for part in ast.walk(node))
+            if only_statuses:
+                return steps.isdisjoint(self.pinned) and not _is_status_test(node, ast.Lt, 500)
+        sure = {
+            id(part.args[0])
+            for part in ast.walk(node)
+            if isinstance(part, ast.Call) and trees.called(part) == "find" and part.args
+        }
+        for part in ast.walk(node):
+            if isinstance(part, ast.Subscript) and isinstance(part.value, ast.Name) and part.value.id in self._steps:
+                step, key = self._steps[part.value.id], trees.key_of(part)
+                is_list = step.method == "GET" and not step.template.rstrip("/").endswith("}")
+                if (key == "complete" or id(part) in sure) and reads_whole_list(step):
+                    continue
+                if key in ("items", "complete", "sizes") or (is_list and key in ("body", "headers")):
+                    return True
+        return False
+
+
+def _is_status_test(node: ast.expr, operator: type, status: int) -> bool:
+    match node:
+        case ast.Compare(left=left, ops=[op], comparators=[ast.Constant(value=value)]):
+            return bool(_status_step(left)) and isinstance(op, operator) and value == status
+    return False
+
+
+def merged(claims: list[Claim]) -> list[Claim]:
+    """Without repetitions, and with claims that differ only in a field's name as one."""
+    groups: dict[str, tuple[Claim, dict[str, Claim]]] = {}
+    for claim in claims:
+        name = _subject(claim.expect)
+        general = Claim(_with_field(claim.expect, name), [_with_field(part, name) for part in claim.guard])
+        shape = ast.dump(ast.List([general.expect, *general.guard]))
+        groups.setdefault(shape, (general, {}))[1].setdefault(name, claim)
+    result: list[Claim] = []
+    for general, members in groups.values():
+        general.fields = list(members)
+        result += [general] if len(members) >= _LOOP_FROM else members.values()
+    return result
+
+
+def _subject(node: ast.expr) -> str:
+    """The field that a comparison is about."""
+    left = (
+        node.left
+        if isinstance(node, ast.Compare)
+        else node.args[0]
+        if isinstance(node, ast.Call) and node.args
+        else node
+    )
+    return key if isinstance(key := trees.key_of(left), str) else ""
+
+
+def _with_field(node: ast.expr, name: str) -> ast.expr:
+    """Only the outermost keys are replaced: in `find(items, "id", pet["id"])["id"]`, the last."""
+    if isinstance(node, ast.Subscript):
+        return ast.Subscript(node.value, ast.Name(FIELD)) if name and trees.key_of(node) == name else node
+    changed: ast.expr = trees.with_children(node, lambda child: _with_field(child, name))
+    return changed

@@ -1,0 +1,45 @@
+"""Fitting generated code into lines."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+_RUN = re.compile(r"(.)\1{19,}", re.S)
+_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[][(){},]""")
+
+
+def runs(text: str) -> list[tuple[str, int]]:
+    """A text as pieces and how often each repeats, so that 500 x's can be written as a product."""
+    pieces, position = [], 0
+    for match in _RUN.finditer(text):
+        pieces += [(text[position : match.start()], 1), (match[1], len(match[0]))]
+        position = match.end()
+    return [piece for piece in [*pieces, (text[position:], 1)] if piece[0]] or [("", 1)]
+
+
+def _groups(code: str) -> Iterator[list[int]]:
+    """For each outermost pair of brackets: the positions of its opening, its own commas and its closing."""
+    depth, marks = 0, list[int]()
+    for token in _TOKEN.finditer(code):
+        depth += token[0] in ("(", "[", "{")
+        if depth == 1 and len(token[0]) == 1:
+            marks.append(token.start())
+        if token[0] in (")", "]", "}") and (depth := depth - 1) == 0:
+            yield marks
+            marks = []
+
+
+def wrapped(code: str, indent: int, width: int, *, java: bool = False) -> list[str]:
+    """One statement, broken inside its longest pair of brackets until it fits."""
+    marks = max(_groups(code), key=lambda marks: marks[-1] - marks[0], default=None)
+    if indent + len(code) <= width or marks is None or marks[-1] - marks[0] < 16 or indent > width // 2:
+        return [" " * indent + code]
+    head, tail, inner = code[: marks[0] + 1], code[marks[-1] :], indent + (8 if java else 4)
+    parts = [code[start + 1 : end + 1].strip() for start, end in pairwise(marks)]
+    parts[-1] = parts[-1][:-1] + (tail if java else "")
+    if inner + len(" ".join(parts)) <= width:
+        parts = [" ".join(parts)]
+    elif java and head.endswith("object("):  # a key stays beside its value
+        parts = [" ".join(parts[index : index + 2]) for index in range(0, len(parts), 2)]
+    lines = [line for part in parts for line in wrapped(part, inner, width, java=java)]
+    return [" " * indent + head, *lines, *([] if java else [" " * indent + tail])]

@@ -1,0 +1,161 @@
+"""From the moves of a scenario to statements with named variables."""
+
+import ast
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
+
+from restwright.scenario import Role, Step
+from restwright.suites import trees, wire
+from restwright.suites.claims import FIELD, Claim
+from restwright.suites.naming import Names
+from restwright.suites.outline import Move, owner, part_of, symbols
+from restwright.suites.program import (
+    RESPONSE,
+    Afterwards,
+    Assert,
+    Assume,
+    Each,
+    Let,
+    Paragraph,
+    Request,
+    Send,
+    Statement,
+    When,
+)
+
+Bindings = Mapping[str, ast.expr]
+
+
+def accessor(symbol: str, response: ast.expr) -> ast.expr:
+    """The expression for what a symbol stands for, given its step's response."""
+    part, *rest = part_of(symbol)
+    if part == "header":
+        return trees.call("$header", response, ast.Constant(rest[0]))
+    return trees.member(trees.call(f"${part}", response), rest[0]) if rest else trees.call(f"${part}", response)
+
+
+class Lowering:
+    """The body of one test or fixture. `given` names the variables that fixtures provide, by symbol."""
+
+    def __init__(
+        self, names: Names, user: Callable[[Role], str], given: Mapping[str, str], failing: bool = False
+    ) -> None:
+        self.users: dict[str, None] = {}
+        self.bindings: dict[str, ast.expr] = {symbol: ast.Name(name) for symbol, name in given.items()}
+        self._names, self._user, self._failing = names, user, failing
+
+    def paragraphs(self, moves: list[Move], title: str = "", result: str = "") -> list[Paragraph]:
+        """`result` is a symbol that is read after the last move."""
+        used = {result, *(symbol for move in moves for symbol in move.symbols())}
+        for move in moves:
+            used |= {symbol for symbol in symbols(move.until or trees.TRUE) if owner(symbol) != move.step.name}
+            if move.undo and move.status is None:
+                used.add(f"{move.step.name}:ok")
+        paragraphs: list[Paragraph] = []
+        is_open = False  # steps that only set something up share a paragraph
+        for move in moves:
+            own = sorted(s for s in used if owner(s) == move.step.name and part_of(s)[0] != "request")
+            about = bool(move.step.checks) or (move is moves[-1] and bool(title))
+            statements = list(self._statements(move, own, about and not self._failing))
+            if is_open and not about:
+                paragraphs[-1] += statements
+            else:
+                paragraphs.append(statements)
+            is_open = not about
+        return paragraphs
+
+    def _statements(self, move: Move, own: list[str], about: bool) -> Iterator[Statement]:
+        step, variables = move.step, {}
+        for symbol, value in move.variables.items():
+            _, location, *key = part_of(symbol)
+            stem = step.name.rstrip("_0123456789")
+            wishes = (
+                [f"{stem}_{key[0]}" if key[0] in ("id", "name") else key[0]]
+                if key
+                else ["sent", f"{step.name}_{location}"]
+            )
+            yield (let := Let(self._names.take(*wishes), self._bound(value)))
+            variables[let.name], self.bindings[symbol] = let.value, ast.Name(let.name)
+        send = Send(self._request(step, step.user, move.sent, variables), move.status)
+        if move.until:
+            name, reads = "response", symbols(move.until)
+            current = {
+                s: accessor(s, ast.Name(name)) for s in reads if owner(s) == step.name and s not in self.bindings
+            }
+            send.request.until = name, self._bound(move.until, current)
+        if len(own) == 1 and part_of(own[0])[0] in ("body", "items"):
+            send.name, send.result = self._names.take(step.name), accessor(own[0], ast.Name(RESPONSE))
+            self.bindings[own[0]] = ast.Name(send.name)
+        else:
+            send.name, send.tested = self._names.take(step.name) if own else "", about and not move.undo
+            self.bindings |= {symbol: accessor(symbol, ast.Name(send.name)) for symbol in own}
+        yield send
+        if step.creates and step.creates.undo:
+            undo = step.creates.undo
+            removal = Afterwards(self._request(undo, "second" if step.user == "second" else undo.user, move.undo, {}))
+            yield removal if move.status else When(self.bindings[f"{step.name}:ok"], [removal])
+        yield from self._lookups(move.claims)
+        for _, group in groupby(move.claims, lambda claim: [claim.fields, *map(ast.dump, claim.guard)]):
+            yield from self._claims(list(group))
+
+    def _request(self, step: Step, role: Role, sent: Bindings, variables: dict[str, ast.expr]) -> Request:
+        user = self._user(role)
+        self.users[user] = None
+        return wire.request(step, user, {place: self._bound(value) for place, value in sent.items()}, variables)
+
+    def _lookups(self, claims: list[Claim]) -> Iterator[Let]:
+        """A record that is looked up in a list more than once gets a variable."""
+        counts: Counter[str] = Counter()
+        for claim in claims:
+            for node in (node for part in (claim.expect, *claim.guard) for node in ast.walk(part)):
+                if (
+                    not isinstance(node, ast.Call)
+                    or trees.called(node) != "find"
+                    or (key := ast.dump(node)) in self.bindings
+                ):
+                    continue
+                counts[key] += len(claim.fields) or 1
+                if counts[key] > 1 and trees.names(node) == symbols(node):
+                    yield (let := Let(self._names.take("listed"), self._bound(node)))
+                    self.bindings[key] = ast.Name(let.name)
+
+    def _claims(self, claims: list[Claim]) -> list[Statement]:
+        """Claims with the same guard and fields."""
+        names, guard, fields = self._names.inner(), claims[0].guard, claims[0].fields
+        label = ast.Name(names.take("field")) if fields else None
+        loop = {FIELD: label} if label else {}
+        body = [s for claim in claims for s in _assertions(self._bound(claim.expect, loop, names), label)]
+        if guard:
+            condition = self._bound(trees.all_of(guard), loop, names)
+            body = [Assume(condition), *body] if self._failing and not label else [When(condition, body)]
+        return [Each(label.id, trees.value_tree(fields), body)] if label else body
+
+    def _bound(self, node: ast.expr, extra: Bindings | None = None, names: Names | None = None) -> ast.expr:
+        """The expression over the test's variables. Loop variables get names that hide none of those."""
+        extra, names = dict(extra or {}), names or self._names
+        if isinstance(node, ast.Name):
+            return extra.get(node.id) or self.bindings.get(node.id, node)
+        if trees.called(node) == "find" and (known := self.bindings.get(ast.dump(node))):
+            return known
+        if isinstance(node, ast.ListComp | ast.GeneratorExp):
+            names, loops = names.inner(), []
+            for loop in node.generators:
+                items, old = self._bound(loop.iter, extra, names), ast.unparse(loop.target)
+                extra[old] = variable = ast.Name(names.take(old.rstrip("0123456789"), "item", "entry"))
+                loops.append(ast.comprehension(variable, items, [self._bound(c, extra, names) for c in loop.ifs], 0))
+            return type(node)(self._bound(node.elt, extra, names), loops)
+        bound: ast.expr = trees.with_children(node, lambda child: self._bound(child, extra, names))
+        return bound
+
+
+def _assertions(claim: ast.expr, label: ast.expr | None) -> list[Statement]:
+    """`all(...)` becomes a loop, so that a failure shows the item."""
+    match claim:
+        case ast.Call(func=ast.Name(id="all"), args=[ast.GeneratorExp() | ast.ListComp() as each]):
+            body = [s for part in trees.conjuncts(each.elt) for s in _assertions(part, label)]
+            for loop in reversed(each.generators) if body else ():
+                inner: list[Statement] = [When(trees.all_of(loop.ifs), body)] if loop.ifs else body
+                body = [Each(ast.unparse(loop.target), loop.iter, inner)]
+            return body
+    return [Assert(claim, label)]

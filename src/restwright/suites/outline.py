@@ -1,0 +1,196 @@
+"""A scenario with its plumbing resolved.
+
+`read.body.price` becomes the member `price` of the symbol `read:body`. What a step sent is known before the test
+runs, so a reference to it is replaced by the value, unless that is random or long and deserves a variable.
+"""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from restwright.discovery.fields import ENVELOPES
+from restwright.scenario import Scenario, Step
+from restwright.scenario.model import LOCATIONS
+from restwright.spec.model import SAFE_METHODS
+from restwright.suites import trees
+from restwright.suites.claims import STATUS_PARTS, Claim, Claims, merged
+from restwright.suites.trees import Unsupported
+
+_PARTS = (*STATUS_PARTS, "body", "headers", "items", "complete", "sizes")
+_LONG = 60  # characters of a value that is not repeated in an assertion
+
+
+@dataclass(eq=False)
+class Move:
+    step: Step
+    status: int | None  # the one that the test insists on
+    sent: dict[str, ast.expr] = field(default_factory=dict)  # by location
+    variables: dict[str, ast.expr] = field(default_factory=dict)  # parts of the request, by symbol
+    undo: dict[str, ast.expr] = field(default_factory=dict)  # what the removal sends, by location
+    claims: list[Claim] = field(default_factory=list)
+    until: ast.expr | None = None
+
+    def symbols(self) -> list[str]:
+        """Those that it reads, outside `until`."""
+        claims = [part for claim in self.claims for part in (claim.expect, *claim.guard)]
+        return symbols(*self.sent.values(), *self.variables.values(), *self.undo.values(), *claims)
+
+
+def symbols(*nodes: ast.expr) -> list[str]:
+    return [name for name in trees.names(*nodes) if ":" in name]
+
+
+def owner(symbol: str) -> str:
+    return symbol.partition(":")[0]
+
+
+def part_of(symbol: str) -> list[str]:
+    """`["body"]`, `["body", ENVELOPE]`, `["header", NAME]`, `["request", LOCATION, NAME]`, `["status"]` and so on."""
+    return symbol.split(":", 3 if ":request:" in symbol else 2)[1:]
+
+
+def outline(scenario: Scenario, failing: bool) -> list[Move]:
+    names = [step.name for step in scenario.steps]
+    if not names or len(set(names)) < len(names) or not all(name.isidentifier() for name in names):
+        raise Unsupported("it has no steps, or their names are not distinct words")
+    resolver = _Resolver(scenario, failing)
+    while True:  # a variable that one pass asks for changes what earlier references resolve to
+        known = len(resolver.variables)
+        moves = resolver.moves()
+        if len(resolver.variables) == known:
+            return _without_idle_reads(moves, scenario.title, failing)
+
+
+class _Resolver:
+    def __init__(self, scenario: Scenario, failing: bool) -> None:
+        self.variables: set[str] = set()
+        self._steps = scenario.steps
+        self._claims = Claims(scenario, failing)
+        self._envelopes = _envelopes(scenario)
+        self._sent: dict[str, dict[str, ast.expr]] = {}
+
+    def moves(self) -> list[Move]:
+        self._sent = {}
+        return [self._move(step) for step in self._steps]
+
+    def _move(self, step: Step) -> Move:
+        move = Move(step, self._claims.pinned.get(step.name))
+        self._sent[step.name] = sent = self._request(step)
+
+        def kept(symbol: str, value: ast.expr) -> ast.expr:
+            if symbol not in self.variables:
+                return value
+            move.variables[symbol] = value
+            return ast.Name(symbol)
+
+        for location, value in sent.items():
+            symbol = f"{step.name}:request:{location}"
+            if location != "body" and (members := trees.entries(value)):
+                value = trees.mapping((key, kept(f"{symbol}:{key}", child)) for key, child in members.items())
+            move.sent[location] = kept(symbol, value)
+        if step.creates and step.creates.undo:
+            move.undo = self._request(step.creates.undo)
+        if step.until and step.method in SAFE_METHODS:
+            move.until = self._resolved(trees.expression(step.until))
+        claims = [
+            Claim(part, list(trees.conjuncts(self._resolved(trees.all_of(claim.guard)))))
+            for claim in self._claims.of(step)
+            for part in trees.conjuncts(self._resolved(claim.expect))
+        ]
+        move.claims = merged(claims)
+        return move
+
+    def _request(self, step: Step) -> dict[str, ast.expr]:
+        return {location: self._resolved(trees.value_tree(getattr(step, location))) for location in LOCATIONS}
+
+    def _resolved(self, node: ast.expr, loops: frozenset[str] = frozenset()) -> ast.expr:
+        if isinstance(node, ast.ListComp | ast.GeneratorExp):
+            loops |= {loop.target.id for loop in node.generators if isinstance(loop.target, ast.Name)}
+        root, keys = _chain(node)
+        if not isinstance(root, ast.Name) or root.id in loops or trees.is_missing(root):
+            return trees.fold(trees.with_children(node, lambda child: self._resolved(child, loops)))
+        if root.id not in self._sent or not keys:
+            raise Unsupported(f"`{root.id}` is not a part of an earlier step")
+        name, (part, *rest) = root.id, keys
+        if part == "request":
+            return self._sent_value(name, rest)
+        if part == "headers" and rest:
+            return _members(ast.Name(f"{name}:header:{rest[0]}"), rest[1:])
+        if part == "body" and name in self._envelopes:
+            return _members(ast.Name(f"{name}:body:{rest[0]}"), rest[1:])
+        return _members(ast.Name(f"{name}:{part}"), rest) if part in _PARTS else trees.MISSING
+
+    def _sent_value(self, name: str, keys: list[Any]) -> ast.expr:
+        if not keys:
+            return trees.mapping((location, self._sent_value(name, [location])) for location in LOCATIONS)
+        value = _dig(trees.mapping(self._sent[name].items()), keys)
+        if keys[0] != "body" and len(keys) == 1 and (members := trees.entries(value)) is not None:
+            return trees.mapping((key, self._sent_value(name, [*keys, key])) for key in members)
+        depth = 1 if keys[0] == "body" else 2
+        symbol = ":".join([name, "request", *map(str, keys[:depth])])
+        if "unique" in trees.calls(value) or (len(ast.unparse(value)) > _LONG and not symbols(value)):
+            self.variables.add(symbol)
+        if symbol not in self.variables or trees.is_missing(value):
+            return value
+        return _members(ast.Name(symbol), keys[depth:])
+
+
+def _chain(node: ast.expr) -> tuple[ast.expr, list[Any]]:
+    """`a["b"][0]` is `a` and `["b", 0]`."""
+    keys: list[Any] = []
+    while isinstance(node, ast.Subscript) and (key := trees.key_of(node)) is not None:
+        node, keys = node.value, [key, *keys]
+    return node, keys
+
+
+def _members(node: ast.expr, keys: list[Any]) -> ast.expr:
+    for key in keys:
+        node = trees.member(node, key)
+    return node
+
+
+def _dig(node: ast.expr, keys: list[Any]) -> ast.expr:
+    for key in keys:
+        if (members := trees.entries(node)) is not None:
+            node = members.get(key, trees.MISSING)
+        elif isinstance(node, ast.List):
+            node = node.elts[key] if isinstance(key, int) and -len(node.elts) <= key < len(node.elts) else trees.MISSING
+        else:
+            node = (
+                trees.MISSING if isinstance(node, ast.Constant) or trees.is_missing(node) else trees.member(node, key)
+            )
+    return node
+
+
+def _chains(node: ast.AST) -> Iterator[tuple[str, list[Any]]]:
+    root, keys = _chain(node) if isinstance(node, ast.expr) else (node, [])
+    if isinstance(root, ast.Name):
+        yield root.id, keys
+    else:
+        for child in ast.iter_child_nodes(root):
+            yield from _chains(child)
+
+
+def _envelopes(scenario: Scenario) -> set[str]:
+    """The steps whose bodies are only ever read through one wrapper, such as `data`."""
+    first_keys: dict[str, set[Any]] = {}
+    undos = [step.creates.undo for step in scenario.steps if step.creates and step.creates.undo]
+    for source in (source for step in [*scenario.steps, *undos] for source in step.expressions()):
+        for name, keys in _chains(trees.expression(source)):
+            if keys[:1] == ["body"]:
+                first_keys.setdefault(name, set()).add(keys[1] if len(keys) > 1 else None)
+    return {name for name, keys in first_keys.items() if len(keys) == 1 and keys <= ENVELOPES}
+
+
+def _without_idle_reads(moves: list[Move], title: str, failing: bool) -> list[Move]:
+    """A read that only fed a control that was dropped has nothing left to do."""
+    kept: list[Move] = []
+    needed: set[str] = set()
+    for move in reversed(moves):
+        step = move.step
+        idle = step.method == "GET" and step.status == 200 and not (step.checks or step.until or failing)
+        if not idle or not kept or step.name in needed or step.operation in title:
+            kept.insert(0, move)
+            needed |= {*map(owner, move.symbols() + symbols(move.until or trees.TRUE)), *step.after}
+    return kept

@@ -1,0 +1,90 @@
+"""Which tests a suite has, what they are called, and which file each is in."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from restwright.scenario import ExpressionError, Role, Scenario
+from restwright.spec.model import VARIABLE
+from restwright.suites.fixtures import Fixtures
+from restwright.suites.logins import Logins
+from restwright.suites.lowering import Lowering
+from restwright.suites.naming import RESERVED, Names, behaviour, identifier
+from restwright.suites.outline import Move, outline
+from restwright.suites.program import Fixture, Module, Test
+from restwright.suites.trees import Unsupported
+
+_PREFIX = re.compile(r"api|rest|v\d[\w.]*", re.I)
+
+
+@dataclass
+class Entry:
+    scenario: Scenario
+    known_bug: str = ""
+    subject: str = ""  # tells apart findings that come from scenarios with one title
+    moves: list[Move] = field(default_factory=list)
+
+
+@dataclass
+class Plan:
+    modules: list[Module]
+    fixtures: list[Fixture]
+    left_out: list[str]  # scenarios that cannot be written as tests, each with the reason
+
+
+def plan(entries: Sequence[Entry], logins: Logins, compact: bool) -> Plan:
+    reserved, left_out, usable = [*RESERVED, *logins.variables], [], []
+    for entry in entries:
+        try:
+            entry.moves = outline(entry.scenario, bool(entry.known_bug))
+            Lowering(Names(reserved), logins.variable, {}).paragraphs(entry.moves)
+            usable.append(entry)
+        except (Unsupported, ExpressionError) as reason:
+            left_out.append(f"{entry.scenario.title}: {getattr(reason, 'message', reason)}")
+    usable = _compacted(usable) if compact else usable
+    fixtures = Fixtures([entry.moves for entry in usable], reserved, logins.variable)
+    modules: dict[str, tuple[Module, Names]] = {}
+    for entry in usable:
+        name = _resource(entry.scenario)
+        module, names = modules.setdefault(name, (Module(name), Names([*reserved, *(f.name for f in fixtures.all)])))
+        title = behaviour(entry.scenario.title)
+        name = names.take(title, f"{title}_{entry.subject}")
+        module.tests.append(_test(name, entry, fixtures, reserved, logins.variable))
+    used = {fixture for module, _ in modules.values() for test in module.tests for fixture in test.fixtures}
+    return Plan([module for module, _ in modules.values()], [f for f in fixtures.all if f in used], left_out)
+
+
+def _test(name: str, entry: Entry, fixtures: Fixtures, reserved: list[str], user: Callable[[Role], str]) -> Test:
+    used, given, moves = fixtures.split(entry.moves)
+    lowering = Lowering(Names([*reserved, *(fixture.name for fixture in used)]), user, given, bool(entry.known_bug))
+    body = lowering.paragraphs(moves, entry.scenario.title)
+    return Test(name, entry.scenario, list(lowering.users), used, body, entry.known_bug)
+
+
+def _compacted(entries: list[Entry]) -> list[Entry]:
+    """Without scenarios that repeat another, or that only make calls which other tests make too."""
+
+    def calls(entry: Entry) -> set[object]:
+        return {
+            (m.step.operation, m.step.user, m.status, m.step.media_type, *sorted(m.step.query)) for m in entry.moves
+        }
+
+    def is_plain(entry: Entry) -> bool:
+        return not entry.known_bug and not any(move.step.checks for move in entry.moves)
+
+    distinct = list({repr((e.scenario.steps, e.known_bug)): e for e in reversed(entries)}.values())[::-1]
+    made = set[object]().union(*(calls(entry) for entry in distinct if not entry.known_bug and not is_plain(entry)))
+    return [entry for entry in distinct if not is_plain(entry) or not calls(entry) <= made]
+
+
+def _resource(scenario: Scenario) -> str:
+    """The kind of record that the scenario is about, going by the first operation that a check blames."""
+    blamed = [check.operation or step.operation for step in scenario.steps for check in step.checks]
+    named = [step.operation for step in scenario.steps if step.operation in scenario.title]
+    operation = (named[-1:] or blamed[-1:] or [scenario.steps[-1].operation])[0]
+    segments = [s for s in operation.partition(" ")[2].split("/") if s and not _PREFIX.fullmatch(s)]
+    fixed = [segment for segment in segments if not VARIABLE.search(segment)]
+    collections = [s for s, after in pairwise(segments) if s in fixed and after not in fixed]
+    created = {step.template.rstrip("/").rpartition("/")[2] for step in scenario.steps if step.creates}
+    return identifier(next(iter([s for s in fixed[-1:] if s in created] or collections[-1:] or fixed[:1]), ""), "root")

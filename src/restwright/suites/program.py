@@ -1,0 +1,110 @@
+"""Tests as statements, in no particular language.
+
+Expressions are those of the check language over a test's variables. Functions whose names start with `$` are added:
+the parts of a response (`$status`, `$ok`, `$refused`, `$body`, `$headers`, `$header`, `$items`, `$complete`,
+`$sizes`) and ways to write a request (`$concat`, `$joined`, `$json`, `$xml_text`, `$upload`).
+"""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from typing import Literal
+
+from restwright.scenario import Paging, Scenario
+
+RESPONSE = "$response"  # in `Send.result`, the answer
+Pairs = list[tuple[str, ast.expr]]
+
+
+@dataclass
+class Request:
+    user: str  # the variable of the client that sends it
+    method: str
+    path: list[str | tuple[str, ast.expr]]  # literal text, and variables with their values
+    query: Pairs = field(default_factory=list)  # a list value repeats its name
+    headers: Pairs = field(default_factory=list)
+    cookies: Pairs = field(default_factory=list)
+    encoding: Literal["none", "json", "text", "form", "multipart"] = "none"
+    media_type: str = ""
+    body: ast.expr | None = None  # for json and text
+    fields: Pairs = field(default_factory=list)  # for form and multipart
+    pages: Paging | None = None
+    until: tuple[str, ast.expr] | None = None  # a variable for the response, and the condition
+
+
+@dataclass
+class Send:
+    request: Request
+    status: int | None = None
+    tested: bool = False  # the status is what the test is about, not set-up
+    name: str = ""  # the variable that takes the result
+    result: ast.expr = field(default_factory=lambda: ast.Name(RESPONSE))
+
+
+@dataclass
+class Afterwards:
+    """A request that is sent when the test ends."""
+
+    request: Request
+
+
+@dataclass
+class Let:
+    name: str
+    value: ast.expr
+
+
+@dataclass
+class Assert:
+    claim: ast.expr
+    label: ast.expr | None = None  # shown when it fails
+
+
+@dataclass
+class Assume:
+    """The test is skipped where this does not hold."""
+
+    condition: ast.expr
+
+
+@dataclass
+class When:
+    condition: ast.expr
+    body: list[Statement]
+
+
+@dataclass
+class Each:
+    variable: str
+    items: ast.expr
+    body: list[Statement]
+
+
+Statement = Send | Afterwards | Let | Assert | Assume | When | Each
+Paragraph = list[Statement]
+
+
+@dataclass(eq=False)
+class Fixture:
+    name: str
+    users: list[str]
+    needs: list[Fixture]
+    body: Paragraph
+    result: ast.expr | None
+
+
+@dataclass
+class Test:
+    name: str  # in snake case
+    scenario: Scenario
+    users: list[str]
+    fixtures: list[Fixture]
+    body: list[Paragraph]
+    known_bug: str = ""  # why it is expected to fail
+
+
+@dataclass
+class Module:
+    name: str  # in snake case
+    tests: list[Test] = field(default_factory=list)

@@ -1,0 +1,197 @@
+"""A plan as pytest modules."""
+
+import ast
+import importlib.util
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from restwright.scenario import Paging
+from restwright.suites import trees
+from restwright.suites.layout import wrapped
+from restwright.suites.logins import INVALID, Logins
+from restwright.suites.program import (
+    RESPONSE,
+    Afterwards,
+    Assert,
+    Assume,
+    Each,
+    Fixture,
+    Let,
+    Module,
+    Pairs,
+    Request,
+    Send,
+    Statement,
+    Test,
+    When,
+)
+from restwright.suites.python_expressions import condition, string, value
+from restwright.suites.templates import template
+from restwright.words import vocabulary
+
+_WIDTH = 88
+_VERBS = vocabulary("get post put patch delete head options")
+_ID = re.compile(r"\w+(\[(\d+|'\w+')\])*\['(\w+_)?(id|uuid|number)'\]", re.ASCII)
+_SIMPLE = re.compile(r"[\w.()\[\]', -]+", re.ASCII)
+_IMPORTS = {
+    "datetime": vocabulary("timedelta"),
+    "api_checks": vocabulary(
+        "MISSING as_text ascending assume changed conforms date descending dig distinct find last_segment matches "
+        "noon number plus rounded same to_json today unique"
+    ),
+    "api_client": vocabulary("Paging joined segment upload xml_text"),
+}
+
+
+@dataclass(frozen=True)
+class Pytest:
+    def path(self, module: Module) -> str:
+        return f"test_{module.name}.py"
+
+    def test_id(self, module: Module, test: Test) -> str:
+        return f"{self.path(module)}::test_{test.name}"
+
+    def module(self, module: Module, fixtures: list[Fixture]) -> str:
+        """`fixtures` are defined in the module itself."""
+        code = "\n\n\n".join([*map(_fixture, fixtures), *map(_test, module.tests)])
+        return formatted(f"{_imports(code)}\n\n{code}\n")
+
+    def support(self, logins: Logins, fixtures: list[Fixture]) -> dict[str, str]:
+        """`fixtures` are shared by all modules."""
+        clients = [_client(name, logins) for name in logins.variables]
+        code = "\n\n\n".join([template("pytest/conftest.py"), *clients, *map(_fixture, fixtures)])
+        files = {name: template(f"pytest/{name}") for name in ("api_checks.py", "api_client.py", "api_login.py")}
+        conftest = f'"""The clients and records that the tests share."""\n\n{_imports(code)}\n\n{code}\n'
+        return files | {"conftest.py": formatted(conftest), "requirements.txt": "jsonschema\npytest\nrequests\n"}
+
+    settings_path = "api.json"
+
+
+def formatted(code: str) -> str:
+    """As `ruff format` leaves it, where ruff is installed."""
+    if importlib.util.find_spec("ruff") is None:
+        return code
+    command = [sys.executable, "-P", "-m", "ruff", "format", "--isolated", "--no-cache", "-"]
+    done = subprocess.run(command, input=code, capture_output=True, encoding="utf-8", check=False)
+    return done.stdout if done.returncode == 0 else code
+
+
+def _imports(code: str) -> str:
+    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    offers = _IMPORTS | {"api_client": _IMPORTS["api_client"] | {"Cleanup", "Client"}}
+    lines = {
+        module: f"from {module} import {', '.join(_in_order(used & names))}"
+        for module, names in offers.items()
+        if used & names
+    }
+    libraries = [*(["import pytest"] if "pytest" in used else []), *(v for k, v in lines.items() if k != "datetime")]
+    return "\n\n".join(filter(None, [lines.get("datetime"), "\n".join(libraries)])) + "\n"
+
+
+def _in_order(names: set[str]) -> list[str]:
+    return sorted(names, key=lambda name: (not name.isupper(), name))
+
+
+def _client(name: str, logins: Logins) -> str:
+    first = next(iter(logins.users), "")
+    login = f"{name!r}, " if name in logins.users else f"{first!r}, " if name == INVALID else "None, "
+    arguments = f"{login}cleanup{', forged=True' if name == INVALID else ''}"
+    return f"@pytest.fixture\ndef {name}(cleanup):\n    return Client({arguments})"
+
+
+def _fixture(fixture: Fixture) -> str:
+    head = f"def {fixture.name}({', '.join([*fixture.users, *(need.name for need in fixture.needs)])}):"
+    result = [f"    return {value(fixture.result)}"] if fixture.result else []
+    return "\n".join(["@pytest.fixture", *wrapped(head, 0, _WIDTH), *_block(fixture.body, 4), *result])
+
+
+def _test(test: Test) -> str:
+    mark = f"@pytest.mark.xfail(strict=True, raises=AssertionError, reason={string(test.known_bug)})"
+    head = f"def test_{test.name}({', '.join([*test.users, *(fixture.name for fixture in test.fixtures)])}):"
+    body = "\n\n".join("\n".join(_block(paragraph, 4)) for paragraph in test.body)
+    return "\n".join([*(wrapped(mark, 0, _WIDTH) if test.known_bug else []), *wrapped(head, 0, _WIDTH), body])
+
+
+def _block(statements: list[Statement], indent: int) -> Iterator[str]:
+    for statement in statements:
+        for line in _lines(statement):
+            yield from wrapped(line, indent, _WIDTH)
+        if isinstance(statement, When | Each):
+            yield from _block(statement.body, indent + 4)
+
+
+def _lines(statement: Statement) -> list[str]:
+    match statement:
+        case Send(request, status, True, name) if status:
+            name = name or "response"
+            return [f"{name} = {_request(request)}", f"assert {name}.status_code == {status}"]
+        case Send(request, status, _, name, result):
+            response = _request(request) + (f".expect({status})" if status else "")
+            return [f"{name} = {value(result).replace(RESPONSE, response, 1)}" if name else response]
+        case Afterwards(request):
+            return [_request(request, ".afterwards")]
+        case Let(name, node):
+            return [f"{name} = {value(node)}"]
+        case Assert(claim, label):
+            return [f"assert {condition(claim)}" + (f", {value(label)}" if label else "")]
+        case Assume(node):
+            return [f"assume({condition(node)})"]
+        case When(node):
+            return [f"if {condition(node)}:"]
+        case Each(variable, items):
+            return [f"for {variable} in {condition(items)}:"]
+
+
+def _request(request: Request, when: str = "") -> str:
+    verb, headers = request.method.lower(), list(request.headers)
+    options = {"params": _pairs(request.query)}
+    usual = {
+        "json": "application/json",
+        "form": "application/x-www-form-urlencoded",
+        "multipart": "multipart/form-data",
+    }
+    if request.media_type and request.media_type != usual.get(request.encoding):
+        headers.append(("Content-Type", ast.Constant(request.media_type)))
+    if request.encoding != "none":
+        keyword = {"json": "json", "multipart": "multipart"}.get(request.encoding, "data")
+        options[keyword] = value(request.body) if request.body else _pairs(request.fields) or "{}"
+    options |= {"headers": _pairs(headers), "cookies": _pairs(request.cookies)}
+    if request.pages:
+        options["pages"] = _paging(request.pages)
+    if request.until:
+        options["until"] = f"lambda {request.until[0]}: {condition(request.until[1])}"
+    arguments = [_path(request), *(f"{keyword}={code}" for keyword, code in options.items() if code)]
+    if verb not in _VERBS:
+        verb, arguments = "request", [string(request.method), *arguments]
+    return f"{request.user}{when}.{verb}({', '.join(arguments)})"
+
+
+def _pairs(pairs: Pairs) -> str:
+    grouped: dict[str, list[ast.expr]] = {}
+    for name, node in pairs:
+        grouped.setdefault(name, []).append(node)
+    return value(trees.mapping((k, v[0] if len(v) == 1 else ast.List(v)) for k, v in grouped.items())) if pairs else ""
+
+
+def _path(request: Request) -> str:
+    """Literal text is percent-encoded, so it holds no quotation mark, brace or backslash."""
+    text = ""
+    for piece in request.path:
+        if isinstance(piece, str):
+            text += piece
+            continue
+        code = value(piece[1])
+        code = code if _ID.fullmatch(code) else f"segment({code})"
+        text += f"{{{code}}}" if _SIMPLE.fullmatch(code) else f'" + {code} + f"'
+    return re.sub(r' \+ f""$', "", f'f"{text}"') if any(isinstance(p, tuple) for p in request.path) else f'"{text}"'
+
+
+def _paging(paging: Paging) -> str:
+    default = Paging()
+    options = {name: getattr(paging, name) for name in ("items", "first", "next", "size", "max_pages")}
+    given = [f"{k}={list(v) if isinstance(v, tuple) else v!r}" for k, v in options.items() if v != getattr(default, k)]
+    how = [paging.kind, paging.parameter][: 0 if paging.kind == "none" else 1 + bool(paging.parameter)]
+    return f"Paging({', '.join([*map(repr, how), *given])})"
