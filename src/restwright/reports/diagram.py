@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
 from restwright.reports.markup import Markup, tag
 
@@ -21,9 +22,10 @@ def diagram(nodes: Mapping[str, Node], edges: list[Edge]) -> Markup:
     """Operations without an edge are left out."""
     parents, joined = _parents(edges), {name for edge in edges for name in edge[:2]}
     cells = _cells(parents, [name for name in nodes if name in joined])
+    labels = {name: _label(name, parents.get(name, "")) for name in cells}
     widths: dict[int, float] = defaultdict(float)
     for name, (column, _) in cells.items():
-        widths[column] = max(widths[column], len(_label(name)) * _CHARACTER + 16)
+        widths[column] = max(widths[column], len(labels[name]) * _CHARACTER + 16)
     lefts = {column: 2 + sum(widths[c] + _GAP for c in range(column)) for column in widths}
 
     def curve(producer: str, consumer: str, name: str) -> Markup:
@@ -37,7 +39,7 @@ def diagram(nodes: Mapping[str, Node], edges: list[Edge]) -> Markup:
         column, row = cells[name]
         x, y = round(lefts[column]), row * _ROW + (_ROW - _BOX) // 2
         rectangle = tag("rect", x=x, y=y, width=round(widths[column]), height=_BOX, rx=4)
-        label = tag("text", _label(name), x=x + 8, y=y + 15)
+        label = tag("text", labels[name], x=x + 8, y=y + 15)
         return tag("a", tag("title", name), rectangle, label, href=nodes[name].link, class_=nodes[name].state)
 
     width = round(max(lefts[column] + widths[column] for column in widths)) + 2
@@ -46,9 +48,13 @@ def diagram(nodes: Mapping[str, Node], edges: list[Edge]) -> Markup:
     return tag("svg", curves, map(box, cells), width=width, height=height, aria_label="Operation graph")
 
 
-def _label(name: str) -> str:
+def _label(name: str, parent: str) -> str:
+    """Without the start of the path, where the parent already shows it."""
     method, _, path = name.partition(" ")
-    return name if len(name) <= _LONGEST_LABEL else f"{method} …{path[len(method) + 2 - _LONGEST_LABEL :]}"
+    shared = len(list(takewhile(bool, map(str.__eq__, path.split("/"), parent.partition(" ")[2].split("/")))))
+    start = len("/".join(path.split("/")[: max(shared - 1, 0)]))
+    start = max(start, len(name) - _LONGEST_LABEL)
+    return f"{method} {'…' * bool(start)}{path[start:]}"
 
 
 def _ancestors(name: str, parents: Mapping[str, str]) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 import json
 import re
-import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any
+from unicodedata import east_asian_width
 
 from restwright.reports.links import MARK, Linked
 from restwright.reports.text import printable, user_name
@@ -23,13 +23,14 @@ def step_lines(finding: Finding, users: list[str], width: int = 110) -> Iterator
     for step, evidence in pairs:
         label = _label(step.name, finding.scenario.steps)
         notes = [f"as {user_name(step.user, users)}"] * (step.user != "first") + [f"→ {label}"] * (label in used)
+        notes += ["all pages"] * bool(step.pages and step.pages.kind != "none")
         answers.append(printable(f"{evidence.status or '---'}  {' '.join(notes)}").rstrip())
     room = max(width - 12 - max(map(len, answers), default=0), 40)
-    cells = [_wrapped(_request(finding, step, evidence, labels, room), room) for step, evidence in pairs]
-    column = max((len(line) for cell in cells for line in cell), default=0)
-    for number, ((step, _), cell, answer) in enumerate(zip(pairs, cells, answers, strict=True), 1):
-        yield f"{number:<2} {printable(step.method):<6} {cell[0]:<{column}}  {answer}"
-        yield from (" " * 10 + line for line in cell[1:])
+    requests = [_wrapped(_request(finding, step, evidence, labels, room), room) for step, evidence in pairs]
+    column = max((_cells(line) for request in requests for line in request), default=0)
+    for number, ((step, _), (first, *rest), answer) in enumerate(zip(pairs, requests, answers, strict=True), 1):
+        yield f"{number:<2} {printable(step.method):<6} {first}{' ' * (column - _cells(first))}  {answer}"
+        yield from (" " * 10 + line for line in rest)
 
 
 def _sent_expressions(step: Step) -> Iterator[str]:
@@ -37,10 +38,20 @@ def _sent_expressions(step: Step) -> Iterator[str]:
 
 
 def _wrapped(text: str, room: int) -> list[str]:
-    """Breaks between members rather than between a key and its value."""
-    glue = "\0"  # `text` is printable, so it has none of its own
-    lines = textwrap.wrap(text.replace('": ', f'":{glue}'), room, subsequent_indent="  ", break_on_hyphens=False)
-    return [line.replace(glue, " ") for line in lines] or [""]
+    """Breaks after a member or a parameter where it can."""
+    lines = [""]
+    for piece in re.split(r'(?<=, )(?=["{])|(?<=  )|(?=&)', text):
+        if lines[-1].strip() and _cells(lines[-1] + piece.rstrip()) > room:
+            lines.append("  ")
+        lines[-1] += piece
+        while len(lines[-1].rstrip()) > room:
+            lines[-1:] = lines[-1][:room], f"  {lines[-1][room:]}"
+    return [line.rstrip() for line in lines]
+
+
+def _cells(text: str) -> int:
+    """Columns on a terminal."""
+    return len(text) if text.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in text)
 
 
 def _label(name: str, steps: list[Step]) -> str:

@@ -49,8 +49,10 @@ def contrast(finding: Finding) -> str:
         last = finding.evidence[-1]
         said = cut(" ".join(last.response.split()), 200)
         return printable(f"{'the answer' if last.status else 'no answer'}: {said or '(empty)'}")
-    subject = f"{finding.subject}: " if finding.subject else ""
-    return printable(f"{subject}expected {finding.expected}, got {finding.actual}")
+    checks = [check.expect for step in finding.scenario.steps[-1:] for check in step.checks]
+    compared = re.match(r"(?:same\()?\w+\.body\.([\w.]+)(?:,| ==)", checks[0]) if checks else None
+    subject = finding.subject or (compared[1] if compared else "")
+    return printable(f"{subject}{': ' * bool(subject)}expected {finding.expected}, got {finding.actual}")
 
 
 def grounds(finding: Finding) -> Iterator[str]:
@@ -106,9 +108,7 @@ def summary_lines(report: Report) -> Iterator[str]:
         f" and {report.seconds:.1f} s.{created}"
     )
     if report.left:
-        kinds = Counter(
-            re.sub(r"/[^/]*\d[^/]*|/[^/]+$", "/…", path) if path.count("/") > 1 else path for path in report.left
-        )
+        kinds = _kinds_left(report)
         listed = ", ".join(f"{number} at {kind}" for kind, number in kinds.most_common(4))
         why = "" if report.stop_reason in STOPS else ", because the API did not remove them"
         yield printable(f"Left behind{why}: {listed}{', and more' * (len(kinds) > 4)}.")
@@ -129,3 +129,18 @@ def _unreached(report: Report) -> Iterator[str]:
         yield f"  {listed}: {cut(str(reason), 160)}"
     if rest := sum(len(names) for _, names in groups[_SHOWN:]):
         yield f"  and {rest} more; the JSON report gives the reason for each."
+
+
+def _kinds_left(report: Report) -> Counter[str]:
+    """Addresses by the path template that they fit, the most specific first."""
+    templates = {result.operation.partition(" ")[2] for result in report.operations}
+    shapes = [t.split("/") for t in sorted(templates, key=lambda t: (t.count("{"), t))]
+
+    def kind(path: str) -> str:
+        parts = path.split("/")
+        for shape in shapes:
+            if len(shape) == len(parts) and all(a == b or "{" in a for a, b in zip(shape, parts, strict=True)):
+                return "/".join(shape)
+        return path
+
+    return Counter(map(kind, report.left))

@@ -1,6 +1,6 @@
 """Any OpenAPI dialect, read into one typed model."""
 
-from restwright.spec.loading import load, parse_document
+from restwright.spec.loading import load, parse_document, restore
 from restwright.spec.model import Api, Link, Media, Operation, Parameter, Response, is_json
 from restwright.spec.schema import Schema, Violation
 
@@ -16,4 +16,5 @@ __all__ = [
     "is_json",
     "load",
     "parse_document",
+    "restore",
 ]

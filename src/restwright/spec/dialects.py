@@ -10,10 +10,12 @@ from typing import Any
 
 import jsonschema_rs
 
+from restwright.errors import RestwrightError
 from restwright.spec.references import BrokenReference, Files
 from restwright.spec.schema import Definitions, Node, Schema
 
 MAX_PATTERN_LENGTH = 5000
+MAX_SCHEMAS = 1_000_000  # counted at each use, except where the use is a $ref to a schema
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 _KEPT: dict[str, type] = {
@@ -70,6 +72,7 @@ class SchemaReader:
         self._definitions = Definitions()
         self._names: dict[tuple[str, str], str] = {}
         self._pending: list[tuple[str, Any, str]] = []
+        self._count = 0
 
     def read(self, raw: Any, base: str) -> Schema:
         node = self._convert(raw, base)
@@ -77,6 +80,10 @@ class SchemaReader:
             name, target, file = self._pending.pop()
             self._definitions.nodes[name] = self._convert(target, file)
         return self._definitions.schema(node)
+
+    def finish(self) -> None:
+        for name in self._definitions.drop_explosive():
+            self._warnings.append(f"the schema {name} combines too many others; any value is accepted there")
 
     def _refer(self, reference: str, base: str) -> Node:
         try:
@@ -86,7 +93,7 @@ class SchemaReader:
             return {}
         if (file, pointer) not in self._names:
             name = re.sub(r"[^\w.-]", "_", (pointer.strip("/") or file).rpartition("/")[2], flags=re.ASCII)
-            if name in self._definitions.nodes:
+            while not name or name in self._definitions.nodes:
                 name = f"{name}.{len(self._names)}"
             self._names[file, pointer] = name
             self._definitions.nodes[name] = {}
@@ -94,6 +101,12 @@ class SchemaReader:
         return {"$ref": f"#/$defs/{self._names[file, pointer]}"}
 
     def _convert(self, raw: Any, base: str) -> Node:
+        self._count += 1
+        if self._count > MAX_SCHEMAS:
+            raise RestwrightError(
+                f"The document expands to more than {MAX_SCHEMAS:,} schemas.",
+                "Name the schemas of shared responses and parameters, and refer to them with $ref.",
+            )
         if not isinstance(raw, dict):
             return {"not": {}} if raw is False else {}
         node = self._refer(raw["$ref"], base) if isinstance(raw.get("$ref"), str) else {}

@@ -1,16 +1,24 @@
 """From a path or URL to an `Api`."""
 
+import re
 import ssl
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 from typing import Any
 from urllib.parse import urljoin, urlsplit
+from urllib.request import url2pathname
 
 from restwright.errors import RestwrightError
+from restwright.files import decode, read_text
+from restwright.spec import diagnosis
+from restwright.spec.download import download
 from restwright.spec.model import VARIABLE, Api
 from restwright.spec.operations import OperationReader, mapping, sequence, text
 from restwright.spec.references import BrokenReference, Files, origin_of
+
+FETCH_SECONDS = 60  # for all the files of a document together
 
 
 def load(
@@ -22,28 +30,81 @@ def load(
 ) -> Api:
     """Read a document. `headers` go only to the origin that serves it."""
     source = str(source)
-    remote = source.lower().startswith(("http://", "https://"))
     try:
-        files = Files(source if remote else Path(source).absolute().as_uri(), headers, ref_origins, tls)
+        reader = _Reader(_uri(source), headers or {}, ref_origins, tls)
     except ValueError as error:
-        raise RestwrightError(f"{source} is not a valid address: {error}.", "Check its spelling.") from None
-    api = _build(files, source)
-    api.origin, api.downloads = origin_of(source) if remote else None, files.downloads
+        raise RestwrightError(f"The document's address is not valid: {error}.", "Check its spelling.") from None
+    api = _build(Files(reader.root, reader), source)
+    api.downloads = reader.downloads
     return api
 
 
 def parse_document(content: str, name: str = "the document") -> Api:
     """Read a document from text. Its references reach neither the disk nor the network."""
     files = Files("memory://document")
-    files.add(files.root, content, name)
+    files.add(files.root, content.removeprefix("\ufeff"), name)
     return _build(files, name)
+
+
+def restore(loaded: Mapping[str, Any], source: str) -> Api:
+    """Build an `Api` again from its `files`, without the disk or the network."""
+    files = Files(next(iter(loaded)))
+    files.loaded.update(loaded)
+    return _build(files, source)
+
+
+def _uri(source: str) -> str:
+    if source.lower().startswith(("http://", "https://", "file://")):
+        if "@" in urlsplit(source).netloc:
+            raise RestwrightError("The document's address holds credentials.", "Give them with -H or in the config.")
+        return source.partition("#")[0]
+    if re.match(r"localhost/|[\w.-]+:\d+(/|$)", source) and not Path(source).exists():
+        raise RestwrightError(f"There is no file {source}.", f"For an address, write http://{source}.")
+    return Path("/dev/stdin" if source == "-" else source).absolute().as_uri()
+
+
+class _Reader:
+    """A downloaded document reaches only its own origin, and a local one only the disk, besides `ref_origins`."""
+
+    def __init__(
+        self, root: str, headers: Mapping[str, str], ref_origins: Collection[str], tls: ssl.SSLContext | None
+    ) -> None:
+        self.root, self.downloads = root, 0
+        self._home, self._others = origin_of(root), set(map(origin_of, ref_origins))
+        self._headers, self._tls = headers, tls
+        self._seconds: float = FETCH_SECONDS
+
+    def __call__(self, uri: str) -> tuple[str, str]:
+        origin = origin_of(uri)
+        if origin != self._home and (origin not in self._others or not origin.startswith("http")):
+            raise BrokenReference("it is on another origin (allow that with ref_origins in the config)")
+        if origin.startswith("http"):
+            return decode(self._download(uri, at_home=origin == self._home), uri), uri
+        path = Path(url2pathname(urlsplit(uri).path))
+        with suppress(OSError):
+            if uri != self.root and path.exists() and not path.is_file():  # reading a pipe could wait for ever
+                raise BrokenReference("it is not a regular file")
+        return read_text(path, "document"), str(path)
+
+    def _download(self, url: str, at_home: bool) -> bytes:
+        def count() -> None:
+            self.downloads += at_home
+
+        if self._seconds <= 0:
+            raise BrokenReference(f"fetching the document has taken more than {FETCH_SECONDS} seconds")
+        began = monotonic()
+        try:
+            return download(url, self._headers if at_home else {}, self._tls, self._seconds, count)
+        finally:
+            self._seconds -= monotonic() - began
 
 
 def _build(files: Files, source: str) -> Api:
     root = files.get(files.root)
-    dialect = _dialect(root, source)
+    dialect = diagnosis.dialect(root, source)
     warnings: list[str] = []
     operations = {operation.name: operation for operation in OperationReader(files, warnings).operations()}
+    warnings[:0] = diagnosis.signs_of_a_cut(files, source)
     if not operations:
         warnings.append("the document has no operations")
     schemes = {}
@@ -61,24 +122,9 @@ def _build(files: Files, source: str) -> Api:
         operations=operations,
         security_schemes=schemes,
         warnings=list(dict.fromkeys(warnings)),
+        origin=origin_of(files.root) if files.root.lower().startswith("http") else None,
+        files=files.loaded,
         texts=files.texts,
-    )
-
-
-def _dialect(root: Any, source: str) -> str:
-    root = mapping(root)
-    version = str(root.get("openapi", root.get("swagger", root.get("swaggerVersion", ""))))
-    if version.startswith(("2", "3")):
-        if not root.keys() & {"paths", "components", "webhooks", "definitions"}:
-            raise RestwrightError(f"{source} has no paths.", "If the file is cut off, download it again.")
-        return version
-    if version:
-        raise RestwrightError(f"{source} is of version {version[:20]}.", "Convert it to Swagger 2.0 or OpenAPI 3.")
-    if "item" in root or "_postman_id" in mapping(root.get("info")) or "collection" in root:
-        raise RestwrightError(f"{source} is a Postman collection.", "Convert it to OpenAPI first.")
-    raise RestwrightError(
-        f"{source} is not an OpenAPI document: it has no `openapi` or `swagger` key.",
-        "Give the main file of the document, whole.",
     )
 
 

@@ -114,4 +114,5 @@ class Api:
     warnings: list[str]
     origin: str | None = None  # the origin that served the document
     downloads: int = 0  # requests to that origin that loading took
-    texts: dict[str, str] = field(default_factory=dict, repr=False)  # the files of the document, by URI
+    files: dict[str, Any] = field(default_factory=dict, repr=False)  # as plain data by URI, the main file first
+    texts: dict[str, str] = field(default_factory=dict, repr=False)  # the same files as they are written

@@ -68,6 +68,7 @@ class OperationReader:
                     operation.problem = str(error)
                     self._warnings.append(f"{operation.name}: {error}")
                 yield operation
+        self._schemas.finish()
 
     def _fill(self, operation: Operation, raw: Any, item: Node, item_base: str) -> None:
         if not isinstance(raw, dict):

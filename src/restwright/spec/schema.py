@@ -11,6 +11,7 @@ import jsonschema_rs
 
 Node = dict[str, Any]
 Direction = Literal["request", "response"]
+MAX_COMBINED, MAX_CHAIN = 10_000, 50  # of references that apply to one value
 _NOTES = frozenset({"title", "description", "examples", "default", "xml", "discriminator", "deprecated"})
 _ONE_CHILD = ("items", "additionalProperties", "not", "if", "then", "else", "propertyNames", "contains")
 _SAME_VALUE = ("allOf", "anyOf", "oneOf")
@@ -28,6 +29,13 @@ class Violation:
 
 def _target(node: Node) -> str:
     return str(node.get("$ref", "")).removeprefix("#/$defs/")
+
+
+def _applied(node: Node) -> list[str]:
+    """The named schemas that apply to the same value as this one."""
+    children = [child for key in _SAME_VALUE for child in node.get(key, ())]
+    children += [node[key] for key in ("not", "if", "then", "else") if key in node]
+    return [_target(node)] * ("$ref" in node) + [name for child in children for name in _applied(child)]
 
 
 class Definitions:
@@ -53,19 +61,35 @@ class Definitions:
                 body = {} if self._loops(name) else self._direct(self.nodes[name], direction, found)
                 self._directed[name, direction] = body, found
             definitions[name], found = self._directed[name, direction]
-            wanted |= found - definitions.keys()
+            wanted.update(other for other in found if other not in definitions)
         return result | {"$defs": dict(sorted(definitions.items()))} if definitions else result
+
+    def drop_explosive(self) -> Iterator[str]:
+        """Empty the schemas that would take the validator too long or too deep, and name them."""
+        needs = {name: _applied(node) for name, node in self.nodes.items()}
+        costs: dict[str, tuple[int, int]] = {}  # the references followed for one value, and the longest chain
+        todo = [(name, False) for name in needs]
+        while todo:
+            name, ready = todo.pop()
+            if ready:
+                parts = [costs[other] for other in needs[name]]
+                work, chain = sum(1 + part[0] for part in parts), 1 + max((part[1] for part in parts), default=0)
+                if work > MAX_COMBINED or chain > MAX_CHAIN:
+                    self.nodes[name] = {}
+                    yield name
+                else:
+                    costs[name] = work, chain
+            elif name not in costs:
+                costs[name] = 0, 0  # what a loop back to it costs, since loops are not validated
+                todo += [(name, True), *((other, False) for other in needs[name])]
 
     def _loops(self, name: str) -> bool:
         """Whether validation would come back to this schema without descending into the value."""
-        seen, todo = set(), [self.nodes[name]]
+        seen, todo = set(), _applied(self.nodes[name])
         while todo:
-            node = todo.pop()
-            if (target := _target(node)) and target not in seen:
+            if (target := todo.pop()) not in seen:
                 seen.add(target)
-                todo.append(self.nodes[target])
-            todo += [child for key in _SAME_VALUE for child in node.get(key, ())]
-            todo += [node[key] for key in ("not", "if", "then", "else") if key in node]
+                todo += _applied(self.nodes[target])
         return name in seen
 
     def _direct(self, node: Node, direction: Direction, found: set[str]) -> Node:

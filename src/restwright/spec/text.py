@@ -5,9 +5,11 @@ objects, and overflow the stack on deep nesting.
 """
 
 import json
+import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import yaml
@@ -15,51 +17,110 @@ import yaml
 from restwright.errors import RestwrightError
 
 MAX_DEPTH = 200
-MAX_NODES = 5_000_000  # with every alias expanded
+MAX_VALUES = 3_000_000  # keys and values as they are written
+MAX_ALIASED = 1_000_000  # those that aliases repeat; a long text counts once for every 50 characters
+_SLOW_PARSER_BYTES = 2**20
 _CONSTANTS = {"": None, "~": None} | {
     spelling: value
     for word, value in (("null", None), ("true", True), ("false", False))
     for spelling in (word, word.title(), word.upper())
 }
-_INTEGER = re.compile(r"[-+]?[0-9]{1,400}")
-_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,3})?")
+_NUMBER = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_JSON_COMMENT = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*"?)|//[^\n]*|/\*.*?(?:\*/|$)|,(?=\s*[]}])', re.S)
+_DOCUMENT_LINK = re.compile(r"""\b(?:url["']?\s*:|spec-url\s*=)\s*["']([^"'\s]{1,200})["']""")
 
 
-def parse(text: str, source: str) -> Any:
-    start = text.lstrip()[:1]
+@dataclass
+class Allowance:
+    """What is left of the limits, which the files of one document share."""
+
+    values: int = MAX_VALUES
+    aliased: int = MAX_ALIASED
+
+    def check(self, source: str) -> None:
+        if self.values < 0:
+            raise RestwrightError(
+                f"{source} has more than {MAX_VALUES:,} values.", "Cut it down to the part under test."
+            )
+        if self.aliased < 0:
+            raise RestwrightError(
+                f"The aliases in {source} expand to more than {MAX_ALIASED:,} values.",
+                "Use $ref in place of YAML aliases.",
+            )
+
+
+def parse(text: str, source: str, allowance: Allowance | None = None) -> Any:
+    start, allowance = text.lstrip()[:2], allowance or Allowance()
     if not start:
         raise RestwrightError(f"{source} is empty.", "Save or download it again.")
-    if start == "<":
+    if start[0] == "<" and start != "<<":
+        link = _DOCUMENT_LINK.search(text)
         raise RestwrightError(
             f"{source} is an HTML or XML page, not an OpenAPI document.",
-            "A Swagger UI or ReDoc page links to its document, often /openapi.json or /v3/api-docs: give that.",
+            f"It shows the document at {link[1]}: give that."
+            if link
+            else "A Swagger UI or ReDoc page links to its document, often /openapi.json or /v3/api-docs: give that.",
         )
     cause = None
-    if start in "{[":
+    if start[0] in "{[" or start in ("//", "/*"):
         try:
-            return _within_depth(json.loads(text, strict=False), source)
-        except RecursionError:
-            raise _too_deep(source) from None
+            return _parse_json(text, source, allowance)
         except ValueError as error:
             cause = f"is not valid JSON: {error}"
     try:
-        return _parse_yaml(text, source)
+        # Text that opens with a quoted key is broken JSON, which YAML would read as something else.
+        if not (cause and re.match(r'\s*(\{\s*"|/)', text)):
+            return _parse_yaml(text, source, allowance)
     except yaml.YAMLError as error:
-        cause = cause or f"is not valid YAML: {' '.join(str(error).split())[:300]}"
+        cause = cause or f"is not valid YAML: {_explained(error)}"
+    if marker := re.search(r"(?m)^<{7} ", text):
+        line = text.count("\n", 0, marker.start()) + 1
+        raise RestwrightError(f"{source} has a merge conflict at line {line}.", "Resolve it first.")
     raise RestwrightError(f"{source} {cause}.", "Correct it there; if the file is cut off, download it again.")
 
 
-def _parse_yaml(text: str, source: str) -> Any:
+def _parse_json(text: str, source: str, allowance: Allowance) -> Any:
+    allowance.values -= sum(map(text.count, ",[{"))  # counted beforehand: 64 MiB of `[],` would take gigabytes
+    allowance.check(source)
+    read = json.JSONDecoder(strict=False, parse_constant=str, parse_float=_number, parse_int=_number).decode
     try:
-        return _build(yaml.parse(text, FAST_LOADER), source)
+        try:
+            return _within_depth(read(text), source)
+        except ValueError:  # editors allow comments and trailing commas; blanks keep the positions in messages
+            return _within_depth(read(_JSON_COMMENT.sub(lambda m: m[1] or re.sub(".", " ", m[0]), text)), source)
+    except RecursionError:
+        raise _too_deep(source) from None
+
+
+def _parse_yaml(text: str, source: str, allowance: Allowance) -> Any:
+    # Before any parsing, because a parser takes seconds to reach the limit.
+    Allowance(allowance.values - sum(map(text.count, (": ", "- "))) if len(text) > MAX_VALUES else 0).check(source)
+    with suppress(yaml.YAMLError, UnicodeError):
+        return _build(yaml.parse(text, FAST_LOADER), source, allowance)
+    try:
+        return _build(yaml.parse(mended(text), FAST_LOADER), source, allowance)
     except yaml.YAMLError:
-        return _build(yaml.parse(mended(text), yaml.SafeLoader if len(text) < 2**21 else FAST_LOADER), source)
+        if len(text) > _SLOW_PARSER_BYTES:
+            raise
+    try:
+        return _build(yaml.parse(mended(text), yaml.SafeLoader), source, allowance)
+    except (ValueError, OverflowError) as error:  # an escape beyond Unicode
+        raise yaml.YAMLError(str(error)) from None
+
+
+def _explained(error: yaml.YAMLError) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and (mark := error.problem_mark):
+        begun = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        return f"line {mark.line + 1}, column {mark.column + 1}: {error.problem}{begun}"
+    return " ".join(str(error).split())[:300]
 
 
 def mended(text: str) -> str:
     """Published files have tabs before comments and control characters, which libyaml refuses."""
-    return re.sub(r"(?m)^[ \t]+(?=#|$)", "", re.sub("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", " ", text))
+    return re.sub(
+        r"(?m)^[ \t]+(?=#|$)", "", re.sub("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
+    )
 
 
 def _too_deep(source: str) -> RestwrightError:
@@ -67,8 +128,8 @@ def _too_deep(source: str) -> RestwrightError:
 
 
 def _within_depth(data: Any, source: str) -> Any:
-    level = [data]
-    for _ in range(MAX_DEPTH):
+    level = [[data]]
+    for _ in range(MAX_DEPTH + 1):
         level = [
             child
             for node in level
@@ -86,9 +147,16 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
         return text
     if text in _CONSTANTS:
         return _CONSTANTS[text]
-    if _INTEGER.fullmatch(text):
+    return _number(text) if _NUMBER.fullmatch(text) else text
+
+
+def _number(text: str) -> int | float | str:
+    """One that is too large to compute with stays text."""
+    if len(text) > 400:
+        return text
+    if text.lstrip("+-").isdecimal():
         return int(text)
-    return float(text) if len(text) < 100 and _FLOAT.fullmatch(text) else text
+    return number if math.isfinite(number := float(text)) else text
 
 
 @dataclass
@@ -97,7 +165,8 @@ class _Open:
 
     value: Any
     anchor: str | None
-    first_node: int
+    size_before: int
+    height: int = 0  # the levels below it, through aliases too
     key: str | None = None
 
     def add(self, value: Any, spelling: str) -> None:
@@ -115,33 +184,37 @@ class _Open:
             self.key = None
 
 
-def _build(events: Iterable[yaml.Event], source: str) -> Any:
+def _build(events: Iterable[yaml.Event], source: str, allowance: Allowance) -> Any:
     stack = [_Open([], None, 0)]
-    anchors: dict[str | None, tuple[Any, int]] = {}
-    nodes = 0
+    anchors: dict[str | None, tuple[Any, int, int]] = {}  # value, size and height
+    left, size = replace(allowance), 0
     for event in events:
-        nodes += 1
         if isinstance(event, yaml.ScalarEvent):
-            value = _scalar(event)
-            anchors[event.anchor] = value, 1
+            value, weight = _scalar(event), 1 + len(event.value) // 50
+            if event.anchor:
+                anchors[event.anchor] = value, weight, 0
             stack[-1].add(value, event.value)
+            size += weight
         elif isinstance(event, yaml.CollectionStartEvent):
-            stack.append(_Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, nodes))
-            if len(stack) > MAX_DEPTH:
-                raise _too_deep(source)
+            stack.append(_Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, size))
+            size += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             done = stack.pop()
-            anchors[done.anchor] = done.value, nodes - done.first_node
+            anchors[done.anchor] = done.value, size - done.size_before, done.height + 1
             stack[-1].add(done.value, "")
+            stack[-1].height = max(stack[-1].height, done.height + 1)
+            continue
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 raise yaml.YAMLError(f"the alias *{event.anchor} is undefined or contains itself")
-            value, size = anchors[event.anchor]
-            nodes += size
-            stack[-1].add(value, value if isinstance(value, str) else "")
-        if nodes > MAX_NODES:
-            raise RestwrightError(
-                f"{source} has more than {MAX_NODES:,} values once its aliases are expanded.",
-                "Use $ref in place of YAML aliases.",
-            )
+            value, weight, height = anchors[event.anchor]
+            stack[-1].add(value, "" if isinstance(value, dict | list) else str(value))
+            stack[-1].height = max(stack[-1].height, height)
+            size, left.aliased = size + weight, left.aliased - weight
+        left.values -= 1
+        if left.values < 0 or left.aliased < 0:
+            left.check(source)
+        if len(stack) - 1 + stack[-1].height > MAX_DEPTH:
+            raise _too_deep(source)
+    allowance.values, allowance.aliased = left.values, left.aliased
     return next((document for document in stack[0].value if document is not None), None)
