@@ -9,16 +9,19 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from time import monotonic
 from typing import Any, Literal
 
-from restwright.scenario.functions import FUNCTIONS, MISSING, Inconclusive, date, equal, is_number, number
+from restwright.scenario.functions import FUNCTIONS, MISSING, Inconclusive, date, equal, is_number, number, text
 from restwright.scenario.language import CONSTANTS, is_ref, parse
 from restwright.scenario.model import Check
 from restwright.words import fill_template
 
 Scope = Mapping[str, Any]
 MAX_STEPS = 500_000
-MAX_SIZE = 1_000_000
+MAX_SIZE = 2_000_000  # the items and characters of all the values that one expression builds
+MAX_SECONDS = 5  # a few steps over a large answer can be slow too
+_NO_VALUE = (TypeError, ValueError, ArithmeticError, AttributeError, LookupError, RecursionError, StopIteration)
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -50,7 +53,7 @@ def evaluate(source: str, scope: Scope, made: set[str] | None = None) -> Any:
     """The value of an expression. Values that `unique()` makes are added to `made`."""
     try:
         return _Walk(made).value(parse(source), scope)
-    except (TypeError, ValueError, ArithmeticError, AttributeError, RecursionError) as error:
+    except _NO_VALUE as error:
         raise Inconclusive(str(error) or type(error).__name__) from None
 
 
@@ -67,7 +70,10 @@ def resolve(value: Any, scope: Scope, made: set[str] | None = None) -> Any:
         result = evaluate(value["$"], scope, made)
         if result is MISSING:
             raise Inconclusive(f"{value['$']} is missing")
-        return result if isinstance(result, str | int) else json.loads(json.dumps(result, default=_as_json))
+        try:
+            return result if isinstance(result, str | int) else json.loads(_strict_json(result))
+        except _NO_VALUE:
+            raise Inconclusive(f"{value['$']} is not a JSON value") from None
     if isinstance(value, dict):
         return {key: resolve(child, scope, made) for key, child in value.items()}
     return [resolve(child, scope, made) for child in value] if isinstance(value, list) else value
@@ -83,7 +89,7 @@ def judge(check: Check, scope: Scope) -> Verdict:
         return Verdict(check, "inconclusive", actual=str(reason))
     try:
         return Verdict(check, "failed", *_Walk(None).contrast(parse(check.expect), scope))
-    except (Inconclusive, TypeError, ValueError, ArithmeticError, AttributeError):
+    except (Inconclusive, *_NO_VALUE):
         return Verdict(check, "failed", check.expect, "false")
 
 
@@ -92,11 +98,15 @@ def show(value: Any, width: int = 120) -> str:
     return shown if len(shown) <= width else f"{shown[: width - 1]}…"
 
 
+def _strict_json(value: Any) -> str:
+    return json.dumps(value, default=_as_json, allow_nan=False)
+
+
 def _as_json(value: Any) -> Any:
     if isinstance(value, Decimal):
         return (
             int(value)
-            if value.is_finite() and value == value.to_integral_value() and abs(value) < 10**30
+            if value.is_finite() and value == value.to_integral_value() and value.adjusted() < 30
             else float(value)
         )
     return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else None
@@ -129,8 +139,6 @@ def _calculate(kind: type, left: Any, right: Any) -> Any:
     if isinstance(left, datetime) and kind in (ast.Add, ast.Sub):
         return _ARITHMETIC[kind](left, timedelta(float(number(right))))
     if kind is ast.Add and isinstance(left, str | list) and type(left) is type(right):
-        if len(left) + len(right) > MAX_SIZE:
-            raise Inconclusive("the result is too large")
         return operator.add(left, right)
     return _ARITHMETIC[kind](number(left), number(right))
 
@@ -138,12 +146,13 @@ def _calculate(kind: type, left: Any, right: Any) -> Any:
 class _Walk:
     def __init__(self, made: set[str] | None) -> None:
         self._made = made
-        self._steps = 0
+        self._steps = self._size = 0
+        self._deadline = monotonic() + MAX_SECONDS
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
         self._steps += 1
-        if self._steps > MAX_STEPS:
-            raise Inconclusive("the expression takes too many steps")
+        if self._steps > MAX_STEPS or monotonic() > self._deadline:
+            raise Inconclusive("the expression takes too long")
         match node:
             case ast.Attribute():
                 return _part(self.value(node.value, scope), node.attr)
@@ -172,23 +181,36 @@ class _Walk:
                 operand = self.value(node.operand, scope)
                 return not operand if isinstance(node.op, ast.Not) else _negated(operand)
             case ast.BinOp():
-                return _calculate(type(node.op), self.value(node.left, scope), self.value(node.right, scope))
+                left, right = self.value(node.left, scope), self.value(node.right, scope)
+                return self._counted(_calculate(type(node.op), left, right))
             case ast.IfExp():
                 return self.value(node.body if self.value(node.test, scope) else node.orelse, scope)
             case ast.List():
-                return [self.value(element, scope) for element in node.elts]
+                return [self._counted(self.value(element, scope)) for element in node.elts]
             case ast.Dict():
-                return {
-                    self.value(k, scope): self.value(v, scope) for k, v in zip(node.keys, node.values, strict=True) if k
-                }
+                pairs = zip(node.keys, node.values, strict=True)
+                return self._counted({text(self.value(k, scope)): self.value(v, scope) for k, v in pairs if k})
             case ast.ListComp() | ast.GeneratorExp():
-                return [self.value(node.elt, inner) for inner in self._scopes(node.generators, scope)]
+                return [self._counted(self.value(node.elt, inner)) for inner in self._scopes(node.generators, scope)]
         raise Inconclusive(f"{type(node).__name__} has no value")
+
+    def _counted(self, value: Any) -> Any:
+        """Shared parts count each time: `[x, x]` is cheap to build, but doubles the work of whatever reads it."""
+        todo = [value]
+        while todo:
+            part = todo.pop()
+            self._size += len(part) if isinstance(part, str | list | dict) else 1
+            if self._size > MAX_SIZE:
+                raise Inconclusive("the result is too large")
+            if isinstance(part, list | dict):
+                todo += [*part, *part.values()] if isinstance(part, dict) else part
+        return value
 
     def _call(self, name: str, arguments: list[Any]) -> Any:
         if name != "unique":
-            return FUNCTIONS[name](*arguments)
-        value = fill_template(arguments[0] if arguments else "????????????", _entropy)
+            result = FUNCTIONS[name](*arguments)
+            return result if name in ("find", "min", "max") else self._counted(result)  # those three build nothing
+        value: str = self._counted(fill_template(arguments[0] if arguments else "????????????", _entropy))
         if self._made is not None:
             self._made.add(value)
         return value

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -26,6 +26,8 @@ class _Missing:
 
 
 MISSING: Any = _Missing()
+_MAX_COMPARISONS = 200_000
+_MAX_DIGITS = 400
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMERAL = re.compile(r"-?\d{1,40}(\.\d{1,40})?")
 
@@ -39,6 +41,12 @@ def number(value: Any) -> Decimal:
     if is_number(value) or (isinstance(value, str) and _NUMERAL.fullmatch(value)):
         return Decimal(str(value))
     raise Inconclusive(f"{value!r:.60} is not a number")
+
+
+def whole(value: Any) -> int:
+    if (exact := number(value)).adjusted() > _MAX_DIGITS:  # converting takes time in the square of the digits
+        raise Inconclusive("the number is too large")
+    return int(exact)
 
 
 def equal(left: Any, right: Any) -> bool:
@@ -57,7 +65,7 @@ def date(value: Any) -> datetime:
 
 
 def today(days: Any = 0) -> str:
-    return (datetime.now(UTC) + timedelta(int(days))).date().isoformat()
+    return (datetime.now(UTC) + timedelta(whole(days))).date().isoformat()
 
 
 def text(value: Any) -> str:
@@ -67,7 +75,7 @@ def text(value: Any) -> str:
 
 
 def rounded(value: Any, places: Any = 0) -> Decimal:
-    return number(value).quantize(Decimal(1).scaleb(-int(places)), ROUND_HALF_UP)
+    return number(value).quantize(Decimal(1).scaleb(-whole(places)), ROUND_HALF_UP)
 
 
 def same(stored: Any, sent: Any) -> bool:
@@ -76,15 +84,21 @@ def same(stored: Any, sent: Any) -> bool:
     An object may gain keys, and an empty value may be left out. The list is closed, so that a lost write is
     never taken for a habit of the service.
     """
+    return _same(stored, sent, count())
+
+
+def _same(stored: Any, sent: Any, comparisons: Iterator[int]) -> bool:
+    if next(comparisons) > _MAX_COMPARISONS:
+        raise Inconclusive("the values are too large to compare")
     if equal(stored, sent) or (not sent and stored in (None, MISSING)) or (sent is None and not stored):
         return True
     if isinstance(sent, dict):
-        return isinstance(stored, dict) and all(same(stored.get(key, MISSING), value) for key, value in sent.items())
+        return isinstance(stored, dict) and all(_same(stored.get(k, MISSING), v, comparisons) for k, v in sent.items())
     if isinstance(sent, list):
         return (
             isinstance(stored, list)
-            and all(any(same(ours, theirs) for ours in stored) for theirs in sent)
-            and all(any(same(ours, theirs) for theirs in sent) for ours in stored)
+            and all(any(_same(ours, theirs, comparisons) for ours in stored) for theirs in sent)
+            and all(any(_same(ours, theirs, comparisons) for theirs in sent) for ours in stored)
         )
     if stored in (None, MISSING) or sent in (None, MISSING) or isinstance(stored, dict | list):
         return False
@@ -153,10 +167,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "changed": changed,
     "conforms": conforms,
     "date": date,
-    "descending": lambda items: ascending(items[::-1]),
+    "descending": lambda items: ascending(list(items)[::-1]),
     "distinct": distinct,
     "find": find,
-    "int": lambda value: int(number(value)),
+    "int": whole,
     "last_segment": lambda url: unquote(urlsplit(str.strip(url)).path.rstrip("/").rpartition("/")[2]),
     "len": len,
     "lower": str.lower,

@@ -3,6 +3,7 @@
 import ast
 import keyword
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -49,23 +50,32 @@ def _analyse(source: str) -> tuple[ast.expr, frozenset[str]]:
     if len(source) > MAX_LENGTH:
         raise ExpressionError(source, f"it is longer than {MAX_LENGTH} characters")
     try:
-        tree = ast.parse(f"({source.strip()}\n)" if "\n" in source else source.strip(), mode="eval").body
+        with warnings.catch_warnings(action="ignore"):  # Python frowns on the '\d' of a pattern
+            tree = ast.parse(f"({source.strip()}\n)" if "\n" in source else source.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise ExpressionError(source, getattr(error, "msg", "it is too deeply nested or not text")) from None
-    used, bound = set[str](), set[str]()
-    todo: list[tuple[ast.AST, int]] = [(tree, 0)]
+    used = set[str]()
+    todo: list[tuple[ast.AST, int, frozenset[str]]] = [(tree, 0, frozenset(CONSTANTS))]
     while todo:
-        node, depth = todo.pop()
+        node, depth, bound = todo.pop()
         if problem := "it is too deeply nested" if depth > MAX_DEPTH else _problem(node):
             raise ExpressionError(source, problem)
         if isinstance(node, ast.Name):
-            (bound if isinstance(node.ctx, ast.Store) else used).add(node.id)
+            used |= {node.id} - bound
         elif isinstance(node, ast.Attribute):
-            todo.append((node.value, depth + 1))
+            todo.append((node.value, depth + 1, bound))
+        elif isinstance(node, ast.ListComp | ast.GeneratorExp):
+            for loop in node.generators:  # a loop's name holds in what follows it, not in its own list
+                if problem := _problem(loop):
+                    raise ExpressionError(source, problem)
+                todo.append((loop.iter, depth := depth + 1, bound))
+                bound |= {ast.unparse(loop.target)}
+                todo += [(condition, depth, bound) for condition in loop.ifs]
+            todo.append((node.elt, depth, bound))
         elif not isinstance(node, ast.Constant):
             children = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
-            todo += [(child, depth + 1) for child in children]
-    return tree, frozenset(used - bound - CONSTANTS.keys())
+            todo += [(child, depth + 1, bound) for child in children]
+    return tree, frozenset(used)
 
 
 def _problem(node: ast.AST) -> str | None:
@@ -78,6 +88,8 @@ def _problem(node: ast.AST) -> str | None:
             return "a loop takes one plain name"
         case ast.Constant() if not isinstance(node.value, str | int | float | None):
             return f"{node.value!r} is not a JSON value"
+        case ast.Constant(value=int(value)) if value.bit_length() > 4096:
+            return "a number is too long"
         case ast.Dict() if None in node.keys:
             return "** is not part of the language"
     return None
