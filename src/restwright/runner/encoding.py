@@ -45,16 +45,16 @@ def _members(value: Any, explode: bool) -> list[str]:
 def fill_path(template: str, values: dict[str, Any], styles: dict[str, str] | None = None) -> str:
     def variable(name: str) -> str:
         style, value = (styles or {}).get(f"path.{name}", "simple"), values.get(name)
-        explode, members = (
-            style.endswith("*"),
-            _members(as_text(value) if style == "json" else value, style.endswith("*")),
-        )
+        explode = style.endswith("*")
+        members = _members(as_text(value) if style == "json" else value, explode)
         if style.startswith("label"):
-            return "." + ("." if explode else ",").join(members)
-        if style.startswith("matrix"):
+            text = "." + ("." if explode else ",").join(members)
+        elif style.startswith("matrix"):
             prefix = ";" if explode and isinstance(value, dict) else f";{name}="
-            return prefix + (prefix if explode else ",").join(members)
-        if (text := ",".join(members)) in ("", ".", ".."):
+            text = prefix + (prefix if explode else ",").join(members)
+        else:
+            text = ",".join(members)
+        if not any(members) or text in (".", ".."):
             raise Inconclusive(f"the value of {{{name}}} would reach another route")
         return text
 

@@ -1,20 +1,28 @@
 """The write guard: whether a request may be sent, whoever proposed it."""
 
+import ast
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote
 
 from restwright.config import WriteMode
 from restwright.runner.encoding import as_text, fill_path
 from restwright.runner.outcome import Outcome, Tape
 from restwright.scenario import Step
-from restwright.scenario.language import expressions_in, names
+from restwright.scenario.language import expressions_in, names, parse
 from restwright.spec.model import SAFE_METHODS, VARIABLE
-from restwright.words import mentions, noun, vocabulary
+from restwright.words import mentions, noun, snake, vocabulary
 
 _LOGOUT = re.compile(r"/(log|sign)[-_]?(out|off)\b", re.I)
-_ACCOUNT = vocabulary("me user account profile self session token auth")
+_SELF = vocabulary("me user account profile self")
+_ACCOUNT = _SELF | vocabulary("session token auth api_key apikey access_token credential")
+_STANDING = vocabulary(
+    "disable disabled enabled active suspend suspended close ban banned lock locked delete regenerate refresh reset "
+    "role roles admin email"
+)
 _LOGIN_PARTS = vocabulary("password passwd pwd username login mfa otp totp revoke rotate deactivate")
+_MAX_LISTS = 2000
 _GLOBALLY_UNIQUE = 20  # an id this long, such as a UUID, cannot also be that of another kind of record
 
 
@@ -31,6 +39,15 @@ def leaves(value: Any, path: list[str] | None = None) -> Iterator[Any]:
         yield value
 
 
+def _items(body: Any, depth: int = 2) -> Iterator[dict[str, Any]]:
+    """The records of a list, in whatever envelope."""
+    if isinstance(body, list):
+        yield from (item for item in body if isinstance(item, dict))
+    elif isinstance(body, dict) and depth:
+        for child in body.values():
+            yield from _items(child, depth - 1)
+
+
 class Guard:
     def __init__(self, mode: WriteMode, logins: set[str], reads: list[str]) -> None:
         self.mode = mode
@@ -41,6 +58,7 @@ class Guard:
         self._absent: set[str] = set()
         self._keys: set[tuple[str, str]] = set()
         self._key_values: set[str] = set()
+        self._listed: dict[str, set[str]] = {}  # for a collection, the keys of others' records at its first reading
 
     def adopt(self, kind: str, path: str, keys: list[Any]) -> None:
         self._paths.add(path.rstrip("/"))
@@ -52,6 +70,18 @@ class Guard:
 
     def saw_absent(self, path: str) -> None:
         self._absent.add(path.rstrip("/"))
+
+    def saw_list(self, path: str, body: Any) -> None:
+        if path in self._listed or len(self._listed) >= _MAX_LISTS:
+            return
+        keys = {"id", "uuid", "key", "slug", f"{noun(path.rpartition('/')[2])}_id"}
+        found = (as_text(value) for item in _items(body) for name, value in item.items() if snake(name) in keys)
+        self._listed[path] = {key for key in found if f"{path}/{key}" not in self._paths}
+
+    def was_there_before(self, path: str) -> bool:
+        """Whatever a creation answers, it has not made a record that a list showed earlier."""
+        collection, _, key = path.rpartition("/")
+        return unquote(key) in self._listed.get(collection, ())
 
     def is_ours(self, value: Any) -> bool:
         """Whether only this run can have brought this value into the world."""
@@ -66,7 +96,7 @@ class Guard:
             path = fill_path(step.template[: match.end()], values["path"], step.styles)
             if path in self._paths or path in self._absent or self.is_ours(value):
                 inside = True
-            elif inside and (as_text(value) in self._key_values or self._comes_from_own(step.path[name], tape)):
+            elif inside and self._comes_from_own(step.path[name], tape):
                 continue
             elif name not in step.effect.borrowed and not step.template[match.end() :].startswith("/{"):
                 return False
@@ -74,6 +104,9 @@ class Guard:
 
     @staticmethod
     def _comes_from_own(value: Any, tape: Tape) -> bool:
+        """Whether an answer about the run's own records gave this very value. One next to it may be anyone's."""
+        if any(isinstance(node, ast.BinOp) for text in expressions_in(value) for node in ast.walk(parse(text))):
+            return False
         sources = [name for expression in expressions_in(value) for name in names(expression)]
         return bool(sources) and all(name in tape.outcomes and tape.outcomes[name].own for name in sources)
 
@@ -102,15 +135,23 @@ class Guard:
         return "" if own or adds or names_own else "it changes what this run did not create; that needs --writes any"
 
     def _harms_login(self, step: Step, values: dict[str, Any]) -> bool:
-        last = step.template.rstrip("/").rpartition("/")[2]
-        about_tester = any(as_text(values["path"].get(name)) in self.logins for name in VARIABLE.findall(last))
-        if step.method == "DELETE" and (about_tester or noun(last) in _ACCOUNT):
+        segments = step.template.strip("/").split("/")
+        testers = [
+            index
+            for index, segment in enumerate(segments)
+            if any(as_text(values["path"].get(name)) in self.logins for name in VARIABLE.findall(segment))
+        ]
+        # In /user/following/{name} the account itself is not what changes.
+        is_tester = len(segments) - 1 in testers and _SELF.isdisjoint(segments[:-2])
+        nouns = [noun(VARIABLE.sub("", segment)) for segment in segments if segment != "current"] or [""]
+        if (step.method == "DELETE" and nouns[-1] in _ACCOUNT) or (is_tester and step.method in ("DELETE", "PUT")):
             return True
         fields = list(values["body"]) if isinstance(values["body"], dict) else []
         fields += [key for child in fields if isinstance(values["body"][child], dict) for key in values["body"][child]]
-        return any(mentions(name, _LOGIN_PARTS) for name in [VARIABLE.sub("", step.template), *fields]) or (
-            about_tester and step.method == "PUT"
-        )
+        if any(mentions(name, _LOGIN_PARTS) for name in [VARIABLE.sub("", step.template), *fields]):
+            return True
+        changes = {snake(name).removeprefix("is_") for name in [segments[-1], *fields]}
+        return bool(testers or _ACCOUNT.intersection(nouns)) and not _STANDING.isdisjoint(changes)
 
     def proves_creation(self, outcome: Outcome, keys: list[Any]) -> bool:
         """A 2xx alone does not: some services answer 200 with a record that was already there."""

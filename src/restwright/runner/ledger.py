@@ -106,14 +106,16 @@ def read_journal(path: Path) -> tuple[str, list[Entry]]:
     """The service, and what is still to be removed from it."""
     lines = []
     for text in read_text(path, "journal", limit=2**30).splitlines():
-        with suppress(ValueError):  # a kill can cut the last line short
+        with suppress(ValueError, RecursionError):  # a kill can cut the last line short
             lines.append(json.loads(text))
     if not lines or not all(isinstance(line, dict) for line in lines) or lines[0].get("format") != FORMAT:
         raise RestwrightError(f"{path} is not a journal of this version.", "Upgrade restwright, or delete the file.")
     entries = {}
     for line in lines[1:]:
+        if not isinstance(record := line.get("created", line.get("removed")), str):
+            raise RestwrightError(f"{path} has a line that names no record.", "Take the line out, or delete the file.")
         if "created" in line:
-            entries[line["created"]] = Entry(line["created"], from_json(Step, line.get("undo"), str(path)))
+            entries[record] = Entry(record, from_json(Step, line.get("undo"), str(path)))
         else:
-            entries.pop(line.get("removed"), None)
+            entries.pop(record, None)
     return str(lines[0].get("url", "")), list(entries.values())

@@ -1,13 +1,16 @@
 """The one origin that requests go to."""
 
 import ipaddress
+import re
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from restwright.config import Config, WriteMode
 from restwright.errors import RestwrightError
 from restwright.spec import Api
 from restwright.spec.references import origin_of
+
+_IN_PATHS = ":@!$&'()*+,;=%"
 
 
 def is_loopback(url: str) -> bool:
@@ -48,16 +51,19 @@ class Target:
 
     @classmethod
     def _at(cls, url: str, default_base: str, config: Config) -> "Target":
+        # Checked first, since the other message repeats the address.
+        if re.search(r"^(\w+://)?[^/]*@|\?.", url):
+            raise RestwrightError(
+                "The service's address holds credentials or a query.", "Give credentials with -H or in the config."
+            )
         try:
             parts = urlsplit(url)
-            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             valid = False
-        if not valid or parts.query:
+        if not valid or re.search(r"\s", url):
             raise RestwrightError(f"{url} is not the address of a service.", "Write it as http://127.0.0.1:8000.")
-        if parts.username:
-            raise RestwrightError("The service's address holds credentials.", "Give them with -H or in the config.")
         given = parts.path.rstrip("/")
         base = (given or default_base) if config.base_path is None else f"{given}/{config.base_path}"
-        base = "".join(f"/{segment}" for segment in base.split("/") if segment)
+        base = "".join(f"/{quote(segment, safe=_IN_PATHS)}" for segment in base.split("/") if segment)
         return cls(origin_of(url), base, config.writes or ("own" if is_loopback(url) else "none"))

@@ -11,7 +11,11 @@ from restwright.values.patterns import MAX_LENGTH, matching
 from restwright.words import escape_template, mentions, snake, vocabulary, words
 
 UUID_TEMPLATE = "%%%%%%%%-%%%%-4%%%-a%%%-%%%%%%%%%%%%"
-LATER = vocabulary("end ends until to due expires expiry expiration deadline before finish checkout out max valid")
+LATER = vocabulary(
+    "end ends until to due expires expiry expiration deadline before finish checkout out max maximum valid stop "
+    "close closes closing departure return"
+)
+_EARLIER = vocabulary("from start since after min")
 IDENTIFYING = vocabulary("name title slug sku code key id username login handle label identifier isbn email reference")
 _PAST = vocabulary("since after created updated modified issued published")
 _PROSE = vocabulary("description summary body text content comment note notes message title subject bio reason")
@@ -58,7 +62,12 @@ _NAMES = [
         "file_?name|file_?path": "????????.txt",
     }.items()
 ]
-_ADDRESS = re.compile(r"://|@[\w-]+\.|^(\w[\w-]*\.)+(com|org|net|io|dev)\b|^\d+\.\d+\.\d+\.\d+")
+_ADDRESS = re.compile(
+    r"://|@[\w-]+\.|^\d+\.\d+\.\d+\.\d+|^(\w[\w-]*\.)+(com|org|net|io|dev|app|cloud|info|edu|gov|[a-z]{2}(?<!js|md|py|gz))\b",
+    re.I,
+)
+_RESERVED = (_FORMATS["uri"], _FORMATS["email"], _FORMATS["hostname"], _FORMATS["ipv4"], "http://example.test/??????")
+_RESERVED += ("https://example.test", "https://??????.example.com", "??????@example.com", "??????.example.com")
 
 
 def names_a_host(value: object) -> bool:
@@ -66,6 +75,11 @@ def names_a_host(value: object) -> bool:
     if isinstance(value, dict | list):
         return any(map(names_a_host, value.values() if isinstance(value, dict) else value))
     return isinstance(value, str) and bool(_ADDRESS.search(value))
+
+
+def is_later(name: str) -> bool:
+    """Whether it is the upper end of a span: `valid_to` and `valid` are, `valid_from` is not."""
+    return mentions(name, LATER) and not mentions(name, _EARLIER)
 
 
 def is_identifying(name: str, schema: Schema) -> bool:
@@ -87,7 +101,7 @@ def candidates(name: str, schema: Schema, rng: random.Random) -> Iterator[str]:
     """Strings to try, the most natural first."""
     kind = schema.get("format", "")
     if dated := date_kind(name, schema):
-        days = rng.randint(40, 60) if mentions(name, LATER) else -30 if mentions(name, _PAST) else rng.randint(7, 30)
+        days = rng.randint(40, 60) if is_later(name) else -30 if mentions(name, _PAST) else rng.randint(7, 30)
         yield RelativeDate.of(-11000 if "birth" in name.lower() or name == "dob" else days, dated == "date-time")
     examples = [e for e in schema.get("examples", ()) if isinstance(e, str) and e and not names_a_host(e)]
     identifying = is_identifying(name, schema)
@@ -107,12 +121,14 @@ def candidates(name: str, schema: Schema, rng: random.Random) -> Iterator[str]:
     template = f"{word.title()} {rng.choice(_NOUNS)} ??????" if mentions(name, _PROSE) else f"{word}??????"
     yield Unique.of(template.ljust(shortest, "?")[-longest:] if longest else "", rng)
     yield from examples
+    if re.search(r"://|:\\/|@|\\\.", schema.get("pattern", "")):  # a match made at random could be a real address
+        yield from (Unique.of(template, rng) for template in _RESERVED)
     for repeat in (10, 10, 10, 4, 2, shortest + 2, shortest * 2 + 2, 1, 10, 20) * 2 if "pattern" in schema.flat else ():
         if (text := matching(schema.flat["pattern"], rng, repeat)) is not None:
             yield from _made_unique(text, rng, extend=False) if identifying else ()
             yield text
             yield text.ljust(shortest, text[-1:] or "a")[:longest]
-    yield from (e for e in schema.get("examples", ()) if isinstance(e, str))
+    yield from (e for e in schema.get("examples", ()) if isinstance(e, str))  # a pattern may insist on one host
 
 
 def _made_unique(text: str, rng: random.Random, extend: bool = True) -> Iterator[Unique]:

@@ -46,7 +46,8 @@ class Values:
             value = self._make(schema, name, 0, full, attempt)
             if schema.accepts(plain(value)):
                 return value
-        return next((example for example in schema.get("examples", ()) if schema.accepts(example)), value)
+        examples = (example for example in schema.get("examples", ()) if not strings.names_a_host(example))
+        return next(filter(schema.accepts, examples), value)
 
     def other(self, schema: Schema, name: str, *taken: Any) -> Any:
         """A valid value that differs from those taken, or None."""
@@ -123,7 +124,7 @@ class Values:
             if type(example) in (int, float) and example and schema.accepts(example):
                 return example  # type: ignore[no-any-return]
         start, end = (1, 3) if mentions(name, _SMALL) else (50, 90) if mentions(name, _PLENTY) else (2, 20)
-        if mentions(name, strings.LATER):
+        if strings.is_later(name):
             start, end = 30, 60
         elif mentions(name, {"year"}):
             start, end = 1990, 2020
