@@ -59,7 +59,10 @@ class Gateway:
         if settings.prompts and not Path(settings.prompts).is_dir():
             raise RestwrightError(f"The prompts folder {settings.prompts} does not exist.", "Correct `model.prompts`.")
         self.settings, self.redact, self.notify, self.halt = settings, redact, notify, halt
-        self.max_calls = settings.max_calls
+        self.may_call: Callable[[], bool] = lambda: True
+        """A limit of the caller's own, which may lift again."""
+        self.questions = 0
+        """How many were put, whether a call or the cache answered them."""
         self.usage: defaultdict[str, Usage] = defaultdict(Usage)
         self.stopped: str | None = None
         """Why no more calls are made. Cached answers are still given."""
@@ -87,11 +90,12 @@ class Gateway:
     ) -> Answer | None:
         """The agent's answer, or None. Only a bad prompt file raises.
 
-        `check` raises ValueError to send an answer back with the message. `identity` stands for the inputs in the
-        cache's key, where they hold ids or times that differ between runs without changing the question.
+        `check` raises ValueError to send an answer back with the message; what it changes in the answer is cached too.
+        `identity` stands for the inputs in the cache's key, where they hold ids or times that differ between runs.
         """
         prompt, connection = Prompt.load(agent, folder, self.settings.prompts), self._connection(agent)
         texts = {name: self.redact(as_text(value)) for name, value in inputs.items()}
+        self.questions += 1
         schema, choice = shape.model_json_schema(), connection.choice
         asked = [prompt.instructions, prompt.question, schema, texts if identity is None else identity]
         key = digest([choice.name, choice.url, choice.temperature, *asked])
@@ -129,7 +133,7 @@ class Gateway:
                 correction = [shown, self.redact(f"That answer cannot be used: {problem}. Answer again, in JSON.")]
             else:
                 self._misses[agent] = self._misses[""] = 0
-                self._cache.put(key, reply.text)
+                self._cache.put(key, answer.model_dump_json(by_alias=True, exclude_unset=True))
                 return answer
         self._miss(agent, f"its answers cannot be used: {problem}")
         return None
@@ -177,6 +181,10 @@ class Gateway:
         agents = {agent: {"model": self._choice(agent).name, **used.to_json()} for agent, used in self.usage.items()}
         facts = {"name": self.settings.name, **total.to_json(), "agents": agents, "stopped": self.stopped}
         return facts | {"transcript": transcript, "summary": summary}
+
+    def answer_tokens(self, agent: str) -> int:
+        """How long the agent's answers may be."""
+        return self._connection(agent).answer_tokens
 
     def _connection(self, agent: str) -> Connection:
         return self._connections.get(agent, self._connections[""])
@@ -253,15 +261,15 @@ class Gateway:
         total, most_tokens, most_cost = self.total, self.settings.max_tokens, self.settings.max_cost
         if reason := self.halt():
             self._stop(reason)
-        elif total.calls >= self.max_calls:
-            self._stop(f"it reached {self.max_calls} calls (model.max_calls)")
+        elif total.calls >= self.settings.max_calls:
+            self._stop(f"it reached {self.settings.max_calls} calls (model.max_calls)")
         elif most_tokens is not None and total.tokens + tokens > most_tokens:
             self._stop(f"it reached {most_tokens:,} tokens (model.max_tokens)")
         elif most_cost is not None and total.cost + tokens * (choice.input_price or 0) / 1e6 >= most_cost:
             self._stop(f"it reached ${most_cost:g} (model.max_cost)")
         elif most_cost is not None and total.unpriced:
             self._stop("model.max_cost cannot be kept without a price (set model.input_price and output_price)")
-        if self.stopped or agent in self.given_up:
+        if self.stopped or agent in self.given_up or not self.may_call():
             return False
         self.usage[agent].calls += 1
         return True

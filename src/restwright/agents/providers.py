@@ -65,9 +65,10 @@ class Connection:
         try:
             return infer_model(self.name)
         except (exceptions.UserError, ImportError, ValueError) as error:
+            cause = str(error).partition("\n")[0].partition(" or pass it")[0].rstrip(".")
             raise RestwrightError(
-                f"Cannot use the model {self.name}: {str(error).splitlines()[0].partition(' or pass it')[0].rstrip('.')}.",
-                "Name it as openai:NAME, anthropic:NAME or google:NAME with the provider's key set, or give --model-url.",
+                f"Cannot use the model {self.name}: {cause}.",
+                "Write openai:NAME, anthropic:NAME or google:NAME and set the provider's key, or give --model-url.",
             ) from None
 
     async def call(self, agent: str, instructions: str, turns: Sequence[str], schema: dict[str, Any]) -> Reply:
