@@ -22,12 +22,13 @@ def group(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 config_option = click.option("--config", metavar="FILE", help="Settings; by default restwright.toml, if there is one.")
+header_option = click.option(
+    "-H", "--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="A header of the first user."
+)
 target_options = group(
     click.option("--url", metavar="URL", help="The service. By default, the origin that served the document."),
     click.option("--base-path", metavar="PATH", help="Replaces the document's base path."),
-    click.option(
-        "-H", "--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="A header of the first user."
-    ),
+    header_option,
     config_option,
     click.option(
         "--writes",
@@ -53,8 +54,12 @@ def settings(
     **overrides: Any,
 ) -> Config:
     """The config file, overridden by a command's options."""
+    loaded = load_config(config, **overrides).with_headers(parse_headers(headers))
+    return loaded.with_filters(include, exclude).with_model(model, model_url)
+
+
+def parse_headers(headers: tuple[str, ...]) -> dict[str, str]:
     pairs = [header.partition(":") for header in headers]
     if not all(name.strip() and colon and " " not in name.strip() for name, colon, _ in pairs):
         raise RestwrightError("A header given with -H has no name.", "Write it as -H 'Name: value'.")
-    loaded = load_config(config, **overrides).with_headers({name.strip(): value.strip() for name, _, value in pairs})
-    return loaded.with_filters(include, exclude).with_model(model, model_url)
+    return {name.strip(): value.strip() for name, _, value in pairs}

@@ -1,17 +1,28 @@
 """The keys of `restwright.toml`."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from restwright.config.model import ModelSettings
 from restwright.config.section import Section
 from restwright.config.tls import Tls
-from restwright.config.users import User
+from restwright.config.users import User, sendable
+from restwright.errors import RestwrightError
 
 WriteMode = Literal["none", "own", "any"]
+
+
+def _proxy(url: str) -> str:
+    with suppress(ValueError):  # its text may quote a part of the password
+        parts = urlsplit(url)
+        if parts.scheme == "http" and parts.hostname and parts.port != 0 and parts.path in ("", "/"):
+            return url
+    raise ValueError("write it as http://HOST:PORT or http://NAME:PASSWORD@HOST:PORT, with the password URL-encoded")
 
 
 class Known(Section):
@@ -72,7 +83,7 @@ class Config(Section):
     """The file of accepted rules and dismissed findings."""
     ref_origins: list[str] = Field(default_factory=list)
     """Other origins that the document's `$ref`s may be fetched from."""
-    proxy: str | None = Field(default=None, repr=False)
+    proxy: Annotated[str, AfterValidator(_proxy)] | None = Field(default=None, repr=False)
     """An HTTP proxy for the document, logins and the service. `HTTP_PROXY` and its like are not read."""
     tls: Tls = Field(default_factory=Tls)
     auth_file: str | None = None
@@ -87,12 +98,12 @@ class Config(Section):
         """A copy in which the first user also sends these headers."""
         if not headers:
             return self
+        try:
+            sendable(headers)
+        except ValueError as error:
+            raise RestwrightError(f"Bad header: {error}.", "Copy it again as one line of plain text.") from None
         name, user = next(iter(self.users.items()), ("user", User()))
-        replaced = {header.lower() for header in headers}
-        kept = {header: value for header, value in user.headers.items() if header.lower() not in replaced}
-        return self.model_copy(
-            update={"users": self.users | {name: user.model_copy(update={"headers": kept | headers})}}
-        )
+        return self.model_copy(update={"users": self.users | {name: user.with_headers(headers)}})
 
     def with_filters(self, include: Iterable[str], exclude: Iterable[str]) -> "Config":
         """Exclusions add to those of the file, which may be there for safety; inclusions replace them."""

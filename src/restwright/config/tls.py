@@ -1,6 +1,8 @@
 """How connections are secured."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from restwright.config.section import Section
 
@@ -18,3 +20,9 @@ class Tls(Section):
     """The password of an encrypted key."""
     verify: bool = True
     """False accepts any server certificate."""
+
+    @model_validator(mode="after")
+    def _key_has_cert(self) -> Self:
+        if self.key and not self.cert:
+            raise ValueError("`key` needs `cert`")
+        return self

@@ -26,6 +26,12 @@ def sendable(values: dict[str, str]) -> dict[str, str]:
     return values
 
 
+def overlaid(headers: dict[str, str], others: dict[str, str]) -> dict[str, str]:
+    """Both sets of headers; `others` win, whatever the case of a name."""
+    taken = {name.lower() for name in others}
+    return {name: value for name, value in headers.items() if name.lower() not in taken} | others
+
+
 def _address(url: str) -> str:
     parts = urlsplit(url)
     if parts.username:
@@ -105,6 +111,16 @@ class OAuth2(Section):
     form: dict[str, str] = Field(default_factory=dict, repr=False)
     """Further fields of the token request, such as `audience`."""
 
+    # A server may accept each refresh token only once, so whatever logs in next with these settings needs the new one.
+    _rotated: str | None = PrivateAttr(default=None)
+
+    @property
+    def latest_refresh_token(self) -> str | None:
+        return self._rotated or self.refresh_token
+
+    def rotate(self, refresh_token: str | None) -> None:
+        self._rotated = refresh_token
+
     @model_validator(mode="after")
     def _names_a_grant(self) -> Self:
         if (self.username is None) != (self.password is None):
@@ -128,6 +144,8 @@ class User(Section):
     basic: Basic | None = None
     login: Login | None = None
     oauth2: OAuth2 | None = None
+    logged_out: list[int] = Field(default_factory=lambda: [401])
+    """The statuses that the service answers when a login has expired."""
 
     _variables: dict[str, str] = PrivateAttr(default_factory=dict)  # what the file's ${NAME}s stood for
     _written: dict[str, str] = PrivateAttr(default_factory=dict)  # values, and how the file spelt them
@@ -149,7 +167,16 @@ class User(Section):
             implied["Authorization"] = f"Bearer {self.bearer}"
         elif self.has_token and not self.places_token:
             implied["Authorization"] = f"Bearer {TOKEN}"
-        return self.headers if "authorization" in map(str.lower, self.headers) else implied | self.headers
+        return overlaid(implied, self.headers)
+
+    def with_headers(self, headers: dict[str, str]) -> "User":
+        """A copy that also sends these. An Authorization header replaces whatever gave that header before."""
+        changes: dict[str, Any] = {"headers": overlaid(self.headers, headers)}
+        if "authorization" in map(str.lower, headers):
+            changes |= {"basic": None, "bearer": None}
+        user = self.model_copy(update=changes)
+        token_is_unused = user.has_token and not user.places_token and TOKEN not in str(user.all_headers())
+        return user.model_copy(update={"login": None, "oauth2": None}) if token_is_unused else user
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

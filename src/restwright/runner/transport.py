@@ -1,105 +1,118 @@
-"""The one place where requests leave the program."""
+"""The one place where requests leave the program: signed, delivered, and returned without credentials."""
 
-import asyncio
 import json
-import time
 from collections.abc import Callable
-
-import aiohttp
-from yarl import URL
+from typing import Any
 
 from restwright.config import Config
-from restwright.runner.budget import Budget, Purpose, Stop
+from restwright.runner.budget import Budget, Purpose
+from restwright.runner.delivery import Delivery, fetch
 from restwright.runner.encoding import Request
+from restwright.runner.secrets import REDACTED, Secrets
+from restwright.runner.standing import Standing
 from restwright.runner.target import Target
 from restwright.runner.users import Users
+from restwright.runner.wire import Answer, Call, Wire
 from restwright.scenario import Exchange, Role
+from restwright.spec.references import origin_of
 
-_RECONNECT_PAUSES = (0.2, 0.5, 1.0, 2.0)
+_DEEPEST = 100  # levels of JSON; what reads a body is recursive
+_UNREAD = {
+    "too large": "it is larger than max_response_bytes",
+    "too deep": f"it is nested more than {_DEEPEST} levels deep",
+    "unreadable": "its compression is broken",
+    "stream": "it is an endless stream",
+}
 
 
 class Transport:
-    """Follows no redirect and keeps no cookie, so no answer can steer a later request."""
+    """Follows no redirect and keeps only a login's cookies, so no answer can steer a later request."""
 
     def __init__(self, target: Target, config: Config, budget: Budget) -> None:
         self.users = Users(config)
         self.listeners: list[Callable[[Exchange], None]] = []
-        self._target, self._config, self._budget = target, config, budget
-        self._answered = False
-        self._session = aiohttp.ClientSession(
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(total=config.timeout),
-            headers={"User-Agent": "restwright", "Accept": "application/json, */*;q=0.8"},
-            skip_auto_headers=("Content-Type",),
-        )
+        self._target, self._wire = target, Wire(config)
+        self._delivery = Delivery(self._wire, target, config, budget)
+        self._unread: dict[str, str] = {}
+        self._standings = {account: Standing(account, target.url, self._deliver) for account in self.users.accounts[:2]}
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._wire.close()
+
+    def objection(self, operation: str, purpose: Purpose) -> str:
+        """Why the operation is no longer called; empty if it is."""
+        return self._delivery.objection(operation, purpose)
+
+    def gaps(self) -> list[str]:
+        """What went unchecked because of the service's or a login's behaviour."""
+        doubts = filter(None, (standing.doubt() for standing in self._standings.values()))
+        bodies = (f"a body of {operation} ({_UNREAD[error]})" for operation, error in self._unread.items())
+        return [*doubts, *self._delivery.gaps(), *bodies]
+
+    async def confirm_logins(self) -> None:
+        """Raise `Stop` if the requests so far show that a user's credentials have never been accepted."""
+        reads = {name: call for standing in self._standings.values() for name, call in standing.reads.items()}
+        for standing in self._standings.values():
+            await standing.confirm(reads)
 
     async def send(self, operation: str, request: Request, role: Role, purpose: Purpose) -> Exchange:
-        self._budget.spend(purpose, may_create=request.method in ("POST", "PUT"))
-        exchange = Exchange(operation, request.method, self._url(request), role, request.headers, request.body)
-        for pause in (*(_RECONNECT_PAUSES if self._answered else ()), None):
-            try:
-                await self._perform(self.users.sign(request, role), exchange)
-                break
-            except aiohttp.ClientConnectorError as error:  # nothing was sent, so trying again is safe
-                if pause is None:
-                    raise Stop(
-                        "service_lost", f"Cannot connect to {self._target.origin}: {error.strerror or error}."
-                    ) from None
-                await asyncio.sleep(pause)
-        self._answered = True
+        url = self._target.url + request.path + (f"?{request.query}" if request.query else "")
+        call = Call(request.method, url, request.headers, request.body)
+        if (account := self.users.account(role)) is None:
+            answer = await self._deliver(operation, call, purpose)
+        elif role == "invalid":
+            await self._standings[account].be_logged_in(purpose)  # which cookies there are is known only then
+            answer = await self._deliver(operation, account.wrong_credentials().sign(call), purpose)
+        else:
+            answer = await self._standings[account].send(operation, call, purpose)
+        if call.method == "DELETE" and answer.ok:
+            for standing in self._standings.values():
+                standing.forget_reads_under(url)
+        exchange = Exchange(operation, request.method, url, role, request.headers, request.body)
+        _fill(exchange, answer, self.users.secrets)
+        if exchange.status and exchange.error:
+            self._unread[operation] = exchange.error
         for listener in self.listeners:
             listener(exchange)
         return exchange
 
-    def _url(self, request: Request) -> str:
-        return self._target.url + request.path + (f"?{request.query}" if request.query else "")
-
-    async def _perform(self, request: Request, exchange: Exchange) -> None:
-        exchange.started = time.time()
-        redact, content = self.users.secrets.redact, bytearray()
-        try:
-            async with self._session.request(
-                request.method,
-                URL(self._url(request), encoded=True),
-                headers=request.headers,
-                data=request.body,
-                allow_redirects=False,
-            ) as response:
-                while chunk := await response.content.readany():
-                    content += chunk
-                    if len(content) > self._config.max_response_bytes:
-                        exchange.error = "too large"
-                        break
-                exchange.status = response.status
-                exchange.headers = {
-                    name.lower(): "[redacted]" if name.lower() == "set-cookie" else redact(value)
-                    for name, value in response.headers.items()
-                }
-                if content and not exchange.error:
-                    _read_body(exchange, redact(_decoded(content, response.charset)))
-        except aiohttp.ClientConnectorError:
-            raise
-        except TimeoutError:
-            exchange.error = "timeout"
-        except aiohttp.ClientError:
-            exchange.error = "dropped"
-        exchange.seconds = time.time() - exchange.started
+    async def _deliver(self, name: str, call: Call, purpose: Purpose) -> Answer:
+        if call.url.startswith(f"{self._target.origin}/") or origin_of(call.url) == self._target.origin:
+            return await self._delivery.deliver(name, call, purpose)
+        return await fetch(self._wire, call)  # a login server that the config names
 
 
-def _decoded(content: bytearray, charset: str | None) -> str:
+def _fill(exchange: Exchange, answer: Answer, secrets: Secrets) -> None:
+    exchange.status, exchange.error = answer.status, answer.error
+    exchange.started, exchange.seconds = answer.started, answer.seconds
+    exchange.headers = {
+        name: REDACTED if name == "set-cookie" else secrets.redact(value) for name, value in answer.headers.items()
+    }
+    if not (text := answer.text):
+        return
+    exchange.text = masked = secrets.redact(text)
+    if "json" not in exchange.media_type and text.lstrip()[:1] not in ("{", "["):
+        exchange.body = masked
+        return
     try:
-        return content.decode(charset or "utf-8-sig", errors="replace")
-    except (LookupError, ValueError):
-        return content.decode(errors="replace")
+        body = json.loads(text, parse_constant=str)
+        if text.count("[") + text.count("{") > _DEEPEST and _is_too_deep(body):
+            raise RecursionError
+    except RecursionError:
+        exchange.error = "too deep"
+    except ValueError:
+        exchange.body = masked
+    else:
+        exchange.body, exchange.is_json = body, True
+        # JSON has many ways to escape a character, so a secret may show only once the text is parsed.
+        if (masked != text or "\\u" in text) and (safe := secrets.redact_json(body)) != body:
+            exchange.body, exchange.text = safe, secrets.redact(json.dumps(safe, ensure_ascii=False))
 
 
-def _read_body(exchange: Exchange, text: str) -> None:
-    exchange.text = exchange.body = text
-    if "json" in exchange.media_type or text.lstrip()[:1] in ("{", "["):
-        try:
-            exchange.body, exchange.is_json = json.loads(text, parse_constant=str), True
-        except (ValueError, RecursionError):
-            return
+def _is_too_deep(body: Any) -> bool:
+    level = [body] if isinstance(body, dict | list) else []
+    for _ in range(_DEEPEST):
+        children = (node.values() if isinstance(node, dict) else node for node in level)
+        if not (level := [child for group in children for child in group if type(child) in (dict, list)]):
+            return False
+    return True
