@@ -17,7 +17,7 @@ from restwright.runner import Episode, Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import MISSING, Creation, Effect, Role, Step, at, ref
 from restwright.spec import Operation
-from restwright.values import Values
+from restwright.values import Unique, Values
 from restwright.words import snake
 
 _VERBS = {"GET": "read", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
@@ -250,7 +250,11 @@ class Client:
             options += list(borrowing.from_listing((yield lister.step), field, resource.name))[:2]
         options += borrowing.from_context(draft.context, field)
         options += borrowing.from_memory(self.memory, field) if not writes or draft.context else ()
-        return options[choice] if choice < len(options) else generate(field, Recipe(), self.values, writes)
+        if choice < len(options):
+            return options[choice]
+        made_up = generate(field, Recipe(), self.values, False)
+        # In a write, an id that was merely guessed could be that of a real record.
+        return made_up if not writes or isinstance(made_up, Unique) else MISSING
 
     def _value(self, draft: Draft, field: Field, recipe: Recipe, depth: int) -> Episode[Any]:
         operation = draft.operation
@@ -306,7 +310,7 @@ class Client:
                 return MISSING
             one = Field(field.place, field.schema.items) if field.schema.type == "array" else field
             value = yield from self._borrow(draft, one, resource, recipe.choice, collection_of(resource.shape))
-            return value if one is field else [value]
+            return value if one is field or value is MISSING else [value]
         # A second input of the same kind, or one of the subject's own kind, names another record.
         rivals = [f for f, r in self.graph.references(operation).items() if r is resource and f.required]
         another = field in rivals[1:] or (

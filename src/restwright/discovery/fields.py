@@ -51,6 +51,10 @@ class Field:
         return self.schema.type in ("string", "integer", "number", "boolean")
 
     @property
+    def is_number(self) -> bool:
+        return self.schema.type in ("integer", "number")
+
+    @property
     def is_free_text(self) -> bool:
         constrained = self.schema.enum or self.schema.get("format") or self.looks_like_id or self.is_secret
         return self.schema.type == "string" and not constrained and not self.is_precondition

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,10 +13,10 @@ from restwright.discovery.shapes import HOLE, Shape, collection_of, shape_of, sh
 from restwright.scenario import Effect
 from restwright.spec import Operation
 from restwright.spec.model import SAFE_METHODS
-from restwright.words import mentions, noun, singular, vocabulary, words
+from restwright.words import mentions, noun, singular, snake, vocabulary, words
 
 KEY_WORDS = vocabulary("id uuid guid key slug name number code")
-_SEARCHES = vocabulary("search filter query count paginate lookup find list")
+_SEARCHES = vocabulary("search filter query count paginate lookup find list get")
 _CREATES = vocabulary("create new add")
 _CLOSES = ("delete", "remove", "archive", "cancel", "return", "close")
 _ABBREVIATIONS = {"organization": "org", "organisation": "org", "repository": "repo", "application": "app"}
@@ -174,7 +175,8 @@ class Graph:
         stem = parts[:-1] if keyed else parts
         if stem == ["parent"] and (keyed or schema.type == "integer"):
             return own
-        if not keyed and schema.type != "integer" and schema.get("format") != "uuid":
+        said_to_be_id = schema.type == "integer" and mentions(input.description, {"id", "ids"})
+        if not (keyed or said_to_be_id or schema.get("format") == "uuid"):
             return None
         for start in range(len(stem)):  # `source_account_id` names an account
             resource = self.named("_".join(stem[start:]), shape) if keyed or not start else None
@@ -209,7 +211,8 @@ class Graph:
         posts = [op for op in self.shapes if op.method == "POST" and self.shapes[op][-1:] not in ((HOLE,), ())]
         index = defaultdict(list)
         for post in posts:
-            if not self.is_read(post) and _takes_one_record(post):
+            plural = noun(self.shapes[post][-1]) != snake(self.shapes[post][-1])
+            if (plural or "201" in post.responses) and not self.is_read(post) and _takes_one_record(post):
                 index[noun(self.shapes[post][-1])].append(post)
         for resource in sorted(self._by_shape.values(), key=lambda r: len(r.shape)):
             if not resource.creators:
@@ -220,7 +223,16 @@ class Graph:
     def _find_other_creator(self, resource: Resource, posts: dict[str, list[Operation]]) -> None:
         """Its items may be made at their own address, made elsewhere, or be another resource's under a second path."""
         here = self.at(resource.shape)
-        write = here.get("PUT") or here.get("POST")
+        write = here.get("POST") or here.get("PUT")
+        upsert = self.at(collection_of(resource.shape)).get("PUT")
+        if (
+            not write
+            and upsert
+            and _takes_one_record(upsert)
+            and ("201" in upsert.responses or "creat" in upsert.prose.lower())
+        ):
+            self._register(resource, [upsert])
+            return
         stem = "_".join(w for w in map(singular, words(resource.slots[-1].variables[-1])) if w not in KEY_WORDS)
         names = [name for name in (resource.name, stem) if name]
         if write and (write.body or not any(self._by_name.get(name) for name in names)) and _chooses_key(write, here):
@@ -243,9 +255,10 @@ class Graph:
         for operation, shape in self.shapes.items():
             if operation.method != "POST" or operation in self.creates or self.is_read(operation) or not shape:
                 continue
-            plural = noun(shape[-1]) != "_".join(words(shape[-1])) and _takes_one_record(operation)
-            listed = "GET" in self.at(shape) or (not self.slots[operation] and not mentions(shape[-1], _BULK))
-            if plural and listed and (*shape, HOLE) not in self._by_shape:
+            plural = noun(shape[-1]) != snake(shape[-1]) and _takes_one_record(operation)
+            at_top = all(re.fullmatch(r"api|rest|v[\d.]+", token) for token in shape[:-1]) and len(words(shape[-1])) < 3
+            adds = "GET" in self.at(shape) or (not self.slots[operation] and (at_top or "201" in operation.responses))
+            if plural and adds and not mentions(shape[-1], _BULK) and (*shape, HOLE) not in self._by_shape:
                 self._by_shape[shape] = Resource(noun(shape[-1]), shape)
                 self._register(self._by_shape[shape], [operation])
 
@@ -284,6 +297,8 @@ class Graph:
 def _name_of(shape: Shape, variables: list[str]) -> str:
     """`/pets/{id}` and `/pets/by-name/{name}` are both about a pet."""
     static = [token for token in shape if token != HOLE and not set(words(token)) <= KEY_WORDS | {"by"}]
+    if len(static) > 1 and static[-1] == variables[-1] and shape[-3] != HOLE:  # /limits/tag/{tag}
+        static.pop()
     return (noun(static[-1]) if static else noun(variables[-1])) or "record"
 
 

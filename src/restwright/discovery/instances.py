@@ -42,6 +42,8 @@ def key_places(record: Any, wanted: str, resource: str, schema: Schema) -> Itera
     by_id = [*_IDS, f"{resource}_id", "number"]
     guesses = [snake(wanted), rest, *_SYNONYMS.get("".join(parts), ()), *([tail] if tail in KEY_WORDS else [])]
     guesses += [*by_id, *by_name] if tail in (*_IDS, "number") else [f"{snake(wanted)}_name", *by_name, *by_id]
+    if tail in _NAMES:  # `rule_name` for `name`, before any id
+        guesses[3:3] = [] if tail in keys else [key for key in keys if key.endswith(f"_{tail}")]
     for key in dict.fromkeys(keys[guess] for guess in guesses if guess in keys):
         inner = record[key]
         places: list[Place] = (

@@ -22,6 +22,7 @@ class Listing:
     paging: Paging
     size: Parameter | None = None  # sets the page size
     total: Place = ()  # where the number of matches is, from `body` or `headers` on
+    first_page_is_a_guess: bool = False
 
     @property
     def query(self) -> dict[str, Any]:
@@ -63,8 +64,9 @@ def learn_listing(operation: Operation, page: Exchange, name: str) -> Listing | 
     if offset and offset.schema.type == "integer":
         paging = Paging(items, "offset", offset.name, size=largest)
     elif number:
-        first = number.schema.get("default", number.schema.get("minimum", 0 if "zero" in number.description else 1))
+        first = number.schema.get("default", number.schema.get("minimum"))
         paging = Paging(items, "number", number.name, 0 if first == 0 else 1, size=largest)
+        return Listing(paging, size, total, first is None)
     elif cursor and following and not _CURSORS.isdisjoint(words(following[-1])):
         paging = Paging(items, "cursor", cursor.name, next=following, size=largest)
     elif following or ("headers", "link") in places:

@@ -30,6 +30,7 @@ class Traits:
     listed: bool = False  # a new record appears in the list
     embedded: Place | None = None  # the list in the parent's record in which it appears
     seeds: list[Instance] | None = None  # records with known differences, for testing its list
+    writable: set[str] = field(default_factory=set)  # fields that have been seen to keep what was written
     broken_filters: set[str] = field(default_factory=set)
 
 

@@ -45,7 +45,8 @@ class Reach:
             needs = max(map(depth, self._needs(operation)), default=0)
             if made or (not needs and graph.is_read(operation)):
                 return (max(depth(made), needs + 1), 0) if made else (0, 0)
-            return 100, 0 if graph.is_read(operation) else 2 if operation.method == "DELETE" else 1
+            waits = graph.is_read(operation) and "PUT" in graph.at(graph.shapes[operation])  # for what the PUT makes
+            return 100, 2 if operation.method == "DELETE" or waits else int(not graph.is_read(operation))
 
         return sorted((op for op in graph.operations.values() if not self.is_sweeping(op)), key=rank)
 
@@ -87,7 +88,7 @@ class Reach:
                 self._spent.add(operation)
                 break
             if (draft := (yield from self._client.draft(operation, recipe=trial))) is None:
-                self._fail(operation, self._unmet_need(operation))
+                self._fail(operation, self._unmet_need(operation) or "the records that it needs could not be set up")
                 break
             outcome = yield draft.step
             if outcome.ok:
@@ -97,7 +98,8 @@ class Reach:
                 if instance and instance.resource not in self._memory.traits:
                     yield from learn_traits(self._client, self._client.share(instance))
                 return True
-            self._fail(operation, error_text(outcome))
+            lacking = self._unmet_need(operation) if outcome.status == 404 else ""
+            self._fail(operation, error_text(outcome) + f" ({lacking})" * bool(lacking))
             self._crashes[operation] += not outcome.refused
             if outcome.blocked or outcome.status in _HOPELESS or self._crashes[operation] > 3:
                 self._spent.add(operation)
@@ -120,7 +122,7 @@ class Reach:
             if not self._client.creator(resource) and resource is not self._graph.creates.get(operation):
                 cause = f"{resource.creators[0].name} did not succeed" if resource.creators else "nothing creates one"
                 return f"it needs its own {resource.label}, and {cause}"
-        return "the records that it needs could not be set up"
+        return ""
 
     def _guess(self, operation: Operation, refusal: Outcome) -> Iterator[Recipe]:
         """What to try when the error says nothing of use. Each guess starts afresh from the repaired recipe."""
@@ -132,6 +134,8 @@ class Reach:
         if refusal.status in (412, 428) or refusal.status == 409:
             versions = {f.place: f for f in fields if f.is_precondition and not f.required}
             yield from [base.copy(extra=base.extra | versions)] if versions else []
+        if refusal.status == 409 and operation in graph.creates and graph.slots[operation]:
+            yield base.copy(alone=True)
         about_state = refusal.status in (404, 409, 412) or not any(f.place[0] != "path" for f in fields)
         preludes = (base.copy(before=(earlier,), fresh=True) for earlier in self._preludes(operation))
         if about_state:

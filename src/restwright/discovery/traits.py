@@ -76,6 +76,10 @@ def _learn_list(client: Client, instance: Instance, traits: Traits) -> Episode[N
     client.memory.recipes[operation].proven = True
     if (listing := learn_listing(operation, page.exchange, instance.resource.name)) is None:
         return
+    if listing.first_page_is_a_guess:
+        draft = yield from client.draft(operation, instance, {("query", listing.paging.parameter): 1}, stem="listing")
+        if draft and dig((yield draft.step).body, listing.paging.items) != dig(page.body, listing.paging.items):
+            listing = replace(listing, paging=replace(listing.paging, first=0))
     traits.listing, key = listing, traits.sample[traits.identity]
     traits.listed = bool(find(dig(page.body, listing.paging.items), traits.identity, key))
     if not traits.listed and (step := (yield from list_step(client, instance))):

@@ -53,15 +53,17 @@ def _with_fewer_steps(scenario: Scenario) -> Iterator[Scenario]:
 
 
 def _with_fewer_fields(scenario: Scenario, graph: Graph) -> Iterator[Scenario]:
-    if scenario.steps[-1].checks[0].name == "expectation":  # a model's claim may rest on a field that it does not name
+    check = scenario.steps[-1].checks[0]
+    if check.name == "expectation":  # a model's claim may rest on a field that it does not name
         return
     mentioned = " ".join(text for step in scenario.steps for text in step.expressions())
     spare = []
-    for index, step in enumerate(scenario.steps):
+    # A request that should be refused would, without its offending field, rightly succeed and still "fail".
+    for index, step in enumerate(scenario.steps if check.ground == "crash" else scenario.steps[:-1]):
         operation = graph.operations.get(step.operation)
         if operation and isinstance(step.body, dict) and not is_ref(step.body):
             fields = [f for f in graph.fields(operation) if len(f.place) == 2 and f.in_body and f.name in step.body]
-            optional = [f for f in fields if not f.required and f".{f.name}" not in mentioned]
+            optional = [f for f in fields if not f.required and f.name != check.field and f".{f.name}" not in mentioned]
             # One field stays: a body with nothing in it tests something else.
             spare += [(index, f.name) for f in optional[len(optional) == len(step.body) :]]
     on_last = [[pair] for pair in spare if pair[0] == len(scenario.steps) - 1]

@@ -1,7 +1,7 @@
 """A record's states: every action is tried in every state that can be reached."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from restwright.discovery import Client, Draft, Field, Instance, Resource
 from restwright.discovery.views import View, kinds, view
@@ -39,7 +39,7 @@ class Chart:
     names: list[str]
     moves: list[Move]
     routes: dict[str, list[Move]]  # how to get a new record into each state
-    tried: set[tuple[str, Move]] = field(default_factory=set)
+    tried: set[tuple[str, Move]]
 
     def untried(self, state: str) -> list[Move]:
         return [move for move in self.moves if (state, move) not in self.tried]
@@ -54,7 +54,7 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     )
     if name and (moves := list(_moves(client, resource))[:_MAX_MOVES]):
         names = [str(member) for member in record_schema(client, resource).at((name,)).enum]
-        chart = Chart(resource, name, names, moves, {traits.sample[name]: []})
+        chart = Chart(resource, name, names, moves, {traits.sample[name]: []}, set())
         for walk in range(_MAX_WALKS):
             yield Case(
                 f"{a(resource).capitalize()} moves between its states as it should, walk {walk + 1}",
@@ -157,15 +157,16 @@ def _try(
     verb = client.graph.shapes[move.operation][-1]
     what = f"be moved to {move.target}" if move.target else f"take the action {verb}"
     control = f"{then} == {state!r} and {step}.status < 500"
+    banned = f"{a(chart.resource).capitalize()} that is {state} can still {what}."
     if ban := _ban(client, chart, state, move):
         expect(
             draft.step,
             "forbidden-transition",
             f"{step}.refused",
-            f"A {label} that is {state} can still {what}.",
+            banned,
             given=control,
             ground="prose",
-            field=state,
+            field=f"when {state}",
             quote=ban,
         )
     outcome = yield draft.step
@@ -208,11 +209,11 @@ def _try(
                 after.step,
                 "forbidden-transition",
                 f"{now} == {then}",
-                f"A {label} that is {state} can still {what}.",
+                banned,
                 given=f"{control} and {shown}",
                 ground="guess",
                 blame=move.operation,
-                field=state,
+                field=f"when {state}",
             )
     return after, (yield after.step).value(now)
 
@@ -258,10 +259,10 @@ def _closed(client: Client, resource: Resource, closing: Operation) -> Episode[N
                     draft.step,
                     "forbidden-transition",
                     f"{draft.name}.refused",
-                    f"A {resource.label} that is {word} still takes this write.",
+                    f"{a(resource).capitalize()} that is {word} still takes this write.",
                     given=control,
                     ground="prose",
-                    field=word,
+                    field=f"when {word}",
                     quote=ban,
                 )
                 yield draft.step

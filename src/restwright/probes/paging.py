@@ -36,6 +36,8 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
     if (step := (yield from listing(client, resource, "paged", {shape.size.name: size}))) is None:
         return
     step.pages = replace(shape.paging, size=size, max_pages=_MAX_PAGES)
+    if shape.paging.kind == "number":  # some services page only when they are given a page
+        step.query[shape.paging.parameter] = shape.paging.first
     paged, key = step.name, client.memory.traits[resource].identity
     ids = f"[{at('item', [key])} for item in {paged}.items]"
     expect(
@@ -46,7 +48,13 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
         field=shape.size.name,
     )
     if shape.paging.kind != "none":
-        expect(step, "page-repeats", f"len({ids}) == len(distinct({ids}))", "A record appears on more than one page.")
+        expect(
+            step,
+            "page-repeats",
+            f"len({ids}) == len(distinct({ids}))",
+            "A record appears on more than one page.",
+            given=f"max({paged}.sizes) <= {size}",
+        )
         skipped = f"[{at('item', [key])} for item in {whole.name}.items if {at('item', [key])} not in {ids}]"
         expect(
             step,

@@ -14,6 +14,7 @@ from restwright.probes.writing import is_readable, new_values
 from restwright.runner import Episode
 from restwright.scenario import MISSING, Ground, at, ref
 from restwright.spec import Operation
+from restwright.words import mentions
 
 
 def cases(client: Client, resource: Resource) -> Iterator[Case]:
@@ -67,7 +68,11 @@ def _wrong_parent(client: Client, resource: Resource, parent: Resource) -> Episo
         expect(step, "wrong-parent", claim, f"The {resource.label} is listed under another {parent.label}.")
         yield step
     for operation in filter(client.works, [resource.read, *resource.updates, resource.delete]):
-        if operation is None or operation in resource.creators:
+        if (
+            operation is None
+            or operation in resource.creators
+            or quote("ignored", *(p.description for p in operation.parameters))
+        ):
             continue
         fields = plain_fields(client, operation, instance) if operation in resource.updates else []
         if (
@@ -141,12 +146,14 @@ def _dangling(
     stored, sent = at(f"{step}.body", (*(traits.envelope or ()), field.name)), at(f"{step}.request", field.place)
     kept = f" and same({stored}, {sent})" if field.name in traits.sample and not field.required else ""
     control = f"{absent(gone)} and ({step}.refused or {step}.ok{kept})"
-    ground: Ground = "consistency" if field.required or field.name in traits.sample else "guess"
+    # A name may create what it names, and the ids given to an action may only select.
+    binding = not mentions(field.name, {"name"}) and (operation not in resource.actions or field.is_scalar)
+    ground: Ground = "consistency" if binding and (field.required or field.name in traits.sample) else "guess"
     expect(
         draft.step,
         "dangling-reference",
         f"{step}.refused",
-        f"A {field.name} that names a deleted {target.label} was accepted.",
+        f"A value of {field.name} that names a deleted {target.label} was accepted.",
         given=control,
         ground=ground,
         field=field.name,
@@ -203,7 +210,7 @@ def _foreign(
     if stranger and (
         draft := (yield from client.draft(operation, subject, {field.place: client.key_of(stranger, field)}))
     ):
-        summary = f"A {field.name} that belongs elsewhere was accepted."
+        summary = f"A value of {field.name} that belongs elsewhere was accepted."
         expect(
             draft.step,
             "foreign-reference",

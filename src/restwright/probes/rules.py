@@ -171,7 +171,7 @@ def _reversed(
             )
         )
     ):
-        summary = f"A {second.name} that comes before its {first.name} was accepted."
+        summary = f"A value of {second.name} that comes before {first.name} was accepted."
         expect(
             draft.step,
             "order-not-enforced",

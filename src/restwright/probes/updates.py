@@ -84,7 +84,7 @@ def plain_fields(client: Client, update: Operation, instance: Instance) -> list[
 def expect_untouched(after: View, before: View, fields: list[Field], refused: str, operation: Operation) -> None:
     """A refused write leaves these fields as they were."""
     if fields:
-        claim = " and ".join(f"{at(after.record, [f.name])} == {at(before.record, [f.name])}" for f in fields)
+        claim = " and ".join(_as_before(after, before, f, refused) for f in fields)
         control = f"{refused}.refused and {before.shows} and {after.shows}"
         expect(
             after.step,
@@ -94,6 +94,15 @@ def expect_untouched(after: View, before: View, fields: list[Field], refused: st
             given=control,
             blame=operation,
         )
+
+
+def _as_before(after: View, before: View, field: Field, write: str) -> str:
+    """A number may drift by itself, so only taking the value of the write counts against it."""
+    now, unchanged = (
+        at(after.record, [field.name]),
+        f"{at(after.record, [field.name])} == {at(before.record, [field.name])}",
+    )
+    return f"({unchanged} or {now} != {at(f'{write}.request', field.place)})" if field.is_number else unchanged
 
 
 def _takes_effect(client: Client, resource: Resource, update: Operation) -> Episode[None]:
@@ -139,6 +148,10 @@ def _rest(client: Client, resource: Resource, update: Operation, which: int) -> 
         now, then = at(after.record, [field.name]), at(before.record, [field.name])
         control = f"{written.name}.ok and {before.shows} and {after.shows} and {written.sent(field)} is missing"
         if keeps and not resets and field.name not in ("slug", "path") and not field.is_precondition:
+            if field.is_number:  # it may drift by itself; a clobbered one goes back to where a new record starts
+                control += (
+                    f" and (not {now} or {now} in [{then}, {client.memory.traits[resource].sample.get(field.name)!r}])"
+                )
             summary = f"An update that did not mention {field.name} changed it."
             expect(
                 after.step,
@@ -185,11 +198,7 @@ def _repeat(client: Client, resource: Resource, update: Operation) -> Episode[No
         (bystander[0], bystander[1], "bystander-changed", f"Updating one {resource.label} changed another."),
     ):
         if seen := (yield from view(client, seen_instance, stem="after")):
-            claim = " and ".join(
-                f"{at(seen.record, [f.name])} == {at(earlier.record, [f.name])}"
-                for f in fields
-                if f.name not in ignored
-            )
+            claim = " and ".join(_as_before(seen, earlier, f, written.name) for f in fields if f.name not in ignored)
             ground: Ground = "guess" if name == "not-idempotent" and update.method != "PUT" else "consistency"
             expect(
                 seen.step,

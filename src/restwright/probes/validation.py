@@ -92,7 +92,7 @@ def _send_invalid(
 ) -> Episode[Outcome]:
     field, keyword, _ = breach
     step, sent = draft.name, at(f"{draft.name}.request", field.place)
-    summary = f"A {field.name} that breaks `{keyword}` was accepted"
+    summary = f"A value of {field.name} that breaks `{keyword}` was accepted"
     expect(
         draft.step,
         "invalid-input-tolerated",

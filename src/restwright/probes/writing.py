@@ -16,9 +16,12 @@ from restwright.runner import Episode, Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import MISSING, Ground, at
 from restwright.spec import Operation, Schema
-from restwright.words import mentions, vocabulary
+from restwright.values.strings import date_kind
+from restwright.words import mentions, noun, vocabulary
 
 STATE_WORDS = vocabulary("status state stage phase")
+_PLAIN_FIELDS = 14
+_TAGS = vocabulary("tag label keyword category topic")
 _MANAGED = vocabulary("created updated modified timestamp owner author creator")
 _MOVING = vocabulary("updated modified version revision etag last seen accessed view views visits hits")
 _CONDITIONAL = (
@@ -88,8 +91,13 @@ def is_readable(client: Client, resource: Resource, field: Field, echo: Any = No
         or field.schema.get("format") in ("binary", "byte")
     ):
         return False
-    if (shown and (shown.get("readOnly") or shown.get("writeOnly"))) or "base64" in field.description.lower():
+    if shown and (
+        any(map(shown.get, ("readOnly", "writeOnly", "deprecated"))) or "deprecated" in shown.description.lower()
+    ):
         return False
+    if "base64" in field.description.lower():
+        return False
+    echo = echo if len(record_schema(client, resource).properties) < 2 else None
     seen = traits.sample.get(field.name, echo.get(field.name, MISSING) if isinstance(echo, dict) else MISSING)
     kind = field.schema.type.replace("integer", "number")
     if shown and shown.type:
@@ -218,7 +226,7 @@ def read_back(
             continue
         if first is None:
             for field in fields:
-                _expect_stored(seen, written, field, at(echoed, [field.name]), resource)
+                _expect_stored(client, seen, written, field, at(echoed, [field.name]), resource)
             if written.outcome is instance.outcome:
                 summary = f"A new {resource.label} cannot be read back."
                 control = f"{written.name}.ok and " + (f"{seen.name}.status < 500" if kind == "item" else seen.reliable)
@@ -232,16 +240,22 @@ def read_back(
                 )
             settle(seen, written.outcome, " and ".join([seen.shows, *(check.expect for check in seen.step.checks)]))
         else:
-            _expect_agreement(seen, first, fields, resource)
-        yield seen.step
+            _expect_agreement(seen, first, written, fields, resource)
+        verdicts = (yield seen.step).verdicts
+        traits.writable |= {v.check.field for v in verdicts if v.result == "passed" and v.check.name == "lost-write"}
         first = first or seen
     return first
 
 
-def _expect_stored(seen: View, written: Write, field: Field, echoed: str, resource: Resource) -> None:
+def _expect_stored(client: Client, seen: View, written: Write, field: Field, echoed: str, resource: Resource) -> None:
     stored, sent, operation = at(seen.record, [field.name]), written.sent(field), written.draft.operation
     claim, control = f"same({stored}, {sent})", f"{written.name}.ok and {seen.shows}"
     doubtful = quote(_CONDITIONAL, field.description) or not field.schema.type or mentions(field.name, STATE_WORDS)
+    # In a large body, or a list of free words, a field that never sticks probably depends on something unsaid.
+    intricate = len(client.graph.fields(operation)) > _PLAIN_FIELDS or (
+        field.schema.type == "array" and noun(field.name) not in _TAGS
+    )
+    doubtful = doubtful or (intricate and field.name not in client.memory.traits[resource].writable)
     ground: Ground = (
         "guess" if doubtful or field.schema.type == "object" or field.schema.items.type == "object" else "consistency"
     )
@@ -261,11 +275,11 @@ def _is_exotic(written: Write, field: Field) -> bool:
     return isinstance(value, str) and not field.schema.enum and (named or not value.isascii() or "&" in value)
 
 
-def _expect_agreement(seen: View, first: View, fields: list[Field], resource: Resource) -> None:
+def _expect_agreement(seen: View, first: View, written: Write, fields: list[Field], resource: Resource) -> None:
     place = "its list" if seen.kind == "list" else "its parent"
     summary = f"The {resource.label} can be read, but is not in {place}."
-    unchanged = [f for f in fields if f.schema.enum or f.schema.type == "boolean"] == []
-    if unchanged:  # a flag or a state may take a record out of a list on purpose
+    # A flag, a state or a date may take a record out of a list on purpose.
+    if not any(_restricts(f) or f.schema.type == "boolean" or date_kind(f.name, f.schema) for f in written.fields):
         expect(seen.step, "missing-from-list", seen.shows, summary, given=f"{seen.reliable} and {first.shows}")
     for field in fields:
         here, there = at(seen.record, [field.name]), at(first.record, [field.name])
