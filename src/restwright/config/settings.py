@@ -1,5 +1,6 @@
 """The keys of `restwright.toml`."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
@@ -7,6 +8,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
+from pydantic_core import to_jsonable_python
 
 from restwright.config.model import ModelSettings
 from restwright.config.section import Section
@@ -25,6 +27,17 @@ def _proxy(url: str) -> str:
     raise ValueError("write it as http://HOST:PORT or http://NAME:PASSWORD@HOST:PORT, with the password URL-encoded")
 
 
+def _as_json(value: Any) -> Any:
+    """TOML has dates, which a request carries as text."""
+    return to_jsonable_python(value)
+
+
+def _filter(hint: str) -> str:
+    if not re.fullmatch(r"\S+( +(==|<=?|>=?|in|search))?", hint):
+        raise ValueError("write a field, a space and one of == < <= > >= in search")
+    return hint
+
+
 class Known(Section):
     """A finding that does not fail the run."""
 
@@ -37,13 +50,13 @@ class Known(Section):
 class Hints(Section):
     """What the document leaves out. A key is a field name, or an operation and a field: `POST /pets name`."""
 
-    values: dict[str, Any] = Field(default_factory=dict)
+    values: Annotated[dict[str, Any], AfterValidator(_as_json)] = Field(default_factory=dict)
     """Fixed values for parameters and body fields."""
     references: dict[str, str] = Field(default_factory=dict)
     """Fields that hold the id of a record, with the operation that creates such records."""
-    filters: dict[str, str] = Field(default_factory=dict)
+    filters: dict[str, Annotated[str, AfterValidator(_filter)]] = Field(default_factory=dict)
     """Query parameters that filter a list, with the field and comparison, such as `price <=`."""
-    fields: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    fields: Annotated[dict[str, dict[str, Any]], AfterValidator(_as_json)] = Field(default_factory=dict)
     """Body fields that the document omits, as JSON Schemas: `"POST /pets name" = {type = "string"}`."""
     reads: list[str] = Field(default_factory=list)
     """POST operations that change nothing."""

@@ -12,11 +12,13 @@ from time import monotonic
 from restwright.config import Config
 from restwright.runner.budget import Budget, Purpose, Stop
 from restwright.runner.target import Target
-from restwright.runner.wire import HURRIED_SECONDS, Answer, Call, Wire
+from restwright.runner.wire import Answer, Call, Wire
 
 LONGEST_THROTTLE = 120  # seconds that one request waits for a rate limit, in all
 _UNAVAILABLE = (502, 503, 504)
 _STUCK_IN_A_ROW = 4  # this many operations, with no answer between them, are the service and not a coincidence
+_HURRIED_SECONDS = 2.0  # for a request, once the run is ending
+_HURRIED_CLEANING_SECONDS = 5.0
 _LAST_TRIES = 2  # for clean-up, once the service is lost
 
 
@@ -90,12 +92,11 @@ class Delivery:
     async def _outlast_outage(self, name: str, call: Call, answer: Answer, purpose: Purpose) -> Answer:
         if not self._reached:
             raise self._lose(f"Cannot connect to {self._origin}: {answer.cause}.")
-        patience = min(self._config.timeout, HURRIED_SECONDS) if self._budget.interrupted else self._config.timeout
-        deadline = monotonic() + patience
+        began = monotonic()
         for tries in count():
-            if not _is_down(control := await self._attempt(self._control, purpose, is_control=True)):
+            if not _is_down(control := await self._attempt(self._control, purpose)):
                 break
-            if monotonic() >= deadline:
+            if monotonic() >= (deadline := began + self._patience(purpose)):
                 raise self._lose(self._account_of_loss(name, answer, control))
             await self._wait(min(monotonic() + 0.1 * 2**tries, monotonic() + 2, deadline), purpose)
         if answer.error == "timeout" or (tries == 0 and answer.error != "unreachable"):
@@ -117,10 +118,10 @@ class Delivery:
         waited = 0.0
         for tries in count():
             backoff = 0.25 * 2**tries
-            pause = max(answer.retry_after or 0, backoff if tries or not answer.retry_after else 0)
-            patience = self._config.timeout if self._budget.interrupted else LONGEST_THROTTLE
+            pause = max(answer.retry_after or 0, backoff if tries or answer.retry_after is None else 0)
+            patience = self._patience(purpose) if self._budget.interrupted else LONGEST_THROTTLE
             hopeless = (waited := waited + pause) > patience
-            if (hopeless or tries >= 2) and not is_throttled(await self._attempt(self._control, purpose, True)):
+            if (hopeless or tries >= 2) and not is_throttled(await self._attempt(self._control, purpose)):
                 break
             if hopeless:
                 wish = f"asks for a pause of {answer.retry_after:.0f} s" if answer.retry_after else "does not let up"
@@ -143,22 +144,26 @@ class Delivery:
         self._lost = self._lost or Stop("service_lost", detail)
         return self._lost
 
-    async def _attempt(self, call: Call, purpose: Purpose, is_control: bool = False) -> Answer:
-        def hurried() -> bool:
-            return bool(self._lost) or (self._budget.interrupted and (is_control or purpose != "clean"))
+    def _patience(self, purpose: Purpose) -> float:
+        """The timeout, which is shorter once the run is ending."""
+        if not (self._lost or self._budget.interrupted):
+            return self._config.timeout
+        cleaning = purpose == "clean" and not self._lost
+        return min(self._config.timeout, _HURRIED_CLEANING_SECONDS if cleaning else _HURRIED_SECONDS)
 
-        answer = await self._send(call, purpose, False, hurried)
-        if answer.is_stale and (again := await self._send(call, purpose, True, hurried)).connected:
+    async def _attempt(self, call: Call, purpose: Purpose) -> Answer:
+        answer = await self._send(call, purpose, fresh=False)
+        if answer.is_stale and (again := await self._send(call, purpose, fresh=True)).connected:
             return again
         return answer
 
-    async def _send(self, call: Call, purpose: Purpose, fresh: bool, hurried: Callable[[], bool]) -> Answer:
+    async def _send(self, call: Call, purpose: Purpose, fresh: bool) -> Answer:
         while (turn := max(self._next_turn, self._quiet_until)) > monotonic():
             await self._wait(turn, purpose)
         if self._config.rate:
             self._next_turn = monotonic() + 1 / self._config.rate
         self._budget.spend(purpose, may_create=call.method in ("POST", "PUT"))
-        answer = await self._wire.send(call, fresh=fresh, hurried=hurried)
+        answer = await self._wire.send(call, fresh=fresh, limit=lambda: self._patience(purpose))
         self._reached |= answer.connected
         self._budget.used -= not answer.connected  # nothing was sent
         return answer
@@ -168,7 +173,7 @@ class Delivery:
         while (left := until - monotonic()) > 0:
             self._budget.spend(purpose)  # only to see that the run may go on
             self._budget.used -= 1
-            if self._budget.interrupted and self._quiet_until - monotonic() > self._config.timeout:
+            if self._budget.interrupted and self._quiet_until - monotonic() > self._patience(purpose):
                 raise self._lose(f"{self._origin} asks for a pause, so clean-up is left to `restwright clean`.")
             await asyncio.sleep(min(left, 0.1))
 

@@ -15,7 +15,6 @@ from yarl import URL
 from restwright.config import Config
 from restwright.runner.tls import tls_context
 
-HURRIED_SECONDS = 2.0
 _STREAM_SECONDS = 0.5
 _STREAMS = ("text/event-stream", "multipart/x-mixed-replace")
 _TICK = 0.25
@@ -61,8 +60,8 @@ class Answer:
 
     @property
     def is_stale(self) -> bool:
-        """The server may just have closed an idle connection, which says nothing about this request."""
-        return self.error == "dropped" and self.reused and not self.headers
+        """The server may have closed an idle connection, or left bytes on it, which says nothing of this request."""
+        return self.error in ("dropped", "unreadable") and self.reused and not self.headers
 
     @property
     def retry_after(self) -> float | None:
@@ -96,21 +95,22 @@ class Wire:
     def __init__(self, config: Config) -> None:
         self._config, self._tls = config, tls_context(config.tls)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._after_crash = False  # some servers then close the connection without saying so
 
     async def close(self) -> None:
         for session in self._sessions.values():
             await session.close()
 
-    async def send(self, call: Call, *, fresh: bool = False, hurried: Callable[[], bool] = bool) -> Answer:
-        """`fresh` takes a new connection. Once `hurried()` is true, the request has little time left."""
+    async def send(self, call: Call, *, fresh: bool = False, limit: Callable[[], float] | None = None) -> Answer:
+        """`fresh` takes a new connection. `limit()` may shorten the timeout while the request is under way."""
         answer, loop = Answer(started=time.time()), asyncio.get_running_loop()
         began = loop.time()
         watcher: asyncio.TimerHandle
 
         def watch() -> None:
             nonlocal watcher
-            limit = min(self._config.timeout, HURRIED_SECONDS) if hurried() else self._config.timeout
-            if loop.time() - began < (_STREAM_SECONDS if answer.error == "stream" else limit):
+            seconds = limit() if limit else self._config.timeout
+            if loop.time() - began < (_STREAM_SECONDS if answer.error == "stream" else seconds):
                 watcher = loop.call_later(_TICK, watch)
             else:
                 deadline.reschedule(0)
@@ -118,12 +118,12 @@ class Wire:
         watcher = loop.call_later(min(_TICK, self._config.timeout), watch)
         try:
             async with asyncio.timeout(None) as deadline:
-                await self._perform(call, answer, fresh)
+                await self._perform(call, answer, fresh or self._after_crash)
         except (TimeoutError, aiohttp.ClientError, UnicodeError) as error:
             self._note_failure(answer, error)
         finally:
             watcher.cancel()
-        answer.seconds = loop.time() - began
+        answer.seconds, self._after_crash = loop.time() - began, answer.status >= 500
         return answer
 
     async def _perform(self, call: Call, answer: Answer, fresh: bool) -> None:
