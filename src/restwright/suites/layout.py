@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 _RUN = re.compile(r"(.)\1{19,}", re.S)
+_CHAIN = re.compile(r"(var \w+ = |\S+ -> )?(given\(|afterwards\(|each\(|Paging\.)")
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[][(){},]""")
 
 
@@ -29,17 +30,30 @@ def _groups(code: str) -> Iterator[list[int]]:
             marks = []
 
 
+def _links(code: str) -> list[str]:
+    """A chain of calls, cut before each dot that follows a closing bracket."""
+    cuts = [marks[-1] + 1 for marks in _groups(code) if code[marks[-1] + 1 :].startswith(".")]
+    return [code[start:end] for start, end in pairwise([0, *cuts, len(code)])]
+
+
 def wrapped(code: str, indent: int, width: int, *, java: bool = False) -> list[str]:
-    """One statement, broken inside its longest pair of brackets until it fits."""
+    """One statement, broken between chained calls (in Java) or inside its longest brackets until it fits."""
+    if java and indent + len(code) > width and _CHAIN.match(code):
+        first, *rest = _links(code)
+        if rest:
+            return [
+                " " * indent + first,
+                *(line for link in rest for line in wrapped(link, indent + 8, width, java=True)),
+            ]
     marks = max(_groups(code), key=lambda marks: marks[-1] - marks[0], default=None)
     if indent + len(code) <= width or marks is None or marks[-1] - marks[0] < 16 or indent > width // 2:
         return [" " * indent + code]
     head, tail, inner = code[: marks[0] + 1], code[marks[-1] :], indent + (8 if java else 4)
     parts = [code[start + 1 : end + 1].strip() for start, end in pairwise(marks)]
     parts[-1] = parts[-1][:-1] + (tail if java else "")
-    if inner + len(" ".join(parts)) <= width:
+    if inner + len(" ".join(parts)) <= width and not code.startswith("for "):
         parts = [" ".join(parts)]
-    elif java and head.endswith("object("):  # a key stays beside its value
+    elif java and head.endswith(("object(", "query(", "form(")):  # a key stays beside its value
         parts = [" ".join(parts[index : index + 2]) for index in range(0, len(parts), 2)]
     lines = [line for part in parts for line in wrapped(part, inner, width, java=java)]
     return [" " * indent + head, *lines, *([] if java else [" " * indent + tail])]

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from restwright.scenario import Role, Step
 from restwright.suites import trees, wire
-from restwright.suites.claims import FIELD, Claim
+from restwright.suites.claims import FIELD, Claim, merged
 from restwright.suites.naming import Names
 from restwright.suites.outline import Move, owner, part_of, symbols
 from restwright.suites.program import (
@@ -44,6 +44,7 @@ class Lowering:
         self.users: dict[str, None] = {}
         self.bindings: dict[str, ast.expr] = {symbol: ast.Name(name) for symbol, name in given.items()}
         self._names, self._user, self._failing = names, user, failing
+        self._used: set[str] = set()
 
     def paragraphs(self, moves: list[Move], title: str = "", result: str = "") -> list[Paragraph]:
         """`result` is a symbol that is read after the last move."""
@@ -52,12 +53,14 @@ class Lowering:
             used |= {symbol for symbol in symbols(move.until or trees.TRUE) if owner(symbol) != move.step.name}
             if move.undo and move.status is None:
                 used.add(f"{move.step.name}:ok")
+        self._used = used
         paragraphs: list[Paragraph] = []
         is_open = False  # steps that only set something up share a paragraph
         for move in moves:
-            own = sorted(s for s in used if owner(s) == move.step.name and part_of(s)[0] != "request")
             about = bool(move.step.checks) or (move is moves[-1] and bool(title))
-            statements = list(self._statements(move, own, about and not self._failing))
+            statements = list(
+                self._loop(move) if move.variants else self._statements(move, about and not self._failing)
+            )
             if is_open and not about:
                 paragraphs[-1] += statements
             else:
@@ -65,15 +68,26 @@ class Lowering:
             is_open = not about
         return paragraphs
 
-    def _statements(self, move: Move, own: list[str], about: bool) -> Iterator[Statement]:
-        step, variables = move.step, {}
+    def _loop(self, move: Move) -> Iterator[Statement]:
+        body: ast.expr = ast.Name(variable := self._names.take("invalid"))
+        if trees.entries(move.sent["body"]):
+            yield (let := Let(self._names.take("valid"), self._bound(move.sent["body"])))
+            body = trees.call("$overlaid", ast.Name(let.name), body)
+        request = self._request(move.step, move.step.user, move.sent, {})
+        request.body = body
+        statements = [
+            Send(request, move.status, True, label=variable),
+            *(s for m in move.then for s in self._statements(m, True)),
+        ]
+        yield Each(variable, self._bound(ast.List(move.variants)), statements)
+
+    def _statements(self, move: Move, about: bool) -> Iterator[Statement]:
+        step, variables, stem = move.step, {}, move.step.name.rstrip("_0123456789")
+        own = sorted(s for s in self._used if owner(s) == step.name and part_of(s)[0] != "request")
         for symbol, value in move.variables.items():
             _, location, *key = part_of(symbol)
-            stem = step.name.rstrip("_0123456789")
             wishes = (
-                [f"{stem}_{key[0]}" if key[0] in ("id", "name") else key[0]]
-                if key
-                else ["sent", f"{step.name}_{location}"]
+                [f"{stem}_{key[0]}" if key[0] in ("id", "name") else key[0]] if key else ["sent", f"{stem}_{location}"]
             )
             yield (let := Let(self._names.take(*wishes), self._bound(value)))
             variables[let.name], self.bindings[symbol] = let.value, ast.Name(let.name)
@@ -85,18 +99,18 @@ class Lowering:
             }
             send.request.until = name, self._bound(move.until, current)
         if len(own) == 1 and part_of(own[0])[0] in ("body", "items"):
-            send.name, send.result = self._names.take(step.name), accessor(own[0], ast.Name(RESPONSE))
+            send.name, send.result = self._names.take(stem), accessor(own[0], ast.Name(RESPONSE))
             self.bindings[own[0]] = ast.Name(send.name)
         else:
-            send.name, send.tested = self._names.take(step.name) if own else "", about and not move.undo
+            send.name, send.tested = self._names.take(stem) if own else "", about and not move.undo
             self.bindings |= {symbol: accessor(symbol, ast.Name(send.name)) for symbol in own}
         yield send
         if step.creates and step.creates.undo:
             undo = step.creates.undo
             removal = Afterwards(self._request(undo, "second" if step.user == "second" else undo.user, move.undo, {}))
             yield removal if move.status else When(self.bindings[f"{step.name}:ok"], [removal])
-        yield from self._lookups(move.claims)
-        for _, group in groupby(move.claims, lambda claim: [claim.fields, *map(ast.dump, claim.guard)]):
+        yield from self._lookups(claims := merged(move.claims))
+        for _, group in groupby(claims, lambda claim: [claim.fields, *map(ast.dump, claim.guard)]):
             yield from self._claims(list(group))
 
     def _request(self, step: Step, role: Role, sent: Bindings, variables: dict[str, ast.expr]) -> Request:

@@ -13,12 +13,15 @@ _MAX_WORDS = 18
 _JAVA = """abstract boolean byte case catch char const default do double enum extends false final float goto implements
 instanceof int interface long native new null package private protected public short static strictfp super switch
 synchronized this throw throws transient true var void volatile clone equals finalize notify wait"""
-_IN_TESTS = """abs all any ascending as_text assume by changed cleanup concat conforms connect date descending dig
-distinct find given joined json last_segment len lower matches max min missing noon number plus pytest request
-response rounded same segment sorted str sum timedelta to_json today unique upload xml_text array object each cache capsys caplog"""
-RESERVED = frozenset(keyword.kwlist) | vocabulary(_JAVA) | vocabulary(_IN_TESTS)
+_IN_TESTS = """abs all any ascending as_text assume cache caplog capsys changed cleanup conforms date descending dig
+distinct find float joined last_segment len map matches max min missing noon number page_query plus pytest request
+response rounded same segment sorted sum timedelta to_json today unique upload xml_text"""
+JAVA_KEYWORDS = vocabulary(_JAVA) | vocabulary(
+    "assert break class continue else finally for if import return try while"
+)
+RESERVED = JAVA_KEYWORDS | frozenset(keyword.kwlist) | vocabulary(_IN_TESTS)
 # What a word that is taken becomes, where a number would say less.
-_INSTEAD = {"read": "stored", "default": "by_default", "new": "added", "changed": "updated", "request": "the_request"}
+_INSTEAD = {"default": "by_default", "new": "added", "changed": "updated", "request": "the_request"}
 
 
 def identifier(text: str, fallback: str = "value") -> str:

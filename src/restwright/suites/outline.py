@@ -14,7 +14,7 @@ from restwright.scenario import Scenario, Step
 from restwright.scenario.model import LOCATIONS
 from restwright.spec.model import SAFE_METHODS
 from restwright.suites import trees
-from restwright.suites.claims import STATUS_PARTS, Claim, Claims, merged
+from restwright.suites.claims import STATUS_PARTS, Claim, Claims
 from restwright.suites.trees import Unsupported
 
 _PARTS = (*STATUS_PARTS, "body", "headers", "items", "complete", "sizes")
@@ -30,11 +30,14 @@ class Move:
     undo: dict[str, ast.expr] = field(default_factory=dict)  # what the removal sends, by location
     claims: list[Claim] = field(default_factory=list)
     until: ast.expr | None = None
+    variants: list[ast.expr] = field(default_factory=list)  # it is made once for each, which is laid over its body
+    then: list["Move"] = field(default_factory=list)  # what follows each variant
 
     def symbols(self) -> list[str]:
         """Those that it reads, outside `until`."""
         claims = [part for claim in self.claims for part in (claim.expect, *claim.guard)]
-        return symbols(*self.sent.values(), *self.variables.values(), *self.undo.values(), *claims)
+        own = symbols(*self.sent.values(), *self.variables.values(), *self.undo.values(), *self.variants, *claims)
+        return own + [symbol for move in self.then for symbol in move.symbols()]
 
 
 def symbols(*nodes: ast.expr) -> list[str]:
@@ -93,12 +96,11 @@ class _Resolver:
             move.undo = self._request(step.creates.undo)
         if step.until and step.method in SAFE_METHODS:
             move.until = self._resolved(trees.expression(step.until))
-        claims = [
+        move.claims = [
             Claim(part, list(trees.conjuncts(self._resolved(trees.all_of(claim.guard)))))
             for claim in self._claims.of(step)
             for part in trees.conjuncts(self._resolved(claim.expect))
         ]
-        move.claims = merged(claims)
         return move
 
     def _request(self, step: Step) -> dict[str, ast.expr]:

@@ -13,6 +13,7 @@ from restwright.suites.lowering import Lowering
 from restwright.suites.naming import RESERVED, Names, behaviour, identifier
 from restwright.suites.outline import Move, outline
 from restwright.suites.program import Fixture, Module, Test
+from restwright.suites.repeats import rolled
 from restwright.suites.trees import Unsupported
 
 _PREFIX = re.compile(r"api|rest|v\d[\w.]*", re.I)
@@ -58,7 +59,7 @@ def plan(entries: Sequence[Entry], logins: Logins, compact: bool) -> Plan:
 def _test(name: str, entry: Entry, fixtures: Fixtures, reserved: list[str], user: Callable[[Role], str]) -> Test:
     used, given, moves = fixtures.split(entry.moves)
     lowering = Lowering(Names([*reserved, *(fixture.name for fixture in used)]), user, given, bool(entry.known_bug))
-    body = lowering.paragraphs(moves, entry.scenario.title)
+    body = lowering.paragraphs(rolled(moves), entry.scenario.title)
     return Test(name, entry.scenario, list(lowering.users), used, body, entry.known_bug)
 
 

@@ -2,7 +2,7 @@
 
 Expressions are those of the check language over a test's variables. Functions whose names start with `$` are added:
 the parts of a response (`$status`, `$ok`, `$refused`, `$body`, `$headers`, `$header`, `$items`, `$complete`,
-`$sizes`) and ways to write a request (`$concat`, `$joined`, `$json`, `$xml_text`, `$upload`).
+`$sizes`) and ways to write a request (`$concat`, `$joined`, `$json`, `$xml_text`, `$upload`, `$overlaid`).
 """
 
 from __future__ import annotations
@@ -40,6 +40,7 @@ class Send:
     tested: bool = False  # the status is what the test is about, not set-up
     name: str = ""  # the variable that takes the result
     result: ast.expr = field(default_factory=lambda: ast.Name(RESPONSE))
+    label: str = ""  # a variable that is shown when the status is wrong
 
 
 @dataclass

@@ -30,6 +30,7 @@ from restwright.suites.program import (
 )
 from restwright.suites.python_expressions import condition, string, value
 from restwright.suites.templates import template
+from restwright.suites.wire import ALL_PAGES
 from restwright.words import vocabulary
 
 _WIDTH = 88
@@ -42,7 +43,7 @@ _IMPORTS = {
         "MISSING as_text ascending assume changed conforms date descending dig distinct find last_segment matches "
         "noon number plus rounded same to_json today unique"
     ),
-    "api_client": vocabulary("Paging joined segment upload xml_text"),
+    "api_client": vocabulary("Cleanup Client Paging joined segment upload xml_text"),
 }
 
 
@@ -81,10 +82,9 @@ def formatted(code: str) -> str:
 
 def _imports(code: str) -> str:
     used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
-    offers = _IMPORTS | {"api_client": _IMPORTS["api_client"] | {"Cleanup", "Client"}}
     lines = {
         module: f"from {module} import {', '.join(_in_order(used & names))}"
-        for module, names in offers.items()
+        for module, names in _IMPORTS.items()
         if used & names
     }
     libraries = [*(["import pytest"] if "pytest" in used else []), *(v for k, v in lines.items() if k != "datetime")]
@@ -125,11 +125,11 @@ def _block(statements: list[Statement], indent: int) -> Iterator[str]:
 
 def _lines(statement: Statement) -> list[str]:
     match statement:
-        case Send(request, status, True, name) if status:
+        case Send(request, status, True, name, label=label) if status:
             name = name or "response"
-            return [f"{name} = {_request(request)}", f"assert {name}.status_code == {status}"]
+            return [f"{name} = {_request(request)}", f"assert {name}.status_code == {status}{label and f', {label}'}"]
         case Send(request, status, _, name, result):
-            response = _request(request) + (f".expect({status})" if status else "")
+            response = _request(request, status=status)
             return [f"{name} = {value(result).replace(RESPONSE, response, 1)}" if name else response]
         case Afterwards(request):
             return [_request(request, ".afterwards")]
@@ -145,7 +145,7 @@ def _lines(statement: Statement) -> list[str]:
             return [f"for {variable} in {condition(items)}:"]
 
 
-def _request(request: Request, when: str = "") -> str:
+def _request(request: Request, when: str = "", status: int | None = None) -> str:
     verb, headers = request.method.lower(), list(request.headers)
     options = {"params": _pairs(request.query)}
     usual = {
@@ -163,6 +163,7 @@ def _request(request: Request, when: str = "") -> str:
         options["pages"] = _paging(request.pages)
     if request.until:
         options["until"] = f"lambda {request.until[0]}: {condition(request.until[1])}"
+    options["expect"] = str(status or "")
     arguments = [_path(request), *(f"{keyword}={code}" for keyword, code in options.items() if code)]
     if verb not in _VERBS:
         verb, arguments = "request", [string(request.method), *arguments]
@@ -190,8 +191,8 @@ def _path(request: Request) -> str:
 
 
 def _paging(paging: Paging) -> str:
-    default = Paging()
-    options = {name: getattr(paging, name) for name in ("items", "first", "next", "size", "max_pages")}
-    given = [f"{k}={list(v) if isinstance(v, tuple) else v!r}" for k, v in options.items() if v != getattr(default, k)]
-    how = [paging.kind, paging.parameter][: 0 if paging.kind == "none" else 1 + bool(paging.parameter)]
-    return f"Paging({', '.join([*map(repr, how), *given])})"
+    usual = Paging(parameter=paging.kind if paging.parameter else "", max_pages=ALL_PAGES)
+    options = {name: value for name, value in vars(paging).items() if value != getattr(usual, name)}
+    options = {name: list(v) if isinstance(v, tuple) else v for name, v in options.items() if name != "kind"}
+    kind = [repr(paging.kind)] if paging.kind != "none" else []
+    return f"Paging({', '.join([*kind, *(f'{name}={v!r}' for name, v in options.items())])})"

@@ -85,6 +85,8 @@ class _Python:
         return self.tree(node) if trees.kind(node) == "text" else trees.call("as_text", self.tree(node))
 
     def _call(self, name: str, operands: list[ast.expr]) -> ast.expr:
+        if name == "$overlaid":
+            return ast.Dict([None, None], operands)
         if name == "$concat":
             return _added([self._text(operand) for operand in operands])
         if name in ("abs", "int") and operands:

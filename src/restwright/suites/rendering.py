@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from restwright.errors import RestwrightError
 from restwright.scenario import Finding, Scenario
 from restwright.suites.folder import write_files
+from restwright.suites.java import RestAssured
 from restwright.suites.logins import Logins
 from restwright.suites.naming import identifier
 from restwright.suites.planning import Entry, plan
@@ -39,8 +40,8 @@ class Renderer:
     package: str = "api"
 
     @property
-    def _language(self) -> Pytest:
-        return Pytest()
+    def _language(self) -> Pytest | RestAssured:
+        return Pytest() if self.format == "pytest" else RestAssured(self.framework, self.package)
 
     def module(self, scenario: Scenario, name: str = "", known_bug: str = "") -> tuple[str, str]:
         """The path and text of a module that holds one test and needs only the support files.

@@ -17,7 +17,7 @@ from restwright.suites.trees import Unsupported
 
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_ROOM_TO_GROW = 20  # times as many pages as the run read, for a service that has gained records since
+ALL_PAGES = 100  # more than the run read, for a service that has gained records since
 
 
 def request(step: Step, user: str, sent: dict[str, ast.expr], variables: dict[str, ast.expr]) -> Request:
@@ -36,9 +36,8 @@ def request(step: Step, user: str, sent: dict[str, ast.expr], variables: dict[st
     ]
     built.cookies = [(name, _delimited(value, "form")) for name, value in cookies.items()]
     if step.pages:
-        built.pages = replace(
-            step.pages, max_pages=step.pages.max_pages * (_ROOM_TO_GROW if reads_whole_list(step) else 1)
-        )
+        few = step.pages.kind != "none" and not reads_whole_list(step)
+        built.pages = step.pages if few else replace(step.pages, max_pages=max(ALL_PAGES, step.pages.max_pages))
     if step.media_type:
         _add_body(built, step.media_type, step.styles, sent["body"], _spelled_out(sent["body"], variables))
     return built
