@@ -1,0 +1,1 @@
+"""The review application. `web` calls `jobs` and `review`, and all three keep their state in `store`."""

@@ -1,0 +1,190 @@
+"""The queue. DBOS gives each job to one worker; a heartbeat tells the others when to take a job over."""
+
+import logging
+import os
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from restwright.errors import RestwrightError
+from restwright.runner import Target
+from restwright.spec.references import origin_of
+from restwright.workbench.jobs import executing, proposing, runs, scripting
+from restwright.workbench.jobs.work import Work
+from restwright.workbench.review.settings import public_config
+from restwright.workbench.store import Job, Project, Store, Worker
+
+KINDS: dict[str, Callable[[Work], str]] = {
+    "propose": proposing.propose,
+    "script": scripting.write_scripts,
+    "execute": executing.execute,
+    "run": runs.full_run,
+}
+_QUEUE = "jobs"
+_JOBS_FORMAT = "1"  # DBOS's application version: workers take only the jobs that were queued under theirs
+_JOBS_AT_ONCE, _MOST_ATTEMPTS, _WIND_UP_SECONDS = 4, 3, 60
+_GONE = -1  # the beat of a worker that left in good order
+_log = logging.getLogger(__name__)
+
+
+class Queue:
+    """There is one in a process, because DBOS is a singleton."""
+
+    def __init__(self, store: Store, *, takes_jobs: bool = True, lease: float = 15) -> None:
+        self.name = f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:6]}"
+        self._store, self._takes_jobs, self._lease = store, takes_jobs, lease
+        self._working: set[Work] = set()
+        self._leaving = False
+
+        @DBOS.workflow(name="job")
+        def workflow(job_id: int) -> None:
+            DBOS.run_step({"name": "attempt"}, self._attempt, job_id)
+
+        self._workflow = workflow
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """On the way out, jobs are interrupted and given time to clean up."""
+        config: DBOSConfig = {
+            "name": "restwright",
+            "system_database_url": self._store.url.render_as_string(hide_password=False),
+            "application_version": _JOBS_FORMAT,
+            "executor_id": self.name,
+            "serializer": DBOSPortableJSONSerializer(),
+            "enable_otlp": False,
+            "use_listen_notify": False,
+            "log_level": "ERROR",
+        }
+        DBOS(config=config)
+        DBOS.listen_queues([_QUEUE] * self._takes_jobs)
+        self._beat()
+        DBOS.launch()
+        DBOS.register_queue(_QUEUE, worker_concurrency=_JOBS_AT_ONCE, partition_concurrency=1, polling_interval_sec=0.3)
+        with self._store.begin() as db:
+            waiting = db.scalars(select(Job).filter_by(state="queued").order_by(Job.id)).all()
+        for job in waiting:  # a kill may have come between storing and queueing; queueing twice does nothing
+            self._enqueue(job)
+        left = threading.Event()
+        heart = threading.Thread(target=self._watch, args=[left], daemon=True)
+        heart.start()
+        try:
+            yield
+        finally:
+            self._leaving = True
+            for work in list(self._working):
+                work.stop("interrupted")
+            DBOS.destroy(workflow_completion_timeout_sec=_WIND_UP_SECONDS)
+            left.set()
+            heart.join()
+            with self._store.begin() as db:
+                db.execute(update(Worker).filter_by(id=self.name).values(beat=_GONE, takes_jobs=False))
+
+    def submit(self, db: Session, project: Project, kind: str, arguments: dict[str, Any]) -> Job:
+        """Commits the session, since a worker must be able to see the job."""
+        job = Job(project_id=project.id, kind=kind, arguments=arguments, lane=_lane(db, project, kind))
+        db.add(job)
+        db.commit()
+        self._enqueue(job)
+        return job
+
+    def _enqueue(self, job: Job) -> None:
+        with SetWorkflowID(f"job-{job.id}"), SetEnqueueOptions(queue_partition_key=job.lane):
+            DBOS.enqueue_workflow(_QUEUE, self._workflow, job.id)
+
+    def _attempt(self, job_id: int) -> None:
+        claim = update(Job).where(Job.id == job_id, Job.state.in_(("queued", "running")))
+        claim = claim.values(state="running", attempt=Job.attempt + 1, worker=self.name, started=time.time())
+        with self._store.begin() as db:
+            job = db.scalar(claim.returning(Job))
+        if job is None:  # cancelled while it waited, or its project is gone
+            return
+        try:
+            state, summary = self._perform(job)
+        except RestwrightError as error:
+            state, summary = "failed", str(error)
+        except Exception as error:
+            _log.exception("Job %s failed", job_id)
+            state, summary = "failed", f"restwright failed: {type(error).__name__}. The worker's output shows where."
+        with self._store.begin() as db:
+            ended = {"state": state, "summary": summary, "ended": time.time()}
+            db.execute(update(Job).filter_by(id=job_id, attempt=job.attempt).values(ended))
+
+    def _perform(self, job: Job) -> tuple[str, str]:
+        with TemporaryDirectory(prefix="restwright-job-") as folder:
+            work = Work(self._store, job, Path(folder))
+            self._working.add(work)
+            if self._leaving:
+                work.stop("interrupted")
+            try:
+                with work.reporting():
+                    if job.attempt > 1:
+                        work.say("The job's worker was lost. Another took over.")
+                        work.phase = "cleaning up"
+                        work.clean_up()
+                        if job.attempt > _MOST_ATTEMPTS or not _resumable(work):
+                            return (
+                                "interrupted",
+                                "Its worker was lost. It writes to the service, so it was not repeated.",
+                            )
+                    summary = KINDS[job.kind](work)
+                    return work.stopped or "done", summary
+            finally:
+                self._working.discard(work)
+
+    def _beat(self) -> None:
+        with self._store.begin() as db:
+            beat = update(Worker).filter_by(id=self.name).values(beat=Worker.beat + 1)
+            if not db.scalar(beat.returning(Worker.id)):
+                db.add(Worker(id=self.name, takes_jobs=self._takes_jobs))
+
+    def _watch(self, left: threading.Event) -> None:
+        """Beat, and give the jobs of any worker that has stopped beating back to the queue."""
+        heard: dict[str, tuple[int, float]] = {}
+        while not left.wait(1):
+            try:
+                self._beat()
+                with self._store.begin() as db:
+                    beats = db.execute(select(Worker.id, Worker.beat).where(Worker.id != self.name)).all()
+                now = time.monotonic()
+                heard = {name: heard[name] if heard.get(name, (None,))[0] == n else (n, now) for name, n in beats}
+                for name, (beat, since) in heard.items():
+                    if (beat == _GONE or now - since > self._lease) and not self._leaving:
+                        DBOS.recover_workflows([name])
+                        with self._store.begin() as db:
+                            db.execute(delete(Worker).filter_by(id=name, beat=beat))
+            except Exception as error:
+                heard = {}  # while the database is away, nobody can beat
+                _log.warning("The heartbeat failed: %s", str(error).partition("\n")[0])
+
+
+def cancel(db: Session, job: Job) -> None:
+    """A running job stops after the request in flight, and cleans up."""
+    db.execute(update(Job).filter_by(id=job.id, state="queued").values(state="cancelled", ended=time.time()))
+    db.execute(update(Job).filter_by(id=job.id, state="running").values(cancelling=True))
+    db.refresh(job)
+
+
+def _resumable(work: Work) -> bool:
+    """Scripts go on from a checkpoint. The engine can only start again, which is safe if it only reads."""
+    reads_only = Target.of(work.api, public_config(work.project)).writes == "none"
+    return reads_only or work.job.kind in ("script", "execute")
+
+
+def _lane(db: Session, project: Project, kind: str) -> str:
+    """Projects with one target share its first lane. One that allows more takes the shortest of its lanes."""
+    if kind == "script" and not public_config(project).model.name:  # it sends nothing
+        return f"project {project.id}"
+    lanes = [f"{origin_of(project.url)} {number}" for number in range(project.parallel_jobs)]
+    busy = select(Job.lane, func.count()).where(Job.lane.in_(lanes), Job.state.in_(("queued", "running")))
+    lengths = dict(db.execute(busy.group_by(Job.lane)).all())
+    return min(lanes, key=lambda lane: lengths.get(lane, 0))

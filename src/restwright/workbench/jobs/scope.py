@@ -1,0 +1,41 @@
+"""The part of an API that a few operations need."""
+
+import re
+
+from restwright.config import Config
+from restwright.discovery import Graph, Resource
+from restwright.engine.session import selected
+from restwright.errors import RestwrightError
+from restwright.spec import Api, Operation
+
+
+def needs(graph: Graph, operation: Operation, only_required: bool = False) -> list[Resource]:
+    """The kinds of record that a request names."""
+    named = [r for field, r in graph.references(operation).items() if field.required or not only_required]
+    return [*(slot.resource for slot in graph.slots[operation]), *named]
+
+
+def concerned(graph: Graph, operations: list[str]) -> list[Resource]:
+    """The resources that these operations create, list or address."""
+    chosen = [graph.operations[name] for name in operations if name in graph.operations]
+    direct = {found for op in chosen for found in (graph.creates.get(op), graph.subject(op))}
+    return [r for r in graph.resources if r in direct or r.listing in chosen]
+
+
+def narrowed(api: Api, config: Config, operations: list[str]) -> Config:
+    """Only the operations that testing these ones takes, so that a large API is not discovered whole."""
+    graph = Graph(selected(api, config), config.hints)
+    if not (wanted := {graph.operations[name] for name in operations if name in graph.operations}):
+        raise RestwrightError(
+            f"{operations[0]} cannot be tested: the settings exclude it, or no request can be built for it.",
+            "See `include` and `exclude` in the project's settings, and the document's warnings.",
+        )
+    resources = concerned(graph, operations)
+    wanted |= {operation for resource in resources for operation in (*resource.updates, *resource.actions)}
+    todo, seen = [*resources, *(r for operation in wanted for r in needs(graph, operation))], set[Resource]()
+    while todo:
+        if (resource := todo.pop()) not in seen:
+            seen.add(resource)
+            wanted.update(filter(None, (*resource.creators, resource.read, resource.listing, resource.closer)))
+            todo += [other for creator in resource.creators for other in needs(graph, creator)]
+    return config.with_filters([f"^{re.escape(operation.name)}$" for operation in wanted], ())

@@ -1,0 +1,59 @@
+"""Creating and changing projects."""
+
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from restwright.engine.session import selected
+from restwright.errors import RestwrightError
+from restwright.runner import Target
+from restwright.spec import Api
+from restwright.workbench.errors import Conflict
+from restwright.workbench.review import documents, findings
+from restwright.workbench.review.settings import check_settings, public_config
+from restwright.workbench.store import Job, Project, Revision, advance
+
+
+def create(db: Session, document: str, filename: str = "", **fields: Any) -> Project:
+    project = Project(**fields)
+    check_settings(project)
+    api = documents.read(project, document, filename)
+    project.name, project.url = project.name or api.title[:200], project.url or api.origin or ""
+    _check(project, api)
+    db.add(project)
+    db.flush()
+    documents.adopt(db, project, api)
+    return project
+
+
+def change(db: Session, project: Project, version: int, **fields: Any) -> None:
+    advance(db, project, version)
+    for name, value in fields.items():
+        setattr(project, name, value)
+    check_settings(project)
+    _check(project, documents.api_of(db, project))
+
+
+def revise(db: Session, project: Project, document: str, filename: str = "") -> Revision:
+    api = documents.read(project, document, filename)
+    advance(db, project, project.version)
+    return documents.adopt(db, project, api, documents.api_of(db, project))
+
+
+def remove(db: Session, project: Project) -> None:
+    if db.scalar(select(Job.id).filter_by(project_id=project.id, state="running").limit(1)):
+        raise Conflict("A job of this project is running.", "Cancel it first, so that it can clean up.")
+    db.delete(project)
+
+
+def _check(project: Project, api: Api) -> None:
+    if not project.url:
+        raise RestwrightError(
+            "The service's address is missing.",
+            "Give it, such as http://127.0.0.1:8000. The hosts that a document names are never called.",
+        )
+    config = public_config(project)
+    Target.of(api, config)
+    selected(api, config)
+    findings.parse_rules(project.rules)

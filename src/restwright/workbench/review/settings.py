@@ -1,0 +1,82 @@
+"""A project's settings as the engine's `Config`. Credentials are read from the environment, and only when needed."""
+
+import os
+import re
+import tomllib
+from typing import Any
+from urllib.parse import urlsplit
+
+from restwright.config import Config, build_config, variables_in, without_secrets
+from restwright.errors import RestwrightError
+from restwright.workbench.store import Project
+
+_SOURCE = "the project"
+_CREDENTIAL = re.compile(r"token|key|secret|session|signature|pass|credential|jwt|auth", re.I)
+_NOT_SECRET = re.compile(r".*_(USER|USERNAME|LOGIN|EMAIL|CLIENT_ID|AUDIENCE|TENANT|TENANT_ID|VERSION|AGENT)_*")
+
+
+def config_of(project: Project) -> Config:
+    """With the credentials, for work that reaches the service."""
+    if unset := unset_variables(project):
+        raise RestwrightError(
+            f"The project needs {', '.join(unset)} from the environment.",
+            "Export the credentials where `restwright ui` and each worker start.",
+        )
+    return build_config(_tables(project), _SOURCE)
+
+
+def public_config(project: Project) -> Config:
+    """With `${NAME}` in place of each credential."""
+    tables = _tables(project)
+    return build_config(tables, _SOURCE, {name: f"${{{name}}}" for name in variables_in(tables)})
+
+
+def unset_variables(project: Project) -> list[str]:
+    return [name for name in variables_in(_tables(project)) if not os.environ.get(name, "").strip()]
+
+
+def _tables(project: Project) -> dict[str, Any]:
+    """What a restwright.toml with the same settings would hold."""
+    try:
+        tables = tomllib.loads(project.settings)
+    except (ValueError, RecursionError) as error:
+        raise RestwrightError(f"The settings are not valid TOML: {error}.", "Correct them.") from None
+    if taken := tables.keys() & {"url", "writes", "rules", "auth_file"}:
+        raise RestwrightError(f"`{min(taken)}` cannot be among the further settings.", "Use the project's own fields.")
+    users = {
+        user["name"]: {"headers": {user["header"]: f"{user['scheme']} ${{{user['variable']}}}".strip()}}
+        for user in project.users
+    }
+    further = tables.get("users", {})
+    chosen = {"url": project.url or None, "writes": None if project.writes == "default" else project.writes}
+    return tables | chosen | {"users": users | further if isinstance(further, dict) else further}
+
+
+def check_settings(project: Project) -> None:
+    if len({user["name"] for user in project.users}) < len(project.users):
+        raise RestwrightError("Two users have the same name.", "Rename one.")
+    config, declared = public_config(project), variables_in(_tables(project))
+    written_out = [
+        f"A setting of the user {name}"
+        for name, user in config.users.items()
+        for variable in without_secrets(name, user)[1]
+        if variable not in declared and not _NOT_SECRET.fullmatch(variable)
+    ]
+    choices = filter(None, (config.model, config.model.embedding, *config.model.agents.values()))
+    written_out += ["A model's api_key" for choice in choices if choice.api_key and not variables_in(choice.api_key)]
+    if written_out:
+        raise RestwrightError(
+            f"{written_out[0]} looks like a credential, and the workbench stores none.",
+            'Name an environment variable in its place, as in "Bearer ${ALICE_TOKEN}".',
+        )
+    for address in filter(None, (project.url, config.proxy, config.model.url)):
+        check_address(address)
+
+
+def check_address(address: str) -> None:
+    try:
+        parts = urlsplit(address)
+    except ValueError:
+        raise RestwrightError(f"{address} is not an address.", "Write it as http://127.0.0.1:8000.") from None
+    if (parts.username or _CREDENTIAL.search(parts.query)) and not variables_in(address):
+        raise RestwrightError("An address holds a credential, and the workbench stores none.", "Add a user instead.")

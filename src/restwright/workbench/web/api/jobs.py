@@ -1,0 +1,66 @@
+"""Jobs."""
+
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request
+from pydantic import Field
+from sqlalchemy import select
+
+from restwright.workbench.jobs import queue
+from restwright.workbench.review import documents, scenarios
+from restwright.workbench.store import Job, fetch
+from restwright.workbench.web.api.shapes import MOST_AT_ONCE, Id, Input, Note, Output, Page, Paged
+from restwright.workbench.web.context import Db, InProject
+
+router = APIRouter(prefix="/projects/{project_id}/jobs", tags=["jobs"])
+Kind = Literal["propose", "script", "execute", "run"]
+
+
+class NewJob(Input):
+    kind: Kind
+    """Propose scenarios, write their scripts, execute scripts, or make a full run."""
+    operations: list[str] = Field(default_factory=list, max_length=MOST_AT_ONCE)
+    """Only the scenarios of these operations. By default all."""
+    level: Literal["all", "unit", "system"] = "all"
+    scenarios: list[Id] = Field(default_factory=list, max_length=MOST_AT_ONCE)
+    """Only these scenarios. `propose` asks for others in their place."""
+    scripts: list[Id] = Field(default_factory=list, max_length=MOST_AT_ONCE)
+    """For `execute`. By default the accepted scripts."""
+    comment: Note = ""
+    """For `propose`: what the model should do differently."""
+
+
+class JobView(Output):
+    id: int
+    kind: Kind
+    state: Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
+    cancelling: bool
+    attempt: int
+    worker: str
+    phase: str
+    done: int
+    total: int
+    summary: str
+    log: list[str]
+
+
+@router.get("", response_model=Page[JobView])
+def list_jobs(db: Db, project: InProject, window: Paged) -> Any:
+    return window.of(db, select(Job).filter_by(project_id=project.id).order_by(Job.id.desc()))
+
+
+@router.post("", response_model=JobView, status_code=201)
+def start_job(request: Request, db: Db, project: InProject, body: NewJob) -> Any:
+    scenarios.check_names(body.operations, documents.endpoints(db, project))
+    return request.app.state.queue.submit(db, project, body.kind, body.model_dump(exclude={"kind"}))
+
+
+@router.get("/{job_id}", response_model=JobView)
+def read_job(db: Db, project: InProject, job_id: int) -> Any:
+    return fetch(db, Job, job_id, project)
+
+
+@router.post("/{job_id}/cancel", response_model=JobView)
+def cancel_job(db: Db, project: InProject, job_id: int) -> Any:
+    queue.cancel(db, job := fetch(db, Job, job_id, project))
+    return job

@@ -1,0 +1,101 @@
+"""What the API's bodies have in common."""
+
+from collections import defaultdict
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from fastapi import Depends, Query
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Select, func, select, update
+from sqlalchemy.orm import Session
+
+from restwright.workbench.errors import Conflict
+from restwright.workbench.store import Project, Proposal, Script
+from restwright.workbench.store.database import MAX_ID
+
+T = TypeVar("T")
+State = Literal["proposed", "accepted", "rejected"]
+Id = Annotated[int, Field(ge=1, le=MAX_ID)]
+Version = Annotated[int, Field(ge=1, le=MAX_ID, description="The version that you last read. An older one gets 409.")]
+Note = Annotated[str, Field(max_length=2000)]
+MOST_AT_ONCE = 20_000
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+
+    def given(self) -> dict[str, Any]:
+        """Null means "leave as it is"."""
+        return self.model_dump(exclude_none=True)
+
+
+class Output(BaseModel):
+    model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
+
+
+class Problem(Output):
+    message: str
+    tip: str
+
+
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Problem, "description": text}
+    for status, text in {
+        400: "The body cannot be read",
+        401: "The token is missing or wrong",
+        403: "The host, the origin or the CSRF token is wrong",
+        404: "There is no such item",
+        409: "Someone else changed the item",
+        413: "The body is too large",
+        422: "The request is invalid",
+    }.items()
+}
+
+
+class Page(Output, Generic[T]):
+    items: list[T]
+    total: int
+
+
+class Window:
+    def __init__(
+        self, limit: Annotated[int, Query(ge=1, le=1000)] = 100, offset: Annotated[int, Query(ge=0, le=MAX_ID)] = 0
+    ) -> None:
+        self.limit, self.offset = limit, offset
+
+    def of(self, db: Session, query: Select[Any]) -> dict[str, Any]:
+        rows = db.scalars(query.limit(self.limit).offset(self.offset)).all()
+        total = db.scalar(select(func.count()).select_from(query.order_by(None).subquery()))
+        return {"items": rows, "total": total}
+
+
+Paged = Annotated[Window, Depends()]
+
+
+class Seen(Input):
+    id: Id
+    version: Version
+
+
+class Review(Input):
+    """All of the items change, or none."""
+
+    state: State
+    items: list[Seen] = Field(max_length=MOST_AT_ONCE)
+
+    def apply(self, db: Session, table: type[Proposal] | type[Script], project: Project) -> dict[str, int]:
+        by_version = defaultdict(set)
+        for item in self.items:
+            by_version[item.version].add(item.id)
+        values = {"state": self.state, "version": table.version + 1}
+        for version, ids in by_version.items():
+            seen = update(table).where(table.project_id == project.id, table.id.in_(ids), table.version == version)
+            seen = seen.values(values | {"stale": False} if self.state == "accepted" else values)
+            if len(db.scalars(seen.returning(table.id)).all()) < len(ids):
+                raise Conflict(
+                    "An item was changed or removed after you loaded it. Nothing was saved.", "Look at the list again."
+                )
+        return {"changed": sum(map(len, by_version.values()))}
+
+
+class Reviewed(Output):
+    changed: int

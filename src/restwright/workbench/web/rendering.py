@@ -1,0 +1,70 @@
+"""Templates and their filters. Everything is escaped; only the highlighter's own output is markup."""
+
+import difflib
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fastapi import Request, Response
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from restwright.reports.text import count
+from restwright.workbench.review.metrics import Ratio
+
+
+def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
+    csrf = request.app.state.access.derived("csrf")
+    text = _templates.get_template(f"{template}.html").render(request=request, csrf=csrf, status=status, **values)
+    return Response(text.encode(errors="replace"), status, media_type="text/html")
+
+
+def _highlighted(code: str) -> list[Markup]:
+    html = highlight(code, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
+    return [Markup(line) for line in html.removesuffix("\n").split("\n")]
+
+
+def _diff(code: str, original: str) -> list[tuple[str, str]]:
+    kinds = {"+": "added", "-": "removed", "@": "hunk"}
+    lines = list(difflib.unified_diff(original.splitlines(), code.splitlines(), lineterm=""))[2:]
+    return [(kinds.get(line[:1], ""), line) for line in lines]
+
+
+def _percent(ratio: Ratio) -> str:
+    """100% is kept for what is complete."""
+    if ratio.value is None:
+        return "\N{EN DASH}"
+    return f"{min(round(100 * ratio.value), 100 if ratio.value >= 1 else 99)}%"
+
+
+def _pretty(text: str) -> str:
+    with suppress(ValueError, RecursionError):
+        return json.dumps(json.loads(text), indent=2, ensure_ascii=False)
+    return text
+
+
+def _ago(moment: float) -> str:
+    seconds = time.time() - moment
+    for length, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters.update(
+    highlighted=_highlighted, diff=_diff, percent=_percent, pretty=_pretty, ago=_ago, counted=count
+)
+_templates.globals.update(Ratio=Ratio)
