@@ -1,0 +1,1 @@
+"""Amplification by a language model, which writes tests in the suite's own style."""

@@ -1,0 +1,121 @@
+"""The engine's source of tests for what a suite does not cover."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from restwright.amplify.engine import refusals, successes
+from restwright.amplify.engine.attempt import Attempt
+from restwright.amplify.learning import Lessons
+from restwright.coverage import Coverage
+from restwright.discovery import Draft
+from restwright.discovery.fields import Place
+from restwright.discovery.instances import record_place
+from restwright.engine.session import Session
+from restwright.runner import Episode, Outcome
+from restwright.runner.pages import dig
+from restwright.scenario import MISSING, Check, Scenario, at, is_ref, literal
+from restwright.values.strings import is_identifying
+
+_MOST_ECHOES = 4
+_MOST_REQUIRED = 12
+# Discovery tries an operation that it has given up only if it is handed values.
+_ANYTHING: dict[Place, Any] = {("query", ""): MISSING}
+
+
+class Aiming:
+    """Counts into `coverage` what it expects its `scenarios` to add."""
+
+    name = "aiming at the gaps"
+
+    def __init__(self, coverage: Coverage, lessons: Lessons) -> None:
+        self.scenarios: list[Scenario] = []
+        self._coverage, self._lessons = coverage, lessons
+
+    async def explore(self, session: Session) -> None:
+        await self._follow_the_suite(session)
+        operations = [op for op in session.reach.order() if session.client.works(op)]
+        # Every operation gets its successes before any gets refusals, in case the budget ends.
+        for family, chosen in ((successes, operations), (refusals, session.reach.order())):
+            for operation in chosen:
+                for attempt in family.attempts(session.client, operation, self._coverage):
+                    title = f"{operation.name} {attempt.behaviour}"
+                    await session.play(title, self._try(session, title, attempt))
+
+    async def _follow_the_suite(self, session: Session) -> None:
+        """Where discovery failed, try the values and the order of calls that worked for the user's tests."""
+        client, graph = session.client, session.graph
+        for operation in session.reach.order():
+            if client.works(operation):
+                continue
+            lesson, fields = self._lessons.calls.get(operation), graph.fields(operation)
+            # Records that the engine can make stay its own; a value that must be new is the last thing to reuse.
+            made: set[Place] = {
+                ("path", name) for s in graph.slots[operation] if client.creator(s.resource) for name in s.variables
+            }
+            made |= {field.place for field, kind in graph.references(operation).items() if client.creator(kind)}
+            values = {p: v for p, v in self._lessons.values_for(operation, fields).items() if p not in made}
+            new = {field.place for field in fields if is_identifying(field.name, field.schema)}
+            before = tuple(
+                op for op in (lesson.before if lesson else ()) if client.works(op) and op not in graph.creates
+            )
+            base = client.memory.recipes[operation]
+            for chosen in ({p: v for p, v in values.items() if p not in new}, values)[: 1 + bool(new & values.keys())]:
+                if not client.works(operation):
+                    client.memory.recipes[operation] = base.copy(before=before or base.before)
+                    await session.play(
+                        f"{operation.name} succeeds", session.reach.attempt(operation, 2, chosen or _ANYTHING)
+                    )
+
+    def _try(self, session: Session, title: str, attempt: Attempt) -> Episode[None]:
+        if (draft := (yield from attempt.episode)) is None:
+            return
+        draft.step.checks += _invalid_input_checks(draft)
+        outcome = yield draft.step
+        if outcome.exchange is None or any(verdict.check.severity == "bug" for verdict in outcome.failures):
+            return  # a contradiction becomes a finding, which is proven and written as an expected failure
+        gain = self._coverage.shown(outcome.exchange) - self._coverage.covered
+        if gain and outcome.status in attempt.statuses:
+            self._coverage.covered |= gain
+            step = replace(outcome.step, checks=list(_checks(draft, outcome)))
+            self.scenarios.append(session.tape.scenario(title, [step]).tidied())
+
+
+def _invalid_input_checks(draft: Draft) -> Iterator[Check]:
+    """Coercing or ignoring a value that the schema forbids is a matter of taste. Answering with it is not."""
+    body, step = draft.step.body, draft.name
+    for name, value in body.items() if isinstance(body, dict) and draft.operation.body else ():
+        if (
+            "'$'" not in str(value)
+            and draft.operation.body
+            and not draft.operation.body.schema.at((name,)).accepts(value)
+        ):
+            stored = f"{step}.ok and {at(f'{step}.body', [name])} == {at(f'{step}.request.body', [name])}"
+            summary = f"A {name} that breaks its schema was accepted and stored."
+            given = f"{step}.refused or {stored}"
+            yield Check("invalid-input-accepted", f"{step}.refused", summary, "schema", given, field=name)
+
+
+def _checks(draft: Draft, outcome: Outcome) -> Iterator[Check]:
+    """The status, the fields that the document promises, and the sent values that came back."""
+    step, response = outcome.name, draft.operation.response(outcome.status)
+    yield Check("status", f"{step}.status == {outcome.status}", ground="schema")
+    if not outcome.ok or not outcome.exchange or not outcome.exchange.is_json:
+        return
+    if response and (schema := response.json) and schema.type in ("object", "array"):
+        one = schema.items if schema.type == "array" else schema
+        required = one.standalone().get("required") or [n for n in one.required if not one.at((n,)).get("writeOnly")]
+        promise = {"type": "object", "required": required[:_MOST_REQUIRED]} if required else {}
+        shape = {"type": schema.type} | ({"items": promise} if promise and schema.type == "array" else promise)
+        if outcome.holds(expression := f"conforms({step}.body, {literal(shape)})"):
+            yield Check("response-schema", expression, ground="schema")
+    sent = outcome.step.body
+    wrap = () if is_ref(sent) else record_place(sent)
+    record = dig(sent, wrap)
+    echoes = (
+        f"{at(f'{step}.body', (*record_place(outcome.body), name))} == {at(f'{step}.request.body', (*wrap, name))}"
+        for name in (reversed(record) if isinstance(record, dict) and not is_ref(record) else ())
+    )
+    for expression in islice(filter(outcome.holds, echoes), _MOST_ECHOES):
+        yield Check("echo", expression, ground="consistency")

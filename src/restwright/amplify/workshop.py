@@ -1,0 +1,120 @@
+"""What every mode works with: the suite, the service behind a recorder, the coverage so far, and the output."""
+
+import re
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from restwright.amplify.credentials import Credentials
+from restwright.amplify.languages import Suite, open_suite
+from restwright.amplify.languages.base import read_all, walk
+from restwright.amplify.learning import learn
+from restwright.amplify.logins import learn_users
+from restwright.amplify.options import Options
+from restwright.amplify.summary import Summary
+from restwright.config import Config, User
+from restwright.coverage import Coverage
+from restwright.coverage.routing import Router
+from restwright.engine.session import selected
+from restwright.runner import Stop, Target
+from restwright.runner.secrets import Secrets
+from restwright.scenario import Exchange
+from restwright.spec import Api
+from restwright.spec.model import SAFE_METHODS
+from restwright.suites.recording import Recorder, learn_secrets, redacted
+from restwright.suites.running import Finished, Limits
+
+_SETTINGS = re.compile(r"\.env.*|.*\.(properties|json|ya?ml|toml|ini|cfg)")
+
+
+@dataclass
+class Recording:
+    finished: Finished
+    exchanges: list[Exchange]  # without credentials, but with the names of their headers
+    raw: list[Exchange]
+
+
+class Workshop:
+    def __init__(self, api: Api, config: Config, options: Options, out: Path) -> None:
+        self.api, self.config, self.options, self.out = api, config, options, out
+        self.target, self.suite = Target.of(api, config), open_suite(options)
+        self.coverage = Coverage(selected(api, config), self.target.base_path)
+        self.summary = Summary(options.agents, str(out), requests=api.downloads * (api.origin == self.target.origin))
+        self.interrupted = threading.Event()
+        self.secrets = Secrets()
+        self._router = Router(api.operations.values(), self.target.base_path)
+        self._env: dict[str, str] = {}
+
+    @property
+    def requests_left(self) -> int | None:
+        return self.config.max_requests and max(0, self.config.max_requests - self.summary.requests)
+
+    def study(self) -> None:
+        """Run the user's tests, and learn from their traffic."""
+        self.baseline = self._record(self.suite.run, guarded=False)
+        for exchange in self.baseline.exchanges:
+            self.coverage.add(exchange)
+        self.summary.before = self.coverage.counts()
+        self.lessons = learn(self.baseline.exchanges, self._router)
+        users = dict(self.config.users)
+        for name, table in learn_users(self.baseline.raw, self.api).items():
+            user = User.model_validate(table)
+            known = any(user.all_headers().items() <= other.all_headers().items() for other in users.values())
+            if len(users) < 2 and not (known and self.config.users):
+                users.setdefault(name, user)
+        self.config = self.config.model_copy(update={"users": users})
+        self.credentials = Credentials(self.config, _sources(self.suite), self.secrets)
+        self.credentials.learn_sign_ups(self.baseline.raw)
+        self._env = self.credentials.values
+
+    def record(self, run: Callable[[Mapping[str, str], Limits], Finished]) -> Recording:
+        """Run new tests. Raises `Stop` if the run says nothing about them."""
+        return self._record(run, guarded=True)
+
+    def _record(self, run: Callable[[Mapping[str, str], Limits], Finished], guarded: bool) -> Recording:
+        limits, variable = (
+            Limits(self.options.test_timeout, cancelled=self.interrupted.is_set),
+            self.options.url_variable,
+        )
+        refuse, timeout = self._objection if guarded else None, max(self.config.timeout, 30)
+        with Recorder(self.target.url, max_requests=self.requests_left, timeout=timeout, refuse=refuse) as recorder:
+            finished = run(self._env | {variable: recorder.url, "API_URL": recorder.url}, limits)
+        self.summary.requests += recorder.requests
+        for exchange in recorder.raw:
+            learn_secrets(exchange, self.secrets)
+        finished.output = self.secrets.redact(finished.output)
+        for result in finished.results:
+            result.message = self.secrets.redact(result.message)
+        if self.interrupted.is_set():
+            raise Stop("interrupted", "Interrupted.")
+        if recorder.refused and self.requests_left == 0:
+            raise Stop(
+                "max_requests", "The requests were spent before the last tests were tried (raise --max-requests)."
+            )
+        if not guarded:
+            recorder.require_traffic(variable, finished.output)
+        elif recorder.raw and not any(exchange.status for exchange in recorder.raw):
+            raise Stop("service_lost", f"The service at {self.target.origin} no longer answers.")
+        return Recording(finished, [redacted(exchange, self.secrets) for exchange in recorder.raw], recorder.raw)
+
+    def _objection(self, exchange: Exchange) -> str | None:
+        """New tests keep to `--exclude` and `--writes none`, but may log in as the suite does."""
+        match = self._router.match(exchange.method, exchange.url)
+        logins = (
+            user.login.url if user.login else user.oauth2 and user.oauth2.token_url
+            for user in self.config.users.values()
+        )
+        if any(url and exchange.url.partition("?")[0].endswith(url.partition("?")[0]) for url in logins):
+            return None
+        if match and match[0].name not in self.coverage.checklists:
+            return f"{match[0].name} is excluded"
+        reads = exchange.method in SAFE_METHODS or (match and match[0].name in self.config.hints.reads)
+        return "it may write, and --writes is none" if self.target.writes == "none" and not reads else None
+
+
+def _sources(suite: Suite) -> dict[Path, str]:
+    """The files in which a suite may keep its credentials."""
+    folders = {path.parent for path in suite.files}
+    nearby = [path for folder in folders for path in walk(folder) if _SETTINGS.fullmatch(path.name)]
+    return suite.files | suite.helpers | read_all(nearby[:50])
