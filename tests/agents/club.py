@@ -41,7 +41,9 @@ paths:
       summary: Add a court
       requestBody: {required: true, content: {application/json: {schema: &court {type: object, required: [name],
         properties: {id: *id, name: {type: string, maxLength: 80}}}}}}
-      responses: {"201": &a_court {description: The court, content: {application/json: {schema: *court}}}, "400": *invalid}
+      responses:
+        "201": &a_court {description: The court, content: {application/json: {schema: *court}}}
+        "400": *invalid
   /courts/{id}:
     parameters: *by_id
     get: {summary: Read a court, responses: {"200": *a_court, "404": *absent}}
@@ -73,7 +75,8 @@ paths:
   /lockers/check:
     get:
       summary: Check a locker's label
-      parameters: [{name: label, in: query, required: true, description: A colour and its wing., schema: {type: string}}]
+      parameters:
+        - {name: label, in: query, required: true, description: A colour and its wing., schema: {type: string}}
       responses: {"204": {description: It exists}, "400": *invalid}
 """
 OPERATIONS = parse_document(DOCUMENT).operations

@@ -13,7 +13,10 @@ from restwright.discovery import Client
 from restwright.discovery.fields import Place
 from restwright.discovery.graph import Resource
 from restwright.runner import Outcome
-from restwright.scenario import Role
+from restwright.runner.pages import dig
+from restwright.scenario import MISSING, Role
+from restwright.scenario.language import expressions_in, names
+from restwright.scenario.model import LOCATIONS
 
 _TOKENS_A_STEP = 250
 
@@ -99,14 +102,27 @@ class Executor:
             raise ValueError(f"{operation.name} takes no body")
         return vetting.inputs(order.values, self._graph.fields(operation), _before(order.step))
 
-    def remember(self, order: Order, story: Story, outcome: Outcome) -> None:
-        """Keep the values of a request that passed. References mean nothing in another scenario."""
-        fields = self._graph.fields(self._graph.operations[outcome.step.operation])
-        private = {field.place for field in fields if field.is_secret or field.looks_like_id}
-        for place, value in self.inputs(order, story).items():
-            text = vetting.as_written(value)
-            if place not in private and text != "=missing" and not any(name in text for name in _before(order.step)):
-                self._memory.remember(outcome.step.operation, ".".join(place), text)
+    def remember(self, outcome: Outcome) -> None:
+        """Keep the values of a request that passed. Ids and references mean nothing in another scenario."""
+        step = outcome.step
+        request = {place: getattr(step, place) for place in LOCATIONS}
+        for field in self._graph.fields(self._graph.operations[step.operation]):
+            value = dig(request, field.place)
+            if not (
+                value is MISSING or field.is_secret or field.looks_like_id or any(map(names, expressions_in(value)))
+            ):
+                self._memory.remember(step.operation, label(field), vetting.as_written(value))
+
+    def recall_discovery(self) -> None:
+        """Start from what the built-in client found out, so that the first plans have a memory too."""
+        for fixture in self._client.shared.values():
+            self.remember(fixture.outcome)
+        for operation, refusals in self._client.memory.failures.items():
+            for refusal in refusals[:1] if not self._client.works(operation) else ():
+                self._memory.reflect(operation.name, refusal)
+        for operation, recipe in self._client.memory.recipes.items():
+            for place, value in recipe.values.items() if recipe.proven else ():
+                self._memory.remember(operation.name, ".".join(place), vetting.as_written(value))
 
     def _vetted(self, order: Order, story: Story) -> Order:
         operation = self._graph.operations[story.plan.steps[order.step - 1].operation]

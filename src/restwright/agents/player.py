@@ -148,7 +148,7 @@ class Player:
         step = story.plan.steps[order.step - 1]
         if order.refused:
             quote = next(filter(None, (self._quote(story, claim.quote) for claim in order.checks)), "")
-            says = f"a refusal. {step.description or step.title} {step.expected}"
+            says = f"a refusal of “{(step.description or step.title).rstrip('.')}”. {step.expected}"
             return [story.check(name, order.step, f"{name}.refused", says, order.subject, quote, on_success=False)]
         return [self._claim(story, order.step, name, c.expect, c.says or step.expected, c.quote) for c in order.checks]
 
@@ -209,7 +209,7 @@ class Player:
         if failed := [verdict for verdict in outcome.failures if verdict.check.name == EXPECTATION]:
             self.memory.reflect(outcome.step.operation, f"{failed[0].check.summary} Got: {failed[0].actual}")
         elif outcome.ok:
-            self.executor.remember(order, story, outcome)
+            self.executor.remember(outcome)
 
 
 def _retract(outcome: Outcome) -> None:

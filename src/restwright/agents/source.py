@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 from restwright.agents.gateway import Gateway
 from restwright.agents.generator import Generator
@@ -16,6 +17,7 @@ from restwright.agents.scout import scout
 from restwright.config import Config
 from restwright.engine.events import Notice
 from restwright.engine.session import Session
+from restwright.errors import RestwrightError
 from restwright.runner import Stop
 
 _QUESTIONS_A_PLAN, _REQUESTS_A_PLAN = 3, 15  # about what one takes; less room than that starts none
@@ -33,8 +35,13 @@ class ModelSource:
         self._config, self._settings, self._plans = config, config.model, plans
         self._crew: tuple[Player, Miner] | None = None
         self._scouted: list[str] | None = None
-        for path in BUILT_IN.glob("*.md"):  # a bad prompt file ends the run now, before any request
-            Prompt.load(path.stem, BUILT_IN, config.model.prompts)
+        agents = [path.stem for path in BUILT_IN.glob("*.md")]
+        for agent in agents:  # a bad prompt file ends the run now, before any request
+            Prompt.load(agent, BUILT_IN, config.model.prompts)
+        # Other commands have agents of their own, so only a near miss is surely a mistake.
+        for name in config.model.agents.keys() - agents:
+            if meant := get_close_matches(name, agents, 1, 0.85):
+                raise RestwrightError(f"There is no agent named {name}.", f"Did you mean {meant[0]}?")
 
     async def prepare(self, session: Session) -> None:
         """Before discovery, so that the mined rules see every exchange."""
@@ -68,9 +75,7 @@ class ModelSource:
         assert self._crew
         player, miner = self._crew
         with self._reporting(session):
-            for operation, refusals in session.client.memory.failures.items():
-                for refusal in refusals[:1] if not player.memory.reflections(operation.name) else ():
-                    player.memory.reflect(operation.name, refusal)
+            player.executor.recall_discovery()
             if self._plans is not None:
                 for start in range(0, len(self._plans), size := self._settings.concurrency):
                     await self._together([player.play(plan) for plan in self._plans[start : start + size]])

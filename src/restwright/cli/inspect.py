@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from restwright.agents.drawing import draw
+from restwright.agents.relations import Relations
 from restwright.cli._options import config_option, settings
 from restwright.discovery import Graph
 from restwright.discovery.samples import sample
@@ -19,11 +21,14 @@ from restwright.values import Values
 @config_option
 @click.option("-H", "--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="For fetching the document.")
 @click.option("--json", "json_path", metavar="FILE", help="Also write the result as JSON.")
-def command(spec: str, json_path: str | None, **options: Any) -> None:
+@click.option("--graph", "graph_path", metavar="FILE", help="Draw how the operations relate, as .dot or .mmd.")
+def command(spec: str, json_path: str | None, graph_path: str | None, **options: Any) -> None:
     """Show what restwright understands of SPEC. Calls no operation."""
     config = settings(**options)
     api = load_document(spec, config)
     graph, values = Graph(api.operations.values(), config.hints), Values(config.seed)
+    if graph_path:
+        write_text(Path(graph_path), draw(Relations(graph), Path(graph_path).suffix))
     needs: dict[str, dict[str, str]] = {name: {} for name in api.operations}
     for producer, consumer, name in graph.edges():
         needs[consumer.name][name] = producer.name
