@@ -107,7 +107,7 @@ def _graph(subject: Subject) -> Iterator[Markup]:
 
 
 def _operations(report: Report) -> Iterator[Markup]:
-    links = defaultdict(list)
+    links: dict[str, list[str]] = defaultdict(list)
     for finding in report.findings:
         for name in (finding.operation, *finding.related_operations):
             links[name] += [tag("a", finding.check, href=f"#finding-{finding.id}", class_=finding.severity), " "]

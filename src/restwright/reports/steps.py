@@ -44,8 +44,9 @@ def _wrapped(text: str, room: int) -> list[str]:
         if lines[-1].strip() and _cells(lines[-1] + piece.rstrip()) > room:
             lines.append("  ")
         lines[-1] += piece
-        while len(lines[-1].rstrip()) > room:
-            lines[-1:] = lines[-1][:room], f"  {lines[-1][room:]}"
+        while _cells(lines[-1].rstrip()) > room:
+            end = next(end for end in range(room, 0, -1) if _cells(lines[-1][:end]) <= room)
+            lines[-1:] = lines[-1][:end], f"  {lines[-1][end:]}"
     return [line.rstrip() for line in lines]
 
 

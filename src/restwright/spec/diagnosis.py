@@ -42,8 +42,8 @@ def dialect(root: Any, source: str) -> str:
 def signs_of_a_cut(files: Files, source: str) -> list[str]:
     """YAML that is cut off often still parses. What shows the cut is that its references have lost their targets."""
     text, lost = files.texts.get(files.root, "").rstrip(" "), list(files.pointers.values()).count(False)
-    if not text or not lost or text.rstrip().endswith("}") or lost * 2 <= len(files.pointers):
+    if not text or text.lstrip().startswith("{") or lost < 3 or lost * 2 <= len(files.pointers):
         return []
-    if lost > 1 and not text.endswith("\n"):
+    if not text.endswith("\n"):
         raise RestwrightError(f"{source} ends in the middle of a line, and most of its $refs point at nothing.", _WHOLE)
-    return ["most $refs point at nothing, so the file may be cut off"] * (lost > 2)
+    return ["most $refs point at nothing, so the file may be cut off"]

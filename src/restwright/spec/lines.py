@@ -11,7 +11,7 @@ from restwright.spec.model import Api, Operation
 from restwright.spec.text import FAST_LOADER, mended
 
 _Keys = tuple[str | None, ...]  # None stands for a position in a list
-_JSON_TOKEN = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}\[\]]')
+_JSON_TOKEN = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+")(\s*:)?|[{}\[\]]')
 
 
 def lines_of(api: Api, operations: Iterable[Operation]) -> dict[Operation, int]:

@@ -27,7 +27,8 @@ _CONSTANTS = {"": None, "~": None} | {
 }
 _NUMBER = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_JSON_COMMENT = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*"?)|//[^\n]*|/\*.*?(?:\*/|$)|,(?=\s*[]}])', re.S)
+_JSON_STRING = r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)'
+_JSON_EXTRAS = (r"//[^\n]*|/\*.*?(?:\*/|$)", r",(?=\s*+[]}])")  # comments, then trailing commas
 _DOCUMENT_LINK = re.compile(r"""\b(?:url["']?\s*:|spec-url\s*=)\s*["']([^"'\s]{1,200})["']""")
 
 
@@ -73,6 +74,8 @@ def parse(text: str, source: str, allowance: Allowance | None = None) -> Any:
         if not (cause and re.match(r'\s*(\{\s*"|/)', text)):
             return _parse_yaml(text, source, allowance)
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # the parser's own limit, met while it looks ahead
+            raise _too_deep(source) from None
         cause = cause or f"is not valid YAML: {_explained(error)}"
     if marker := re.search(r"(?m)^<{7} ", text):
         line = text.count("\n", 0, marker.start()) + 1
@@ -87,15 +90,20 @@ def _parse_json(text: str, source: str, allowance: Allowance) -> Any:
     try:
         try:
             return _within_depth(read(text), source)
-        except ValueError:  # editors allow comments and trailing commas; blanks keep the positions in messages
-            return _within_depth(read(_JSON_COMMENT.sub(lambda m: m[1] or re.sub(".", " ", m[0]), text)), source)
+        except json.JSONDecodeError as error:
+            if text[error.pos : error.pos + 1] not in ("/", ",", "]", "}"):
+                raise
+        # Editors allow comments and trailing commas. Blanks in their place keep the positions in messages right.
+        for extra in _JSON_EXTRAS:
+            text = re.sub(f"(?s){_JSON_STRING}|{extra}", lambda m: m[1] or re.sub(".", " ", m[0]), text)
+        return _within_depth(read(text), source)
     except RecursionError:
         raise _too_deep(source) from None
 
 
 def _parse_yaml(text: str, source: str, allowance: Allowance) -> Any:
-    # Before any parsing, because a parser takes seconds to reach the limit.
-    Allowance(allowance.values - sum(map(text.count, (": ", "- "))) if len(text) > MAX_VALUES else 0).check(source)
+    # An estimate comes first, because the parser takes seconds to reach the limit.
+    Allowance(allowance.values - sum(map(text.count, (": ", "- ", ",")))).check(source)
     with suppress(yaml.YAMLError, UnicodeError):
         return _build(yaml.parse(text, FAST_LOADER), source, allowance)
     try:
@@ -119,7 +127,9 @@ def _explained(error: yaml.YAMLError) -> str:
 def mended(text: str) -> str:
     """Published files have tabs before comments and control characters, which libyaml refuses."""
     return re.sub(
-        r"(?m)^[ \t]+(?=#|$)", "", re.sub("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
+        r"(?m)^ *\t[ \t]*(?=#|$)",
+        "",
+        re.sub("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text),
     )
 
 
@@ -128,7 +138,7 @@ def _too_deep(source: str) -> RestwrightError:
 
 
 def _within_depth(data: Any, source: str) -> Any:
-    level = [[data]]
+    level: list[Any] = [[data]]
     for _ in range(MAX_DEPTH + 1):
         level = [
             child
