@@ -63,7 +63,7 @@ class Claims:
             # The clients fail a request that gets no answer, which is what status 0 stands for.
             answered = [part for part in parts if not _is_status_test(part, ast.NotEq, 0)]
             claims += [Claim(part, guard) for part in answered or parts]
-        return claims
+        return [claim for claim in claims if not _has_a_body(claim.expect)] or claims
 
     def _simplified(self, source: str) -> ast.expr:
         def settle(node: ast.expr) -> ast.expr:
@@ -79,11 +79,7 @@ class Claims:
 
         What the test's own records look like repeats itself. What else is in a list does not.
         """
-        if (
-            isinstance(node, ast.Compare)
-            and trees.is_missing(node.comparators[0])
-            and trees.key_of(node.left) == "body"
-        ):
+        if _has_a_body(node):
             return False
         if steps := set(map(_status_step, ast.walk(node))) - {""}:
             only_statuses = len(trees.names(node)) == sum(bool(_status_step(part)) for part in ast.walk(node))
@@ -105,6 +101,13 @@ class Claims:
         return False
 
 
+def _has_a_body(node: ast.expr) -> bool:
+    match node:
+        case ast.Compare(left=ast.Subscript(value=ast.Name()) as left, ops=[ast.NotEq()], comparators=[right]):
+            return trees.key_of(left) == "body" and trees.is_missing(right)
+    return False
+
+
 def _is_status_test(node: ast.expr, operator: type, status: int) -> bool:
     match node:
         case ast.Compare(left=left, ops=[op], comparators=[ast.Constant(value=value)]):
@@ -113,9 +116,12 @@ def _is_status_test(node: ast.expr, operator: type, status: int) -> bool:
 
 
 def merged(claims: list[Claim]) -> list[Claim]:
-    """Without repetitions, and with claims that differ only in a field's name as one."""
+    """Without repetitions, without guards that were just asserted, and with one claim for several fields."""
     groups: dict[str, tuple[Claim, dict[str, Claim]]] = {}
-    for claim in claims:
+    established: set[str] = set()
+    for original in claims:
+        claim = Claim(original.expect, [part for part in original.guard if ast.dump(part) not in established])
+        established |= set() if claim.guard else {ast.dump(claim.expect)}
         name = _subject(claim.expect)
         general = Claim(_with_field(claim.expect, name), [_with_field(part, name) for part in claim.guard])
         shape = ast.dump(ast.List([general.expect, *general.guard]))

@@ -9,7 +9,7 @@ from restwright.scenario import Role
 from restwright.suites import trees
 from restwright.suites.lowering import Lowering
 from restwright.suites.naming import Names
-from restwright.suites.outline import Move, owner, part_of, symbols
+from restwright.suites.outline import Move, owner, part_of, stem
 from restwright.suites.program import Fixture
 
 _Key = tuple[str, int]  # what is created, and how many alike came before it in the same test
@@ -23,31 +23,22 @@ class _Candidate:
     key: _Key
 
 
+def _without_names(node: ast.expr, needs: dict[str, _Key]) -> str:
+    return ast.dump(trees.renamed(node, lambda symbol: repr(needs.get(symbol, part_of(symbol)))))
+
+
 def _candidates(moves: list[Move]) -> list[_Candidate]:
     found: dict[str, _Candidate] = {}
     seen: Counter[str] = Counter()
     for move in moves[:-1]:
         step = move.step
-        others = [
-            s for other in moves if other is not move for s in other.symbols() + symbols(other.until or trees.TRUE)
-        ]
-        results = {s for s in others if owner(s) == step.name} or {s for s in move.symbols() if owner(s) == step.name}
-        if not step.creates or move.claims or step.checks or len(results) > 1 or not 200 <= (move.status or 0) < 300:
+        if (result := move.only_result(moves)) is None or part_of(result) == ["request", "body"]:
             break
-        result = next(iter(results), "")
         needs = {s: found[owner(s)].key for s in [*move.symbols(), *step.after] if owner(s) in found}
-
-        def anonymous(node: ast.expr, needs: dict[str, _Key] = needs) -> ast.expr:
-            is_symbol = isinstance(node, ast.Name) and ":" in node.id
-            return (
-                ast.Name(repr(needs.get(node.id, part_of(node.id))))
-                if is_symbol and isinstance(node, ast.Name)
-                else node
-            )
 
         values = [*move.sent.values(), *move.variables.values(), *move.undo.values(), ast.Name(result)]
         shape = [step.operation, step.user, step.media_type, move.status, sorted(set(needs.values()))]
-        signature = repr(shape) + ast.dump(trees.rewrite(ast.List(values), anonymous))
+        signature = repr(shape) + _without_names(ast.List(values), needs)
         found[step.name] = _Candidate(move, result, needs, (signature, seen[signature]))
         seen[signature] += 1
     return list(found.values())
@@ -83,20 +74,20 @@ class Fixtures:
 
     def _name(self, candidate: _Candidate, uses: int) -> str:
         move = candidate.move
-        stem = move.step.name.rstrip("_0123456789")
+        name = stem(move.step.name)
         if candidate.result and (part := part_of(candidate.result))[0] != "body":
-            stem = f"{stem}_{part[-1].removeprefix(stem).strip('_')}"
+            name = f"{name}_{part[-1].removeprefix(name).strip('_')}"
         if move.step.user != "first":
-            stem = f"{self._user(move.step.user)}_{stem}"
-        size = sum(1 for value in (*move.sent.values(), *move.variables.values()) for _ in ast.walk(value))
-        if stem not in self._sizes:
-            self._sizes[stem] = size
-            return self._names.take(stem, f"a_{stem}")
+            name = f"{self._user(move.step.user)}_{name}"
+        size = len(trees.entries(move.variables.get(f"{move.step.name}:request:body", move.sent["body"])) or ())
+        if name not in self._sizes:
+            self._sizes[name] = size
+            return self._names.take(name, f"a_{name}")
         if candidate.key[1]:
             first = self._made.get((candidate.key[0], 0))
             return self._names.take(f"other_{first.name}", f"third_{first.name}") if first else ""
-        adjective = "full" if size > self._sizes[stem] else "plain" if size < self._sizes[stem] else "another"
-        return self._names.take(f"{adjective}_{stem}") if uses > 1 and f"{adjective}_{stem}" not in self._names else ""
+        is_full = uses > 1 and size > self._sizes[name] and f"full_{name}" not in self._names
+        return self._names.take(f"full_{name}") if is_full else ""
 
     def _fixture(self, name: str, candidate: _Candidate) -> Fixture:
         needs = {symbol: self._made[key] for symbol, key in candidate.needs.items()}

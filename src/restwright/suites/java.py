@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
@@ -15,11 +15,14 @@ from restwright.suites.layout import wrapped
 from restwright.suites.logins import INVALID, Logins
 from restwright.suites.naming import JAVA_KEYWORDS, camel, identifier
 from restwright.suites.program import (
+    CHANGES,
     RESPONSE,
     Afterwards,
     Assert,
     Assume,
+    Create,
     Each,
+    Factory,
     Fixture,
     Let,
     Module,
@@ -82,7 +85,7 @@ class RestAssured:
         return self._path(_class_name(module))
 
     def test_id(self, module: Module, test: Test) -> str:
-        return f"{_class_name(module)}#{camel(test.name)}"
+        return f"{_class_name(module)}#{_method_name(test)}"
 
     def module(self, module: Module, fixtures: list[Fixture]) -> str:
         """`fixtures` are defined in the class itself."""
@@ -135,6 +138,11 @@ def _class_name(module: Module) -> str:
     return "ApiRootTest" if name == "Api" else f"{name}Test"
 
 
+def _method_name(test: Test) -> str:
+    """The prefix keeps it from hiding a method of the support code."""
+    return camel(f"test_{test.name}")
+
+
 def _user(name: str, logins: Logins) -> str:
     first = f'User.named("{next(iter(logins.users), "")}").forged()'
     user = f'User.named("{name}")' if name in logins.users else first if name == INVALID else "User.anonymous()"
@@ -142,14 +150,19 @@ def _user(name: str, logins: Logins) -> str:
 
 
 def _creation(fixture: Fixture, declared: str = "") -> str:
-    needs = (declared + camel(need.name) for need in fixture.needs if need.result)
-    return f"{camel(f'create_{fixture.name}')}({', '.join(needs)})"
+    if isinstance(fixture, Factory):
+        name, parameters = fixture.name, [*fixture.parameters, CHANGES]
+    else:
+        name, parameters = f"new_{fixture.name}", [need.name for need in fixture.needs if need.result]
+    return f"{camel(name)}({', '.join(declared + camel(parameter) for parameter in parameters)})"
 
 
 def _fixture(fixture: Fixture) -> str:
     head = f"    static {'JsonNode' if fixture.result else 'void'} {_creation(fixture, 'JsonNode ')} {{"
-    result = [f"        return {as_node(fixture.result)};"] if fixture.result else []
-    return "\n".join([head, *_block(fixture.body, 8), *result, "    }"])
+    body = [*_block(fixture.body, 8), *([f"        return {as_node(fixture.result)};"] if fixture.result else [])]
+    if fixture.result and isinstance(create := fixture.body[-1], Create):
+        body = wrapped(f"return {_line(replace(create, name=''))};", 8, _WIDTH, java=True)
+    return "\n".join([head, *body, "    }"])
 
 
 def _test(test: Test, modifier: str) -> str:
@@ -165,7 +178,7 @@ def _test(test: Test, modifier: str) -> str:
     if test.known_bug:
         body = f"        knownBug({string(test.known_bug)}, () -> {{\n{body}\n        }});"
     return "\n".join(
-        ["    @Test", f"    {modifier}void {camel(test.name)}() {{", *set_up, *[""][: len(set_up)], body, "    }"]
+        ["    @Test", f"    {modifier}void {_method_name(test)}() {{", *set_up, *[""][: len(set_up)], body, "    }"]
     )
 
 
@@ -183,6 +196,9 @@ def _line(statement: Statement) -> str:
         case Send(request, status, _, name, result):
             response = _response(request, status)
             return f"var {camel(name)} = {value(result).replace(RESPONSE, response, 1)}" if name else response
+        case Create(name, factory, arguments):
+            call = f"{camel(factory.name)}({', '.join(map(as_node, arguments))})"
+            return f"var {camel(name)} = {call}" if name else call
         case Afterwards(request):
             return _request(request, "afterwards", _query(request.query))
         case Let(name, node):

@@ -73,9 +73,11 @@ def value(node: ast.expr) -> str:
             return value(
                 ast.IfExp(first, first, rest) if isinstance(node.op, ast.Or) else ast.IfExp(first, rest, first)
             )
-        case ast.Call(func=ast.Name(id="all" | "any" as name), args=[ast.ListComp() | ast.GeneratorExp() as each]):
+        case ast.Call(
+            func=ast.Name(id="all" | "any" as quantifier), args=[ast.ListComp() | ast.GeneratorExp() as each]
+        ):
             if len(each.generators) == 1:
-                return _stream(each, f"{name}Match", condition(each.elt))
+                return _stream(each, f"{quantifier}Match", condition(each.elt))
         case ast.Compare() | ast.BoolOp() | ast.UnaryOp():
             return condition(node)
     assert isinstance(node, ast.Call)

@@ -36,24 +36,25 @@ def _links(code: str) -> list[str]:
     return [code[start:end] for start, end in pairwise([0, *cuts, len(code)])]
 
 
-def wrapped(code: str, indent: int, width: int, *, java: bool = False) -> list[str]:
-    """One statement, broken between chained calls (in Java) or inside its longest brackets until it fits."""
-    if java and indent + len(code) > width and _CHAIN.match(code):
-        first, *rest = _links(code)
-        if rest:
-            return [
-                " " * indent + first,
-                *(line for link in rest for line in wrapped(link, indent + 8, width, java=True)),
-            ]
+def wrapped(code: str, indent: int, width: int, *, java: bool = False, lead: str = "") -> list[str]:
+    """One statement, broken between chained calls (in Java) or inside its longest brackets until it fits.
+
+    `lead` comes before it on its first line.
+    """
+    start, inner = " " * indent + lead, indent + (8 if java else 4)
     marks = max(_groups(code), key=lambda marks: marks[-1] - marks[0], default=None)
-    if indent + len(code) <= width or marks is None or marks[-1] - marks[0] < 16 or indent > width // 2:
-        return [" " * indent + code]
-    head, tail, inner = code[: marks[0] + 1], code[marks[-1] :], indent + (8 if java else 4)
-    parts = [code[start + 1 : end + 1].strip() for start, end in pairwise(marks)]
+    if len(start + code) <= width or marks is None or marks[-1] - marks[0] < 16 or indent > width // 2:
+        return [start + code]
+    if java and _CHAIN.match(code) and len(links := _links(code)) > 1:
+        return [start + links[0], *(line for link in links[1:] for line in wrapped(link, inner, width, java=True))]
+    head, tail = code[: marks[0] + 1], code[marks[-1] :]
+    parts = [code[left + 1 : right + 1].strip() for left, right in pairwise(marks)]
     parts[-1] = parts[-1][:-1] + (tail if java else "")
+    if java and len(parts) == 1 and parts[0].startswith(("object(", "given(", "overlaid(", "Paging.", "form(")):
+        return wrapped(parts[0], indent, width, java=True, lead=lead + head)
     if inner + len(" ".join(parts)) <= width and not code.startswith("for "):
         parts = [" ".join(parts)]
     elif java and head.endswith(("object(", "query(", "form(")):  # a key stays beside its value
         parts = [" ".join(parts[index : index + 2]) for index in range(0, len(parts), 2)]
     lines = [line for part in parts for line in wrapped(part, inner, width, java=java)]
-    return [" " * indent + head, *lines, *([] if java else [" " * indent + tail])]
+    return [start + head, *lines, *([] if java else [" " * indent + tail])]

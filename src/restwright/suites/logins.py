@@ -83,7 +83,7 @@ def _with_stand_ins(data: Table, file: Path) -> Config:
 
 
 def _plain(table: Table, user: User) -> Table:
-    plain = {key: table[key] for key in ("headers", "query", "cookies", "basic") if key in table}
+    plain: Table = {key: table[key] for key in ("headers", "query", "cookies", "basic", "logged_out") if key in table}
     if "bearer" in table or (user.has_token and not user.places_token):
         plain["headers"] = {"Authorization": f"Bearer {table.get('bearer', TOKEN)}"} | plain.get("headers", {})
     if user.login:

@@ -9,12 +9,13 @@ from restwright.scenario import Role, Step
 from restwright.suites import trees, wire
 from restwright.suites.claims import FIELD, Claim, merged
 from restwright.suites.naming import Names
-from restwright.suites.outline import Move, owner, part_of, symbols
+from restwright.suites.outline import Move, owner, part_of, stem, symbols
 from restwright.suites.program import (
     RESPONSE,
     Afterwards,
     Assert,
     Assume,
+    Create,
     Each,
     Let,
     Paragraph,
@@ -48,12 +49,13 @@ class Lowering:
 
     def paragraphs(self, moves: list[Move], title: str = "", result: str = "") -> list[Paragraph]:
         """`result` is a symbol that is read after the last move."""
-        used = {result, *(symbol for move in moves for symbol in move.symbols())}
+        self._used = {result}
         for move in moves:
-            used |= {symbol for symbol in symbols(move.until or trees.TRUE) if owner(symbol) != move.step.name}
+            name, later = move.step.name, symbols(move.until or trees.TRUE)
+            reads = symbols(*move.made_by[1]) if move.made_by else move.symbols()
+            self._used |= {*reads, *(symbol for symbol in later if owner(symbol) != name)}
             if move.undo and move.status is None:
-                used.add(f"{move.step.name}:ok")
-        self._used = used
+                self._used.add(f"{name}:ok")
         paragraphs: list[Paragraph] = []
         is_open = False  # steps that only set something up share a paragraph
         for move in moves:
@@ -82,34 +84,42 @@ class Lowering:
         yield Each(variable, self._bound(ast.List(move.variants)), statements)
 
     def _statements(self, move: Move, about: bool) -> Iterator[Statement]:
-        step, variables, stem = move.step, {}, move.step.name.rstrip("_0123456789")
+        step, variables, name = move.step, {}, stem(move.step.name)
         own = sorted(s for s in self._used if owner(s) == step.name and part_of(s)[0] != "request")
+        if move.made_by:
+            factory, arguments = move.made_by
+            self.users[factory.name] = None
+            yield (create := Create(self._names.take(name) if own else "", factory, list(map(self._bound, arguments))))
+            self.bindings |= {symbol: ast.Name(create.name) for symbol in own}
+            return
+        claims = merged(move.claims)
+        yield from self._lookups([Claim(value) for value in move.sent.values()] + claims, unless=step.name)
         for symbol, value in move.variables.items():
             _, location, *key = part_of(symbol)
             wishes = (
-                [f"{stem}_{key[0]}" if key[0] in ("id", "name") else key[0]] if key else ["sent", f"{stem}_{location}"]
+                [f"{name}_{key[0]}" if key[0] in ("id", "name") else key[0]] if key else ["sent", f"{name}_{location}"]
             )
             yield (let := Let(self._names.take(*wishes), self._bound(value)))
             variables[let.name], self.bindings[symbol] = let.value, ast.Name(let.name)
         send = Send(self._request(step, step.user, move.sent, variables), move.status)
         if move.until:
-            name, reads = "response", symbols(move.until)
+            reads = symbols(move.until)
             current = {
-                s: accessor(s, ast.Name(name)) for s in reads if owner(s) == step.name and s not in self.bindings
+                s: accessor(s, ast.Name("response")) for s in reads if owner(s) == step.name and s not in self.bindings
             }
-            send.request.until = name, self._bound(move.until, current)
+            send.request.until = "response", self._bound(move.until, current)
         if len(own) == 1 and part_of(own[0])[0] in ("body", "items"):
-            send.name, send.result = self._names.take(stem), accessor(own[0], ast.Name(RESPONSE))
+            send.name, send.result = self._names.take(name), accessor(own[0], ast.Name(RESPONSE))
             self.bindings[own[0]] = ast.Name(send.name)
         else:
-            send.name, send.tested = self._names.take(stem) if own else "", about and not move.undo
+            send.name, send.tested = self._names.take(name) if own else "", about and not move.undo
             self.bindings |= {symbol: accessor(symbol, ast.Name(send.name)) for symbol in own}
         yield send
         if step.creates and step.creates.undo:
             undo = step.creates.undo
             removal = Afterwards(self._request(undo, "second" if step.user == "second" else undo.user, move.undo, {}))
             yield removal if move.status else When(self.bindings[f"{step.name}:ok"], [removal])
-        yield from self._lookups(claims := merged(move.claims))
+        yield from self._lookups(claims)
         for _, group in groupby(claims, lambda claim: [claim.fields, *map(ast.dump, claim.guard)]):
             yield from self._claims(list(group))
 
@@ -118,8 +128,8 @@ class Lowering:
         self.users[user] = None
         return wire.request(step, user, {place: self._bound(value) for place, value in sent.items()}, variables)
 
-    def _lookups(self, claims: list[Claim]) -> Iterator[Let]:
-        """A record that is looked up in a list more than once gets a variable."""
+    def _lookups(self, claims: list[Claim], unless: str = "") -> Iterator[Let]:
+        """A record that is looked up in a list more than once gets a variable, unless it needs that step."""
         counts: Counter[str] = Counter()
         for claim in claims:
             for node in (node for part in (claim.expect, *claim.guard) for node in ast.walk(part)):
@@ -130,8 +140,15 @@ class Lowering:
                 ):
                     continue
                 counts[key] += len(claim.fields) or 1
-                if counts[key] > 1 and trees.names(node) == symbols(node):
-                    yield (let := Let(self._names.take("listed"), self._bound(node)))
+                if counts[key] > 1 and trees.names(node) == symbols(node) and unless not in map(owner, symbols(node)):
+                    yield (
+                        let := Let(
+                            self._names.take(
+                                "listed", f"listed_{stem(owner(symbols(node)[-1]))}" if symbols(node) else ""
+                            ),
+                            self._bound(node),
+                        )
+                    )
                     self.bindings[key] = ast.Name(let.name)
 
     def _claims(self, claims: list[Claim]) -> list[Statement]:

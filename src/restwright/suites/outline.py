@@ -15,6 +15,7 @@ from restwright.scenario.model import LOCATIONS
 from restwright.spec.model import SAFE_METHODS
 from restwright.suites import trees
 from restwright.suites.claims import STATUS_PARTS, Claim, Claims
+from restwright.suites.program import Factory
 from restwright.suites.trees import Unsupported
 
 _PARTS = (*STATUS_PARTS, "body", "headers", "items", "complete", "sizes")
@@ -33,6 +34,16 @@ class Move:
     variants: list[ast.expr] = field(default_factory=list)  # it is made once for each, which is laid over its body
     then: list["Move"] = field(default_factory=list)  # what follows each variant
 
+    made_by: tuple[Factory, list[ast.expr]] | None = None  # with the arguments
+
+    def only_result(self, moves: list["Move"]) -> str | None:
+        """If it is a plain creation: the one symbol by which its test knows the record, or empty if there is none."""
+        others = [s for move in moves if move is not self for s in move.symbols() + symbols(move.until or trees.TRUE)]
+        used, by_itself = ({s for s in found if owner(s) == self.step.name} for found in (others, self.symbols()))
+        results = used or by_itself
+        is_plain = self.step.creates and not self.step.checks and 200 <= (self.status or 0) < 300
+        return next(iter(results), "") if is_plain and len(results) <= 1 else None
+
     def symbols(self) -> list[str]:
         """Those that it reads, outside `until`."""
         claims = [part for claim in self.claims for part in (claim.expect, *claim.guard)]
@@ -46,6 +57,10 @@ def symbols(*nodes: ast.expr) -> list[str]:
 
 def owner(symbol: str) -> str:
     return symbol.partition(":")[0]
+
+
+def stem(name: str) -> str:
+    return name.rstrip("_0123456789")
 
 
 def part_of(symbol: str) -> list[str]:
@@ -186,12 +201,12 @@ def _envelopes(scenario: Scenario) -> set[str]:
 
 
 def _without_idle_reads(moves: list[Move], title: str, failing: bool) -> list[Move]:
-    """A read that only fed a control that was dropped has nothing left to do."""
+    """A whole list that only fed a control is not read. A single record is: that may fill a cache."""
     kept: list[Move] = []
     needed: set[str] = set()
     for move in reversed(moves):
         step = move.step
-        idle = step.method == "GET" and step.status == 200 and not (step.checks or step.until or failing)
+        idle = step.pages and step.status == 200 and not (step.checks or step.until or failing)
         if not idle or not kept or step.name in needed or step.operation in title:
             kept.insert(0, move)
             needed |= {*map(owner, move.symbols() + symbols(move.until or trees.TRUE)), *step.after}

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from restwright.scenario import ExpressionError, Role, Scenario
 from restwright.spec.model import VARIABLE
+from restwright.suites.factories import add_factories
 from restwright.suites.fixtures import Fixtures
 from restwright.suites.logins import Logins
 from restwright.suites.lowering import Lowering
@@ -44,6 +45,8 @@ def plan(entries: Sequence[Entry], logins: Logins, compact: bool) -> Plan:
         except (Unsupported, ExpressionError) as reason:
             left_out.append(f"{entry.scenario.title}: {getattr(reason, 'message', reason)}")
     usable = _compacted(usable) if compact else usable
+    factories = add_factories([entry.moves for entry in usable], Names(reserved), logins.variable)
+    reserved += [factory.name for factory in factories]
     fixtures = Fixtures([entry.moves for entry in usable], reserved, logins.variable)
     modules: dict[str, tuple[Module, Names]] = {}
     for entry in usable:
@@ -53,7 +56,9 @@ def plan(entries: Sequence[Entry], logins: Logins, compact: bool) -> Plan:
         name = names.take(title, f"{title}_{entry.subject}")
         module.tests.append(_test(name, entry, fixtures, reserved, logins.variable))
     used = {fixture for module, _ in modules.values() for test in module.tests for fixture in test.fixtures}
-    return Plan([module for module, _ in modules.values()], [f for f in fixtures.all if f in used], left_out)
+    return Plan(
+        [module for module, _ in modules.values()], [*factories, *(f for f in fixtures.all if f in used)], left_out
+    )
 
 
 def _test(name: str, entry: Entry, fixtures: Fixtures, reserved: list[str], user: Callable[[Role], str]) -> Test:
@@ -64,7 +69,7 @@ def _test(name: str, entry: Entry, fixtures: Fixtures, reserved: list[str], user
 
 
 def _compacted(entries: list[Entry]) -> list[Entry]:
-    """Without scenarios that repeat another, or that only make calls which other tests make too."""
+    """Without scenarios that repeat another, or that only show to succeed what other tests call too."""
 
     def calls(entry: Entry) -> set[object]:
         return {
@@ -72,7 +77,11 @@ def _compacted(entries: list[Entry]) -> list[Entry]:
         }
 
     def is_plain(entry: Entry) -> bool:
-        return not entry.known_bug and not any(move.step.checks for move in entry.moves)
+        return (
+            entry.scenario.title.endswith(" succeeds")
+            and not entry.known_bug
+            and not any(move.step.checks for move in entry.moves)
+        )
 
     distinct = list({repr((e.scenario.steps, e.known_bug)): e for e in reversed(entries)}.values())[::-1]
     made = set[object]().union(*(calls(entry) for entry in distinct if not entry.known_bug and not is_plain(entry)))
@@ -83,7 +92,7 @@ def _resource(scenario: Scenario) -> str:
     """The kind of record that the scenario is about, going by the first operation that a check blames."""
     blamed = [check.operation or step.operation for step in scenario.steps for check in step.checks]
     named = [step.operation for step in scenario.steps if step.operation in scenario.title]
-    operation = (named[-1:] or blamed[-1:] or [scenario.steps[-1].operation])[0]
+    operation = (sorted(named, key=len)[-1:] or blamed[-1:] or [scenario.steps[-1].operation])[0]
     segments = [s for s in operation.partition(" ")[2].split("/") if s and not _PREFIX.fullmatch(s)]
     fixed = [segment for segment in segments if not VARIABLE.search(segment)]
     collections = [s for s, after in pairwise(segments) if s in fixed and after not in fixed]

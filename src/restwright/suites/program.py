@@ -14,6 +14,7 @@ from typing import Literal
 from restwright.scenario import Paging, Scenario
 
 RESPONSE = "$response"  # in `Send.result`, the answer
+CHANGES = "changes"  # a factory's last parameter: members that are laid over its usual body
 Pairs = list[tuple[str, ast.expr]]
 
 
@@ -41,6 +42,13 @@ class Send:
     name: str = ""  # the variable that takes the result
     result: ast.expr = field(default_factory=lambda: ast.Name(RESPONSE))
     label: str = ""  # a variable that is shown when the status is wrong
+
+
+@dataclass
+class Create:
+    name: str  # the variable that takes the result, if any
+    factory: Factory
+    arguments: list[ast.expr]
 
 
 @dataclass
@@ -82,24 +90,29 @@ class Each:
     body: list[Statement]
 
 
-Statement = Send | Afterwards | Let | Assert | Assume | When | Each
+Statement = Send | Create | Afterwards | Let | Assert | Assume | When | Each
 Paragraph = list[Statement]
 
 
 @dataclass(eq=False)
 class Fixture:
     name: str
-    users: list[str]
+    uses: list[str]  # clients and factories
     needs: list[Fixture]
     body: Paragraph
     result: ast.expr | None
+
+
+@dataclass(eq=False)
+class Factory(Fixture):
+    parameters: list[str]
 
 
 @dataclass
 class Test:
     name: str  # in snake case
     scenario: Scenario
-    users: list[str]
+    uses: list[str]  # clients and factories
     fixtures: list[Fixture]
     body: list[Paragraph]
     known_bug: str = ""  # why it is expected to fail

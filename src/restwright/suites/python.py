@@ -7,17 +7,21 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from keyword import iskeyword
 
 from restwright.scenario import Paging
 from restwright.suites import trees
 from restwright.suites.layout import wrapped
 from restwright.suites.logins import INVALID, Logins
 from restwright.suites.program import (
+    CHANGES,
     RESPONSE,
     Afterwards,
     Assert,
     Assume,
+    Create,
     Each,
+    Factory,
     Fixture,
     Let,
     Module,
@@ -103,14 +107,31 @@ def _client(name: str, logins: Logins) -> str:
 
 
 def _fixture(fixture: Fixture) -> str:
-    head = f"def {fixture.name}({', '.join([*fixture.users, *(need.name for need in fixture.needs)])}):"
-    result = [f"    return {value(fixture.result)}"] if fixture.result else []
-    return "\n".join(["@pytest.fixture", *wrapped(head, 0, _WIDTH), *_block(fixture.body, 4), *result])
+    head = f"def {fixture.name}({', '.join([*fixture.uses, *(need.name for need in fixture.needs)])}):"
+    lines, indent = ["@pytest.fixture", *wrapped(head, 0, _WIDTH)], 8 if isinstance(fixture, Factory) else 4
+    body = [
+        *_block(fixture.body, indent),
+        *([f"{' ' * indent}return {value(fixture.result)}"] if fixture.result else []),
+    ]
+    if isinstance(fixture, Factory):
+        parameters = ", ".join([*fixture.parameters, "/", f"**{CHANGES}"]).removeprefix("/, ")
+        body = [f"    def create({parameters}):", *body, "", "    return create"]
+    elif isinstance(create := fixture.body[-1], Create):
+        body = wrapped(f"return {_creation(create)}", indent, _WIDTH)
+    return "\n".join([*lines, *body])
+
+
+def _creation(create: Create) -> str:
+    *records, changes = create.arguments
+    members = trees.entries(changes) or {}
+    plain = all(key.isascii() and key.isidentifier() and not iskeyword(key) and key != "__debug__" for key in members)
+    keywords = [f"{key}={value(node)}" for key, node in members.items()] if plain else [f"**{value(changes)}"]
+    return f"{create.factory.name}({', '.join([*map(value, records), *keywords])})"
 
 
 def _test(test: Test) -> str:
     mark = f"@pytest.mark.xfail(strict=True, raises=AssertionError, reason={string(test.known_bug)})"
-    head = f"def test_{test.name}({', '.join([*test.users, *(fixture.name for fixture in test.fixtures)])}):"
+    head = f"def test_{test.name}({', '.join([*test.uses, *(fixture.name for fixture in test.fixtures)])}):"
     body = "\n\n".join("\n".join(_block(paragraph, 4)) for paragraph in test.body)
     return "\n".join([*(wrapped(mark, 0, _WIDTH) if test.known_bug else []), *wrapped(head, 0, _WIDTH), body])
 
@@ -131,6 +152,8 @@ def _lines(statement: Statement) -> list[str]:
         case Send(request, status, _, name, result):
             response = _request(request, status=status)
             return [f"{name} = {value(result).replace(RESPONSE, response, 1)}" if name else response]
+        case Create(name):
+            return [f"{name} = {_creation(statement)}" if name else _creation(statement)]
         case Afterwards(request):
             return [_request(request, ".afterwards")]
         case Let(name, node):

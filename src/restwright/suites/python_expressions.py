@@ -14,6 +14,7 @@ _METHODS = {"$body": "json", "$header": "header", "lower": "lower", "trim": "str
 _TAKE_GENERATORS = ("all", "any", "sum", "min", "max", "sorted")
 _NUMERIC = ("int", "float", "number")
 _OPPOSITE: dict[type, ast.cmpop] = {ast.Eq: ast.NotEq(), ast.NotEq: ast.Eq(), ast.In: ast.NotIn(), ast.NotIn: ast.In()}
+_OPPOSITE |= {ast.Lt: ast.GtE(), ast.GtE: ast.Lt(), ast.Gt: ast.LtE(), ast.LtE: ast.Gt()}
 
 
 def value(node: ast.expr) -> str:
@@ -73,7 +74,8 @@ class _Python:
         root: ast.expr = node
         keys: list[ast.expr] = []
         while isinstance(root, ast.Subscript):
-            root, keys = root.value, [root.slice, *keys]
+            keys.insert(0, root.slice)
+            root = root.value
         if self._lenient and (len(keys) > 1 or trees.kind(keys[0]) == "int"):
             return trees.call("dig", self.tree(root), *map(self.tree, keys))
         return ast.Subscript(self.tree(node.value), self.tree(node.slice))
@@ -86,7 +88,9 @@ class _Python:
 
     def _call(self, name: str, operands: list[ast.expr]) -> ast.expr:
         if name == "$overlaid":
-            return ast.Dict([None, None], operands)
+            base = self.tree(operands[0])
+            keys, values = (base.keys, base.values) if isinstance(base, ast.Dict) else ([None], [base])
+            return ast.Dict([*keys, None], [*values, operands[1]])
         if name == "$concat":
             return _added([self._text(operand) for operand in operands])
         if name in ("abs", "int") and operands:
@@ -107,7 +111,7 @@ class _Python:
         return trees.call(_FUNCTIONS.get(name, name.lstrip("$")), *arguments)
 
     def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> ast.expr:
-        kinds, ordering = {trees.kind(left), trees.kind(right)}, type(op) not in _OPPOSITE
+        kinds, ordering = {trees.kind(left), trees.kind(right)}, isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
         convert = self.tree
         if isinstance(op, ast.Eq | ast.NotEq) and any(map(_is_singleton, (left, right))):
             op = ast.Is() if isinstance(op, ast.Eq) else ast.IsNot()

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
@@ -17,6 +17,15 @@ from restwright.suites.planning import Entry, plan
 from restwright.suites.python import Pytest
 
 Format = Literal["pytest", "restassured"]
+
+
+# These checks see every exchange, so the title of the scenario in which they failed says nothing about them.
+_TITLES = {"crash": "{} does not crash", "response-schema": "{} answers as its schema says"}
+
+
+def _titled(finding: Finding) -> Scenario:
+    title = _TITLES.get(finding.check)
+    return replace(finding.scenario, title=title.format(finding.operation)) if title else finding.scenario
 
 
 @dataclass
@@ -65,7 +74,7 @@ class Renderer:
         `compact` leaves out scenarios that add nothing to the others.
         """
         entries = [Entry(scenario) for scenario in passed]
-        entries += [Entry(f.scenario, f"{f.id}: {f.summary}", f.subject or f.check) for f in findings]
+        entries += [Entry(_titled(f), f"{f.id}: {f.summary}", f.subject or f.check) for f in findings]
         planned, language = plan(entries, self.logins, compact), self._language
         files = {language.path(module): language.module(module, []) for module in planned.modules}
         tests = {language.test_id(module, test): test for module in planned.modules for test in module.tests}

@@ -102,9 +102,4 @@ def _loop(rounds: list[_Round]) -> Move:
 
 
 def _renamed(claim: Claim, old: str, new: str) -> Claim:
-    def rename(node: ast.expr) -> ast.expr:
-        return (
-            ast.Name(new + node.id.removeprefix(old)) if isinstance(node, ast.Name) and owner(node.id) == old else node
-        )
-
-    return Claim(trees.rewrite(claim.expect, rename))
+    return Claim(trees.renamed(claim.expect, lambda s: new + s.removeprefix(old) if owner(s) == old else s))

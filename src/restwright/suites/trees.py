@@ -56,6 +56,10 @@ def names(*nodes: ast.expr) -> list[str]:
     return found
 
 
+def renamed(node: ast.expr, new: Callable[[str], str]) -> ast.expr:
+    return rewrite(node, lambda part: ast.Name(new(part.id)) if isinstance(part, ast.Name) else part)
+
+
 def calls(node: ast.AST) -> set[str]:
     return set(map(called, ast.walk(node))) - {""}
 
@@ -169,6 +173,8 @@ def kind(node: ast.expr) -> str:
     match node:
         case ast.Constant():
             return {bool: "bool", int: "int", float: "float", str: "text"}.get(type(node.value), "")
+        case ast.Call(func=ast.Name(id="min" | "max"), args=[sizes]) if called(sizes) == "$sizes":
+            return "int"
         case ast.Call():
             return _KIND_OF_CALL.get(called(node), "")
         case ast.List() | ast.ListComp() | ast.GeneratorExp():
