@@ -1,6 +1,6 @@
 """Measures what a model finds and what it costs, on a service with planted domain faults.
 
-    python -m benchmarks.models --model openai:gpt-5 --seeds 3 --variant default --variant no-values
+    python -m benchmarks.models --model openai:gpt-6.1-sol --seeds 3 --variant default --variant no-values
 
 No one labels the findings. Each question is replayed: it is false if it also fails on the correct service, and it
 finds a fault if it fails on a service that has that fault alone.

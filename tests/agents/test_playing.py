@@ -1,6 +1,7 @@
 """One plan at a time, with every way in which a model can be right or wrong about it."""
 
 import json
+import random
 import threading
 from pathlib import Path
 
@@ -240,3 +241,85 @@ def test_a_credential_that_the_service_echoes_reaches_no_prompt_or_file(correct)
     texts = [call.text for call in model.calls] + [p.read_text() for p in Path(".restwright").rglob("*.*")]
     assert any("Your token is" in text for text in texts)
     assert not any("s3cret-t0ken" in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("owner", "sent"),
+    [
+        ("ada@example.test", True),
+        ("https://a.example.com:8/x", True),
+        ("=\"http:/\" + '/localhost/'", False),
+        ("ada@club.localhost", False),
+        ("http://example.test@localhost", False),
+    ],
+)
+def test_a_model_names_only_reserved_hosts(correct, owner, sent):
+    _, _, played, _ = play(correct, {"Opened": [step("POST /wallets", {"body.owner": owner})]})
+    assert (bool(played.scenario), "may be a real host" in played.problem) == (sent, not sent)
+
+
+def test_no_answer_of_a_model_breaks_a_run(correct):
+    rng = random.Random(1)
+    names = [
+        "body",
+        "body.",
+        "body.owner",
+        "body.owner.x",
+        "body.balance",
+        "body.$",
+        "path.id",
+        "id",
+        "query.hours",
+        "hour",
+        "court_id",
+    ]
+    values = [
+        "",
+        "=missing",
+        '["=missing"]',
+        "null",
+        "[]",
+        "{}",
+        '{"$": 1}',
+        '{"$": "1/0"}',
+        "1e999",
+        "NaN",
+        "9" * 5000,
+        '"\\ud800"',
+        "\0\n",
+        "..",
+        "7",
+        "=[step1]",
+        "=step1.body",
+        "=today(1e30)",
+        "=unique()",
+        "=date(today())",
+    ]
+    checks = [
+        "response",
+        "response.body.x.y > 1",
+        "not response.ok",
+        "[x for x in response.body][9]",
+        "request.body == 1",
+        "sorted(response)",
+        "all(response for response in step1.body)",
+        "response.status == 1",
+    ]
+
+    def babble(call):
+        pairs = [{"name": rng.choice(names), "value": rng.choice(values)} for _ in range(rng.randrange(2))]
+        order = {"step": 0, "values": pairs, "refused": rng.random() < 0.3, "checks": [{"expect": rng.choice(checks)}]}
+        return {"requests": [order]}
+
+    stories = {f"Plan {n}": [step(name) for name in rng.sample(list(club.OPERATIONS), 3)] for n in range(20)}
+    settings = {
+        "judge": "every-step",
+        "reasks": 5,
+        "concurrency": 1,
+        "max_calls": 9999,
+        "config": {"max_requests": 99999},
+    }
+    _, report, _, _ = play(correct, stories, settings, executor=babble)
+    assert report.stop_reason == "done"
+    assert any(plan["finished"] for plan in report.model["plans"])
+    assert json.dumps(report.model)

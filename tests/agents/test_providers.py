@@ -16,7 +16,7 @@ OPENAI = {
     "id": "r",
     "object": "response",
     "created_at": 1,
-    "model": "gpt-5",
+    "model": "gpt-6.1-sol",
     "status": "completed",
     "output": [
         {
@@ -32,14 +32,14 @@ ANTHROPIC = {
     "id": "m",
     "type": "message",
     "role": "assistant",
-    "model": "claude-sonnet-4-5",
+    "model": "claude-sonnet-5-5",
     "content": [{"type": "text", "text": TEXT}],
     "stop_reason": "end_turn",
     "usage": USED,
 }
 GOOGLE = {
     "candidates": [{"content": {"role": "model", "parts": [{"text": TEXT}]}, "finishReason": "STOP"}],
-    "modelVersion": "gemini-2.5-flash",
+    "modelVersion": "gemini-3.8-flash",
     "usageMetadata": {"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100},
 }
 
@@ -47,9 +47,9 @@ GOOGLE = {
 @pytest.mark.parametrize(
     ("name", "address", "key", "reply"),
     [
-        ("openai:gpt-5", "OPENAI_BASE_URL", "OPENAI_API_KEY", OPENAI),
-        ("anthropic:claude-sonnet-4-5", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", ANTHROPIC),
-        ("google:gemini-2.5-flash", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", GOOGLE),
+        ("openai:gpt-6.1-sol", "OPENAI_BASE_URL", "OPENAI_API_KEY", OPENAI),
+        ("anthropic:claude-sonnet-5-5", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", ANTHROPIC),
+        ("google:gemini-3.8-flash", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", GOOGLE),
     ],
     ids=["openai", "anthropic", "google"],
 )

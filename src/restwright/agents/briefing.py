@@ -44,7 +44,7 @@ def label(field: Field) -> str:
 
 
 def one_line(text: str, width: int) -> str:
-    text = " ".join(text.split())
+    text = " ".join(text.encode(errors="replace").decode().split())
     return text if len(text) <= width else f"{text[: width - 1]}…"
 
 

@@ -94,7 +94,7 @@ class Gateway:
         `identity` stands for the inputs in the cache's key, where they hold ids or times that differ between runs.
         """
         prompt, connection = Prompt.load(agent, folder, self.settings.prompts), self._connection(agent)
-        texts = {name: self.redact(as_text(value)) for name, value in inputs.items()}
+        texts = {name: self.redact(as_text(value)).encode(errors="replace").decode() for name, value in inputs.items()}
         self.questions += 1
         schema, choice = shape.model_json_schema(), connection.choice
         asked = [prompt.instructions, prompt.question, schema, texts if identity is None else identity]

@@ -35,7 +35,7 @@ class ExecutionMemory:
             self.unreadable = path.exists()
 
     def remember(self, operation: str, name: str, value: str) -> None:
-        if len(value) <= 200 and self._redact(value) == value:
+        if len(value) <= 200 and value.isprintable() and self._redact(value) == value:
             entry = (operation, name, value)
             self._stored.values = [*(old for old in self._stored.values if old != entry), entry][-_MAX_VALUES:]
 
@@ -59,7 +59,7 @@ class ExecutionMemory:
 
     def save(self) -> None:
         if not self.unreadable and self._stored != _Stored():
-            with suppress(RestwrightError, ValueError):
+            with suppress(RestwrightError):
                 write_text(self._path, self._stored.model_dump_json(indent=1))
 
 

@@ -16,7 +16,7 @@ from restwright.agents.records import digest
 from restwright.agents.scheduler import MAX_RETRIES, Scheduler
 from restwright.agents.story import EXPECTATION, Story
 from restwright.agents.validator import Validator
-from restwright.agents.vetting import reads_nothing
+from restwright.agents.vetting import foreign_host, reads_nothing
 from restwright.discovery.drafting import Draft
 from restwright.discovery.recipes import error_text
 from restwright.engine.session import Session
@@ -123,6 +123,9 @@ class Player:
         client = self._session.client
         operation = self._graph.operations[story.plan.steps[order.step - 1].operation]
         values, recipe = self.executor.inputs(order, story), client.memory.recipes[operation]
+        if objection := foreign_host(values.values(), story.scope):
+            draft = client.blank(operation)
+            return Outcome(draft.step, blocked=objection), draft
         unasked = {f.place for f in self._graph.fields(operation) if not f.required and f.place not in recipe.extra}
         recipe = recipe.copy(before=(), omit=recipe.omit | unasked if values else recipe.omit)
         episode = client.draft(operation, story.context, values, user=order.user, recipe=recipe)

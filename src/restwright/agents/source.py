@@ -1,6 +1,7 @@
 """The agents as a source of tests for a run."""
 
 import asyncio
+import os
 import time
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import contextmanager
@@ -78,7 +79,7 @@ class ModelSource:
             player.executor.recall_discovery()
             if self._plans is not None:
                 for start in range(0, len(self._plans), size := self._settings.concurrency):
-                    await self._together([player.play(plan) for plan in self._plans[start : start + size]])
+                    await self._together(session, [player.play(plan) for plan in self._plans[start : start + size]])
                 return
             await miner.prove(player.critic)
             await self._generate(session, player, list(miner.templates))
@@ -108,7 +109,7 @@ class ModelSource:
             uncovered = [name for name in callable_now if name not in covered] or callable_now
             earlier, before = list(map(str, self.played)), len(self.played)
             await self._together(
-                [lane(templates.pop(0) if templates else None, earlier, uncovered) for _ in range(size)]
+                session, [lane(templates.pop(0) if templates else None, earlier, uncovered) for _ in range(size)]
             )
             asked += size
             if "executor" in gateway.given_up or (gateway.stopped and len(self.played) == before):
@@ -134,12 +135,18 @@ class ModelSource:
             session.not_checked.append("what more model calls would find (raise model.calls_per_request)")
         return within
 
-    async def _together(self, lanes: Sequence[Awaitable[Played | None]]) -> None:
+    async def _together(self, session: Session, lanes: Sequence[Awaitable[Played | None]]) -> None:
         """Every lane is left to clean up before a stop is passed on."""
         results = await asyncio.gather(*lanes, return_exceptions=True)
         self.played += [result for result in results if isinstance(result, Played)]
         for error in (result for result in results if isinstance(result, BaseException)):
-            raise error
+            if (
+                isinstance(error, Stop | RestwrightError)
+                or not isinstance(error, Exception)
+                or os.environ.get("RESTWRIGHT_DEBUG")
+            ):
+                raise error
+            session.not_checked.append(f"one of the model's plans (a fault of restwright: {error!r})")
 
     @contextmanager
     def _reporting(self, session: Session) -> Iterator[None]:

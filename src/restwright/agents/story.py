@@ -34,6 +34,10 @@ class Story:
         return {alias: outcome.name for alias, outcome in self.passed.items()}
 
     @property
+    def scope(self) -> dict[str, Any]:
+        return {alias: outcome.view for alias, outcome in self.passed.items()}
+
+    @property
     def writes(self) -> list[Outcome]:
         return [outcome for outcome in self.passed.values() if outcome.step.effect.kind != "read"]
 

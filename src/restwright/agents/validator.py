@@ -55,7 +55,7 @@ class Validator:
         if self._gateway.settings.judge == "never" or not await self._is_trusted(outcome):
             return None
         alias, step = f"step{number}", story.plan.steps[number - 1]
-        scope = {name: earlier.view for name, earlier in (story.passed | {alias: outcome}).items()}
+        scope = story.scope | {alias: outcome.view}
 
         def check(answer: Judgement) -> None:
             if answer.verdict == "service_wrong":

@@ -4,18 +4,22 @@ import ast
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from restwright.agents.answers import Answer
 from restwright.agents.briefing import label, names_a_record
 from restwright.discovery.fields import Field, Place
 from restwright.runner import Outcome
-from restwright.scenario import MISSING, ExpressionError, is_ref, parse, ref
+from restwright.scenario import MISSING, ExpressionError, Inconclusive, is_ref, parse, ref, resolve
+from restwright.scenario.evaluation import Scope
 from restwright.scenario.language import names, substitute
 
 _MAX_EXPRESSION = 600
 _RANDOM_PARTS = 6  # fewer would let `unique('staging')` pass an existing record off as the run's own
 _MAX_NESTING = 12
+_HOST = re.compile(r"(?:(?<=://)|(?<=@)(?=[\w-]+\.[\w-]))[^\s/?#,;<>\"')]+")
+_RESERVED = re.compile(r"([\w:%+-]+@)?([\w-]+\.)*(test|example|invalid|example\.(com|org|net))\.?(:\d+)?", re.I)
 
 
 class Value(Answer):
@@ -74,10 +78,23 @@ def inputs(values: Iterable[Value], fields: list[Field], visible: Collection[str
         if not field and (place[0] != "body" or "_method" in place or len(place) > _MAX_NESTING):
             raise ValueError(f"there is no input {entry.name}; there are: {', '.join(map(label, fields)) or 'none'}")
         value = _parsed(entry.value)
+        if value == "=missing" and (place == ("body",) or (field and field.place[0] == "path")):
+            raise ValueError(f"{entry.name} cannot be left out")
         if field and field.schema.type == "string" and not isinstance(value, str):
             value = entry.value
         found[field.place if field else place] = MISSING if value == "=missing" else _computed(value, visible)
     return found
+
+
+def foreign_host(values: Iterable[Any], scope: Scope) -> str:
+    """Why these values must not be sent, if a URL or mail address in them could make the service call someone."""
+    for value in values:
+        with suppress(Inconclusive):  # then the runner does not send it either
+            for _, leaf in leaves_of(resolve(value, scope)):
+                for host in _HOST.findall(leaf) if isinstance(leaf, str) else ():
+                    if not _RESERVED.fullmatch(host):
+                        return f"{host[:80]} may be a real host; use example.test"
+    return ""
 
 
 def as_written(value: Any) -> str:
@@ -89,7 +106,7 @@ def as_written(value: Any) -> str:
 def _parsed(text: str) -> Any:
     try:
         value = json.loads(text)
-        json.dumps(value, allow_nan=False)
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # no NaN, no half of a surrogate pair
     except (ValueError, RecursionError):
         return text
     return value

@@ -11,7 +11,7 @@ class ModelChoice(Section):
     """One model. In `[model.agents.NAME]`, a key that is left out comes from `[model]`."""
 
     name: str | None = None
-    """The model, such as `openai:gpt-5`. Without one, only the built-in probes run."""
+    """The model, such as `openai:gpt-6.1-sol`. Without one, only the built-in probes run."""
     url: str | None = None
     """The address of an OpenAI-compatible server."""
     api_key: str | None = Field(default=None, repr=False)
