@@ -10,10 +10,11 @@ from restwright.discovery.drafting import Context, Draft, chosen_fields, generat
 from restwright.discovery.fields import Field, Place, hint_for, styles_of
 from restwright.discovery.graph import Graph, Resource, Slot
 from restwright.discovery.instances import Instance, key_places, record_place
+from restwright.discovery.jobs import job_reader
 from restwright.discovery.memory import Memory
 from restwright.discovery.recipes import Recipe
 from restwright.discovery.shapes import collection_of
-from restwright.runner import Episode, Outcome
+from restwright.runner import Claim, Episode, Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import MISSING, Creation, Effect, Role, Step, at, ref
 from restwright.spec import Operation
@@ -95,7 +96,7 @@ class Client:
                 draft.set(field.place, value)
         draft.update({**recipe.values, **values})
         for earlier in recipe.before:
-            plain = self.memory.recipes[earlier].copy(before=(), fresh=recipe.fresh)
+            plain = self.memory.recipes[earlier].copy(fresh=recipe.fresh)
             if prelude := (yield from self.draft(earlier, draft.context, recipe=plain, depth=depth + 1)):
                 if earlier.path == operation.path:
                     prelude.step.path = draft.step.path
@@ -142,7 +143,7 @@ class Client:
         for trial in trials:
             if (draft := (yield from self.draft(creator, on, values, user=user, recipe=trial, depth=depth))) is None:
                 break
-            if instance := self.instance(draft, (yield draft.step)):
+            if instance := (yield from self.made(draft, (yield draft.step))):
                 recipe.fresh, recipe.alone = trial.fresh, trial.alone
                 return instance
         return None
@@ -153,6 +154,21 @@ class Client:
             resource = self.graph.creates[draft.operation]
             return Instance(resource, outcome, {r: i for r, i in draft.context.items() if r is not resource})
         return None
+
+    def made(self, draft: Draft, outcome: Outcome) -> Episode[Instance | None]:
+        """As `instance`, but waits for the job if the creation only started one."""
+        resource = self.graph.creates[draft.operation]
+        if (reader := job_reader(self.graph, draft.operation, outcome)) is None or resource.parent:
+            return self.instance(draft, outcome)
+        yield Claim(outcome, None)
+        poll = self.blank(reader, stem=resource.name)
+        poll.set(("path", reader.variables[-1]), ref(f"last_segment({outcome.name}.headers.location)"))
+        poll.step.until = f"any(lower(key) in ['{resource.name}id', '{resource.name}_id'] for key in {poll.name}.body)"
+        done = yield poll.step
+        if not done.ok or not done.holds(poll.step.until):
+            return None
+        creation = possible_creations(self.graph, done, draft.operation, f"{resource.name}_id")[0]
+        return self.instance(draft, (yield Claim(done, creation)))
 
     def share(self, instance: Instance) -> Instance:
         instance.outcome.kept = True
@@ -298,7 +314,11 @@ class Client:
             return ref(f"{read.name}.headers.etag") if "etag" in read.view["headers"] else MISSING
         wrap = record_place(read.body, instance.resource.name)
         record = dig(read.body, wrap)
-        for place in key_places(record, snake(field.name).rpartition("_")[2], "", field.schema):
+        for place in (
+            p
+            for name in (field.name, snake(field.name).rpartition("_")[2])
+            for p in key_places(record, name, "", field.schema)
+        ):
             if Field(place, field.schema).is_precondition:
                 return ref(at(f"{read.name}.body", (*wrap, *place)))
         return MISSING

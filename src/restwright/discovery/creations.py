@@ -11,12 +11,17 @@ from restwright.spec import Operation, Schema
 from restwright.spec.model import VARIABLE
 
 
-def possible_creations(graph: Graph, outcome: Outcome) -> list[Creation]:
-    """The likeliest first. They differ in which value is taken for the key."""
-    creator = graph.operations.get(outcome.step.operation)
+def possible_creations(
+    graph: Graph, outcome: Outcome, creator: Operation | None = None, key: str = ""
+) -> list[Creation]:
+    """The likeliest first. They differ in which value is taken for the key.
+
+    `creator` and `key` are for the answer of a job, which is not the creation's own and has an id of its own.
+    """
+    creator = creator or graph.operations.get(outcome.step.operation)
     if creator is None or (resource := graph.creates.get(creator)) is None:
         return []
-    ids = [_bound(source, outcome) for source in key_sources(outcome, "id", resource.name, Schema())[:1]]
+    ids = [_bound(source, outcome) for source in key_sources(outcome, key or "id", resource.name, Schema())[:1]]
     unaddressed = [Creation(resource.kind, keys=ids)]
     if not resource.location:
         return unaddressed
@@ -28,22 +33,31 @@ def possible_creations(graph: Graph, outcome: Outcome) -> list[Creation]:
             if slot.shape in given:
                 last = [ref(at(f"{outcome.name}.request.path", [given[slot.shape][index]]))]
             else:
-                sources = [*_linked(creator, name), *key_sources(outcome, name, resource.name, _schema(resource, name))]
+                sources = [
+                    *_linked(creator, name),
+                    *key_sources(outcome, key or name, resource.name, _schema(resource, name)),
+                ]
                 last = [_bound(source, outcome) for source in dict.fromkeys(sources)]
             if not last:
                 return unaddressed
             path[name] = last[0]
-    paths = [path | {resource.slots[-1].variables[-1]: key} for key in last[:4]]
+    paths = [path | {resource.slots[-1].variables[-1]: value} for value in last[:4]]
     return [
         Creation(
             resource.kind,
             resource.location,
             path,
-            [key, *(id for id in ids if id != key)],
+            [value, *(id for id in ids if id != value)],
             _undo(graph, resource, path),
         )
-        for path, key in zip(paths, last, strict=False)
+        for path, value in zip(paths, last, strict=False)
     ]
+
+
+def is_linked(graph: Graph, outcome: Outcome) -> bool:
+    """Whether the document itself says where the key of the new record is."""
+    creator = graph.operations[outcome.step.operation]
+    return any(_linked(creator, slot.variables[-1]) for slot in graph.creates[creator].slots[-1:])
 
 
 def path_for(operation: Operation, creation: Creation) -> dict[str, Any]:

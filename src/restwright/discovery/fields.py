@@ -13,7 +13,7 @@ Place = tuple[str, ...]  # such as ("query", "limit") or ("body", "data", "name"
 FREE_FIELD = Schema({"type": "string"})  # made up, for a record whose fields the client chooses
 ENVELOPES = vocabulary("data result item record payload resource entity")
 _STEP_LOCATIONS = {"path": "path", "query": "query", "header": "headers", "cookie": "cookies"}
-_VERSIONS = vocabulary("version revision rev etag sha")
+_VERSIONS = vocabulary("version revision rev etag sha hash checksum digest")
 _SECRETS = vocabulary("password passwd secret passphrase token")
 
 
@@ -39,7 +39,7 @@ class Field:
     @property
     def is_precondition(self) -> bool:
         """It must repeat something that an earlier read gave, such as a version or an ETag."""
-        parts = set(words(self.name)) - {"expected", "current", "last", "lock", "row", "resource"}
+        parts = set(words(self.name)) - {"expected", "current", "last", "lock", "row", "resource", "content"}
         return self.name.lower() == "if-match" or (len(parts) == 1 and parts <= _VERSIONS)
 
     @property

@@ -17,6 +17,9 @@ from restwright.words import mentions, noun, singular, snake, vocabulary, words
 
 KEY_WORDS = vocabulary("id uuid guid key slug name number code")
 _SEARCHES = vocabulary("search filter query count paginate lookup find list get")
+_CHANGES = vocabulary(
+    "and replace purge delete clear reset remove update rebuild flush import save set kill cancel execute"
+)
 _CREATES = vocabulary("create new add")
 _CLOSES = ("delete", "remove", "archive", "cancel", "return", "close")
 _ABBREVIATIONS = {"organization": "org", "organisation": "org", "repository": "repo", "application": "app"}
@@ -113,6 +116,7 @@ class Graph:
             return True
         last = words(self.shapes[operation][-1]) if self.shapes[operation] else ()
         searches = bool(last) and (last[0] in _SEARCHES or last[-1] == "search") and "201" not in operation.responses
+        searches = searches and _CHANGES.isdisjoint(last) and "or" not in last
         return operation.method == "POST" and searches and (*self.shapes[operation], HOLE) not in self._by_shape
 
     def references(self, operation: Operation) -> dict[Field, Resource]:
@@ -180,7 +184,9 @@ class Graph:
             return None
         for start in range(len(stem)):  # `source_account_id` names an account
             resource = self.named("_".join(stem[start:]), shape) if keyed or not start else None
-            if resource and (resource is not own or (input.looks_like_id and start > 0)):
+            # In an action on one wallet, `wallet_id` is another wallet. In a creation or an update it is its own key.
+            other = start > 0 or (operation not in self.creates and shape[-1] != HOLE)
+            if resource and (resource is not own or (input.looks_like_id and other)):
                 return resource
         return None
 

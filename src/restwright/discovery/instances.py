@@ -15,7 +15,7 @@ from restwright.scenario import at
 from restwright.spec import Schema
 from restwright.words import noun, singular, snake, words
 
-_NAMES = ("login", "username", "name", "slug", "key", "code")
+_NAMES = ("login", "username", "name", "slug", "key", "code", "handle", "namespace")
 _IDS = ("id", "uuid", "guid", "uid", "pk")
 _SYNONYMS = {"index": ("number",), "iid": ("number",), "filepath": ("path",), "pagename": ("title",)}
 _UUID = re.compile(r"[0-9a-f-]{32,36}", re.I)
@@ -26,7 +26,7 @@ def record_place(body: Any, name: str = "") -> Place:
     if isinstance(body, dict) and not any(snake(key) in (*_IDS, "name") for key in body):
         for key, child in body.items():
             if isinstance(child, dict) and (key in ENVELOPES or noun(key) == name):
-                return (key,)
+                return (key, *record_place(child, name))
     return ()
 
 
@@ -70,7 +70,9 @@ def key_sources(outcome: Outcome, wanted: str, resource: str, schema: Schema) ->
         for wrap in [record_place(body, resource)]
     )
     found += answered
-    if outcome.view["headers"].get("location"):
+    # A Location may point at something else, such as a job, whose id must not be taken for the record's.
+    holder = str(outcome.view["headers"].get("location", "")).partition("?")[0].rstrip("/").split("/")[-2:-1]
+    if holder and noun(holder[0]) == resource:
         segment = "last_segment({}.headers.location)"
         found.append(f"int({segment})" if schema.type == "integer" else segment)
     if fits(outcome.body, schema) and len(str(outcome.body)) <= 64 and " " not in str(outcome.body):

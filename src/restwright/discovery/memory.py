@@ -27,6 +27,7 @@ class Traits:
     volatile: set[str] = field(default_factory=set)  # fields that move without being written
     listing: Listing | None = None
     identity: str = ""  # the field that tells records apart in a list
+    echoes_identity: bool = True  # a creation's answer has the same value in that field
     listed: bool = False  # a new record appears in the list
     embedded: Place | None = None  # the list in the parent's record in which it appears
     seeds: list[Instance] | None = None  # records with known differences, for testing its list

@@ -3,17 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from restwright.discovery.client import Client
-from restwright.discovery.drafting import is_optional_data
+from restwright.discovery.drafting import Draft, is_optional_data
 from restwright.discovery.fields import Place
 from restwright.discovery.graph import Resource
 from restwright.discovery.instances import key_places, record_place
 from restwright.discovery.recipes import Recipe, error_text, repair
 from restwright.discovery.shapes import HOLE, shared_prefix
 from restwright.discovery.traits import learn_traits
-from restwright.runner import Episode, Outcome
+from restwright.runner import Claim, Episode, Outcome
 from restwright.runner.pages import dig
 from restwright.spec import Operation, Schema
 
@@ -25,6 +26,7 @@ class Reach:
     def __init__(self, client: Client) -> None:
         self._client, self._graph, self._memory = client, client.graph, client.memory
         self._guesses: dict[Operation, Iterator[Recipe]] = {}
+        self._tried_preludes: set[tuple[Operation, Operation]] = set()
         self._spent: set[Operation] = set()
         self._crashes: Counter[Operation] = Counter()
 
@@ -76,16 +78,18 @@ class Reach:
         base = self._memory.recipes[operation]
         if base.proven or (operation in self._spent and not values):
             return base.proven
-        trial = (
-            base.copy(values=base.values | values)
-            if values
-            else next(self._guesses[operation], None)
-            if operation in self._guesses
-            else base.copy()
-        )
+        if (
+            (subject := self._graph.subject(operation))
+            and operation in subject.updates
+            and (creator := self._client.creator(subject))
+        ):
+            base.constraints = self._memory.recipes[creator].constraints | base.constraints
+        if values:
+            trial: Recipe | None = base.copy(values=base.values | values)
+        else:
+            trial = self._next_guess(operation) if operation in self._guesses else base.copy()
         for left in reversed(range(tries)):
             if trial is None:
-                self._spent.add(operation)
                 break
             if (draft := (yield from self._client.draft(operation, recipe=trial))) is None:
                 self._fail(operation, self._unmet_need(operation) or "the records that it needs could not be set up")
@@ -94,9 +98,8 @@ class Reach:
             if outcome.ok:
                 self._memory.recipes[operation] = trial.copy(proven=True)
                 self._memory.remember(outcome.body)
-                instance = self._client.instance(draft, outcome) if operation in self._graph.creates else None
-                if instance and instance.resource not in self._memory.traits:
-                    yield from learn_traits(self._client, self._client.share(instance))
+                if operation in self._graph.creates:
+                    yield from self._study(draft, outcome)
                 return True
             lacking = self._unmet_need(operation) if outcome.status == 404 else ""
             self._fail(operation, error_text(outcome) + f" ({lacking})" * bool(lacking))
@@ -109,8 +112,38 @@ class Reach:
                     self._memory.recipes[operation] = trial.copy()
             else:
                 self._guesses.setdefault(operation, self._guess(operation, outcome))
-                trial = next(self._guesses[operation], None) if left else trial
+                trial = self._next_guess(operation) if left else trial
         return False
+
+    def _study(self, draft: Draft, outcome: Outcome) -> Episode[None]:
+        instance = yield from self._client.made(draft, outcome)
+        if instance is None and outcome.step.creates:
+            # Nothing shows that the record is new, unless the same request now gives another.
+            again = yield replace(draft.step, name=self._client.name(draft.name.rpartition("_")[0]))
+            if instance := self._client.instance(draft, again):
+                yield Claim(outcome, outcome.step.creates)
+        if instance and instance.resource not in self._memory.traits:
+            yield from learn_traits(self._client, self._client.share(instance))
+
+    def _next_guess(self, operation: Operation) -> Recipe | None:
+        """After the first guesses come the preludes that have begun to work since."""
+        if operation not in self._guesses:
+            return None
+        return next(self._guesses[operation], None) or next(self._with_preludes(operation), None)
+
+    def _with_preludes(self, operation: Operation) -> Iterator[Recipe]:
+        base = self._memory.recipes[operation]
+        # The least amounts are those that an earlier step is likeliest to have covered.
+        amounts = [
+            f for f in self._graph.fields(operation) if f.in_body and f.required and f.is_number and not f.looks_like_id
+        ]
+        least = {
+            f.place: {"maximum": 1} for f in amounts if f.schema.accepts(1) and operation not in self._graph.creates
+        }
+        for earlier in self._preludes(operation):
+            if (operation, earlier) not in self._tried_preludes:
+                self._tried_preludes.add((operation, earlier))
+                yield base.copy(before=(earlier,), fresh=True, constraints=least | base.constraints)
 
     def _fail(self, operation: Operation, reason: str) -> None:
         failures = self._memory.failures[operation]
@@ -137,7 +170,7 @@ class Reach:
         if refusal.status == 409 and operation in graph.creates and graph.slots[operation]:
             yield base.copy(alone=True)
         about_state = refusal.status in (404, 409, 412) or not any(f.place[0] != "path" for f in fields)
-        preludes = (base.copy(before=(earlier,), fresh=True) for earlier in self._preludes(operation))
+        preludes = self._with_preludes(operation)
         if about_state:
             yield from preludes
         if refusal.status != 403:
@@ -150,6 +183,11 @@ class Reach:
                 if (places := extra.keys() - base.extra.keys() - {f.place for f in fields if f.required}) not in tried:
                     tried.append(places)
                     yield base.copy(extra=base.extra | extra)
+            enums = [f for f in fields if f.required and f.place[0] != "path" and len(f.schema.enum) > 1]
+            for index in (-1, 1) if enums else ():
+                yield base.copy(
+                    constraints={f.place: {"enum": [f.schema.enum[index]]} for f in enums} | base.constraints
+                )
             if not about_state:
                 yield from preludes
         for choice in (2, 3) if borrows else (1,) if operation.body and refusal.status != 403 else ():
@@ -165,7 +203,10 @@ class Reach:
         ]
         subject = graph.subject(operation)
         if subject and operation not in graph.creates:
-            nearby = sorted(subject.actions, key=lambda op: -shared_prefix(graph.shapes[op], shape))
+            nearby = sorted(
+                (op for op in subject.actions if op is not operation),
+                key=lambda op: -shared_prefix(graph.shapes[op], shape),
+            )
             close = [op for op in nearby if shared_prefix(graph.shapes[op], shape) > len(subject.shape)]
             found += close or (nearby if shape[-1] != HOLE and not graph.is_read(operation) else [])
         for resource in self._needs(operation)[::-1][:2] if not graph.is_read(operation) else ():
@@ -175,4 +216,4 @@ class Reach:
             for op in dict.fromkeys(found)
             if op is not operation and op.method != "DELETE" and self._client.works(op)
         ]
-        yield from usable[:4]
+        yield from usable[:5]

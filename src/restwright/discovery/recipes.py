@@ -20,7 +20,11 @@ _WHAT = ("msg", "message", "defaultMessage", "description", "detail", "reason", 
 _ABSENT = re.compile(
     r"required|missing|blank|not be (empty|null)|is empty|must have|must be (provided|set|specified|given)", re.I
 )
-_UNKNOWN_NAME = re.compile(r"""required property ['"](\w+)|['"`](\w+)['"`] is (?:a )?required|^(\w+) is required""")
+_PATTERN = re.compile(r"""(?:must|should) match(?: (?:the )?(?:pattern|regex|regular expression))?:? ["'/](.+)["'/]""")
+_UNKNOWN_NAME = re.compile(
+    r"^(\w+) (?:should|must) not be (?:empty|null|blank)|for '(\w+)' failed on the 'required'|"
+    r"""required property ['"](\w+)|['"`](\w+)['"`] is (?:a )?required|^(\w+) is required"""
+)
 _CHOICES = re.compile(
     r"(?:one of|should be|allowed values(?: are)?|valid (?:values|choices|options)(?: are)?)"
     r"[^'\"\[:]{0,24}[:\[ ]\W*([\w.-]+)['\"]?(?:,| or |\])",
@@ -87,6 +91,8 @@ def complaints(body: Any, where: str = "", depth: int = 0) -> Iterator[tuple[str
             yield from complaints(item, where, depth + 1)
     elif isinstance(body, dict) and depth < 6:
         place = next((body[key] for key in _WHERE if isinstance(body.get(key), str | list)), None)
+        if isinstance(source := body.get("source"), dict) and isinstance(source.get("pointer"), str):
+            place = source["pointer"].rpartition("/")[2]
         message = next((body[key] for key in _WHAT if isinstance(body.get(key), str)), None)
         if place is not None and message and depth:
             yield place if isinstance(place, str) else ".".join(map(str, place)), message
@@ -138,6 +144,8 @@ def repair(recipe: Recipe, operation: Operation, fields: list[Field], outcome: O
     for where, message in complaints(outcome.body):
         match = _UNKNOWN_NAME.search(message)
         name = next(filter(None, match.groups())) if match else where if _ABSENT.search(message) else ""
+        if not any(f.name[:1].isupper() for f in fields):  # some frameworks capitalise the names in their errors
+            name = name[:1].lower() + name[1:]
         place = ("body", *name.removeprefix("body.").split("."))
         known = any(snake(f.name) == snake(name.rpartition(".")[2]) for f in fields)
         if operation.body and not known and all(part.isidentifier() for part in place) and dig(sent, place) is MISSING:
@@ -148,6 +156,8 @@ def repair(recipe: Recipe, operation: Operation, fields: list[Field], outcome: O
 def _constraints(message: str, schema: Schema) -> dict[str, Any]:
     if match := _CHOICES.search(message):
         return {"enum": [int(match[1]) if schema.type == "integer" and match[1].isdecimal() else match[1]]}
+    if match := _PATTERN.search(message):
+        return {"pattern": match[1]}
     learned: dict[str, Any] = {}
     for bound, side, shift in _BOUNDS:
         if match := bound.search(message):

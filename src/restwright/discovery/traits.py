@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from restwright.discovery.client import Client
-from restwright.discovery.creations import path_for, possible_creations
+from restwright.discovery.creations import is_linked, path_for, possible_creations
 from restwright.discovery.instances import Instance, key_places, record_place
 from restwright.discovery.lists import learn_listing
 from restwright.discovery.memory import Traits
-from restwright.discovery.views import list_step
+from restwright.discovery.views import identity_of, list_step
 from restwright.runner import Claim, Episode
 from restwright.runner.pages import dig
-from restwright.scenario import Creation
+from restwright.scenario import MISSING, Creation
 from restwright.scenario.functions import changed, find
 from restwright.spec import Schema
 
@@ -23,6 +23,7 @@ def learn_traits(client: Client, instance: Instance) -> Episode[None]:
     keys = [place[0] for place in key_places(record, "id", instance.resource.name, Schema()) if len(place) == 1]
     if keys:
         traits.identity = keys[0]
+        traits.echoes_identity = instance.data.get(keys[0]) == record[keys[0]]
         yield from _learn_list(client, instance, traits)
         yield from _learn_embedding(client, instance, traits)
 
@@ -30,7 +31,7 @@ def learn_traits(client: Client, instance: Instance) -> Episode[None]:
 def _learn_address(client: Client, instance: Instance, traits: Traits) -> Episode[None]:
     """Find the key by reading the record back. A wrong guess could make the clean-up delete another's record."""
     read, made = instance.resource.read, instance.outcome
-    options = possible_creations(client.graph, made)
+    options = possible_creations(client.graph, made) or list(filter(None, [made.step.creates]))
     if read is None or not options[0].location:
         return
     strangers = False
@@ -42,7 +43,7 @@ def _learn_address(client: Client, instance: Instance, traits: Traits) -> Episod
         first = yield draft.step
         wrap = record_place(first.body, instance.resource.name)
         record = dig(first.body, wrap)
-        if first.ok and _is_another(record, instance):
+        if first.ok and _is_another(record, instance) and (index or not is_linked(client.graph, made)):
             strangers = True
         elif first.ok:
             traits.key = index
@@ -60,6 +61,8 @@ def _learn_address(client: Client, instance: Instance, traits: Traits) -> Episod
 
 
 def _is_another(record: Any, instance: Instance) -> bool:
+    if instance.outcome.step.effect.kind != "create":  # the answer of a job, not the record
+        return False
     shared = [
         key
         for key in ("id", "uuid", "name", "title")
@@ -80,7 +83,9 @@ def _learn_list(client: Client, instance: Instance, traits: Traits) -> Episode[N
         draft = yield from client.draft(operation, instance, {("query", listing.paging.parameter): 1}, stem="listing")
         if draft and dig((yield draft.step).body, listing.paging.items) != dig(page.body, listing.paging.items):
             listing = replace(listing, paging=replace(listing.paging, first=0))
-    traits.listing, key = listing, traits.sample[traits.identity]
+    traits.listing, key = listing, instance.outcome.value(identity_of(instance, traits))
+    if key is MISSING:
+        return
     traits.listed = bool(find(dig(page.body, listing.paging.items), traits.identity, key))
     if not traits.listed and (step := (yield from list_step(client, instance))):
         traits.listed = bool(find((yield step).view.get("items", []), traits.identity, key))

@@ -47,7 +47,7 @@ def kinds(traits: Traits) -> list[Kind]:
 
 def identity_of(instance: Instance, traits: Traits) -> str:
     """The expression for the value that tells a record apart in a list."""
-    if traits.identity in instance.data:
+    if traits.identity in instance.data and traits.echoes_identity:
         return at(instance.record, [traits.identity])
     return literal(instance.keys[-1]) if instance.keys else instance.source(traits.identity, Schema()) or "missing"
 

@@ -59,6 +59,9 @@ class Findings:
         if check.severity == "bug" and not proof:
             finding.severity = "question"
             finding.summary += " It did not happen again." if attempts > 1 else " The run ended before it was proven."
+        elif check.name == "lost-write" and check.ground != "accepted" and failure.needs_other_fields:
+            finding.severity, finding.ground = "question", "guess"
+            finding.summary += " That happens only together with other fields, which may overrule it."
         if not earlier or _ORDER[finding.severity] < _ORDER[earlier.severity]:
             self.by_id[finding.id] = finding
             self._emit(Found(finding))

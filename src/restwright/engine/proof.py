@@ -19,6 +19,7 @@ class Failure:
     scenario: Scenario
     outcomes: list[Outcome]
     verdict: Verdict
+    needs_other_fields: bool = False  # it was seen to depend on optional fields that the check does not name
 
 
 async def reproduce(runner: Runner, scenario: Scenario) -> Failure | None:
@@ -37,7 +38,9 @@ async def shrink(runner: Runner, graph: Graph, failure: Failure) -> Failure:
                 break
             tried.append(candidate)
             cuts -= 1
-            failure = await reproduce(runner, candidate) or failure
+            smaller = await reproduce(runner, candidate)
+            failure.needs_other_fields |= not smaller and len(candidate.steps) == len(failure.scenario.steps)
+            failure = smaller or failure
     return failure
 
 

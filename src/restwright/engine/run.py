@@ -79,6 +79,7 @@ class Run:
             self._emit(PhaseBegan("cleaning up"))
             with self._noting_stops():
                 await session.remove_fixtures()
+            with self._noting_stops():
                 await runner.sweep()
         report = self._report(session)
         report.started, report.seconds = started.isoformat(timespec="seconds"), round(time.monotonic() - clock, 2)
@@ -94,6 +95,7 @@ class Run:
             for assistant in assistants:
                 await assistant.prepare(session)
             await schedule.discover(session)
+            await session.runner.transport.confirm_logins()
             for assistant in assistants:
                 await assistant.assist(session)
             for accepted in self._rules.accepted:
@@ -104,6 +106,7 @@ class Run:
                 self._emit(PhaseBegan("probing"))
                 with self._holding_back(int(self._budget.left * _SOURCES_SHARE) if self._sources else 0):
                     await schedule.probe(session)
+                    await session.runner.transport.confirm_logins()
             for source in self._sources:
                 self._emit(PhaseBegan(source.name))
                 await source.explore(session)
@@ -182,6 +185,9 @@ class Run:
         return OperationResult(operation.name, False, reason)
 
     def _gaps(self, session: Session, results: list[OperationResult]) -> Iterator[str]:
+        if self._stop and self._stop.detail:
+            yield f"whatever was still to come ({self._stop.detail.rstrip('.')})"
+        yield from session.runner.transport.gaps()
         if (users := len(session.runner.users.names)) < 2:
             yield f"access between users ({'one user' if users else 'no user'} configured)"
         writes = Counter(session.graph.is_read(operation) for operation in session.graph.operations.values())[False]

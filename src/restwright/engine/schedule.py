@@ -13,6 +13,7 @@ from restwright.runner import Stop
 from restwright.spec import Operation
 
 _FIRST_TRIES, _LATER_TRIES = 3, 6
+_MAX_PASSES = 6
 
 
 async def discover(session: Session) -> None:
@@ -24,10 +25,11 @@ async def discover(session: Session) -> None:
         session,
         [_attempt(session, op, _LATER_TRIES if op in session.graph.creates else _FIRST_TRIES) for op in operations],
     )
-    for _ in range(2):
-        await _play_all(
-            session, [_attempt(session, op, _LATER_TRIES) for op in operations if not session.client.works(op)]
-        )
+    for done in range(_MAX_PASSES):
+        pending = [operation for operation in operations if not session.client.works(operation)]
+        await _play_all(session, [_attempt(session, operation, _LATER_TRIES) for operation in pending])
+        if done and not any(map(session.client.works, pending)):
+            return
 
 
 async def probe(session: Session) -> None:

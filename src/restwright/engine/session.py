@@ -95,12 +95,15 @@ class Session:
     async def conclude(self, title: str, outcomes: list[Outcome], source: str) -> None:
         spent = self.tape.release(outcomes)
         self._fixtures += [outcome for outcome in outcomes if outcome.kept]
-        removals = await self.runner.undo(spent, self.tape)
-        history = outcomes + removals
-        for index, outcome in enumerate(history):
-            for verdict in outcome.failures:
-                await self.findings.consider(verdict, history[: index + 1], self.tape, title, source)
-        self.tape.forget(spent + removals)
+        removals = []
+        try:
+            removals = await self.runner.undo(spent, self.tape)
+        finally:  # what was found counts even if the service has died since
+            history = outcomes + removals
+            for index, outcome in enumerate(history):
+                for verdict in outcome.failures:
+                    await self.findings.consider(verdict, history[: index + 1], self.tape, title, source)
+            self.tape.forget(spent + removals)
 
     async def remove_fixtures(self) -> None:
         fixtures, self._fixtures = sorted(self._fixtures, key=lambda outcome: outcome.serial), []

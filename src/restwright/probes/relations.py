@@ -182,7 +182,7 @@ def _takes_a_living_one(
     if (draft := (yield from client.draft(operation, subject, {field.place: key}))) is None:
         return False
     outcome = yield draft.step
-    holder = client.instance(draft, outcome) if operation is client.creator(resource) else subject
+    holder = (yield from client.made(draft, outcome)) if operation is client.creator(resource) else subject
     if outcome.ok and holder and operation not in resource.actions and is_readable(client, resource, field):
         holder.after.append(outcome.name)
         if seen := (yield from view(client, holder)):

@@ -25,6 +25,7 @@ def response_checks(api: Api, outcome: Outcome, tape: Tape) -> Iterator[Check]:
         yield Check("no-answer", f"{step}.status != 0", "The service did not answer in time.")
     elif status == 0 or (status >= 500 and status not in _UNAVAILABLE):
         summary = f"The service answered {status}." if status else "The service dropped the connection."
+        summary = "The answer is not valid HTTP." if not status and exchange.error == "unreadable" else summary
         yield Check("crash", f"{step}.status < 500 and {step}.status != 0", summary, "crash")
     elif response is None:
         if operation.responses and status < 500 and status != 429:

@@ -107,7 +107,7 @@ def _read_only(client: Client, resource: Resource, operation: Operation) -> Epis
     instance = (yield from client.create(resource)) if operation in resource.updates else None
     if (written := (yield from write(client, operation, instance, values))) is None:
         return
-    if (instance := instance or client.instance(written.draft, written.outcome)) and (
+    if (instance := instance or (yield from client.made(written.draft, written.outcome))) and (
         seen := (yield from view(client, instance))
     ):
         for field in (field for field in fields if field.place in values):

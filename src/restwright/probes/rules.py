@@ -94,10 +94,14 @@ def _unique(
     parents = {r: i for r, i in first.context.items() if r in resource.ancestors}
     if (draft := (yield from client.draft(creator, parents, {field.place: taken}, stem="twin"))) is None:
         return
-    ground: Ground = "prose" if promise else "consistency" if is_key else "guess"
+    ground: Ground = "prose" if promise else "consistency" if is_key and traits.identity != field.name else "guess"
     twin = at(f"{draft.name}.body", traits.envelope or ())
     # Answering with the existing record, or with one whose value was made different, keeps the rule too.
-    new = f"{draft.name}.status == 201" if is_key else f"{at(twin, [traits.identity])} != {identity_of(first, traits)}"
+    new = (
+        f"{draft.name}.status == 201"
+        if is_key and traits.identity == field.name
+        else f"{at(twin, [traits.identity])} != {identity_of(first, traits)}"
+    )
     value = at(twin, [field.name])
     duplicate = f"{draft.name}.ok and {new} and ({value} is missing or same({value}, {taken['$']}))"
     expect(

@@ -57,7 +57,7 @@ def _restores(client: Client, resource: Resource, creator: Operation, undo: Oper
     if not (before := (yield from _look(client, counting[-4:]))):
         return
     draft.step.after += [seen.name for seen, _ in before.values()]
-    if (instance := client.instance(draft, (yield draft.step))) is None:
+    if (instance := (yield from client.made(draft, (yield draft.step)))) is None:
         return
     between = yield from _look(client, list(before), instance.name)
     moved = {

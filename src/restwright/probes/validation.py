@@ -118,7 +118,11 @@ def _send_invalid(
         field=field.name,
     )
     outcome = yield draft.step
-    if outcome.ok and outcome.value(stored) is MISSING and (instance := instance or client.instance(draft, outcome)):
+    if (
+        outcome.ok
+        and outcome.value(stored) is MISSING
+        and (instance := instance or (yield from client.made(draft, outcome)))
+    ):
         instance.after.append(step)
         if seen := (yield from view(client, instance)):
             claim = f"{at(seen.record, [field.name])} != {sent}"

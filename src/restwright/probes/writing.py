@@ -195,7 +195,7 @@ def create_with(
         fresh=fresh,
         adjust=adjust,
     )
-    instance = made and client.instance(made.draft, made.outcome)
+    instance = made and (yield from client.made(made.draft, made.outcome))
     return (instance, made) if made and instance else None
 
 
@@ -256,6 +256,9 @@ def _expect_stored(client: Client, seen: View, written: Write, field: Field, ech
         field.schema.type == "array" and noun(field.name) not in _TAGS
     )
     doubtful = doubtful or (intricate and field.name not in client.memory.traits[resource].writable)
+    # Zero often stands for "not given", unless the document names it as a bound or gives another default.
+    sent_zero = field.is_number and dig(written.outcome.view["request"], field.place) == 0
+    doubtful = doubtful or (sent_zero and not field.schema.flat.keys() & {"minimum", "default"})
     ground: Ground = (
         "guess" if doubtful or field.schema.type == "object" or field.schema.items.type == "object" else "consistency"
     )

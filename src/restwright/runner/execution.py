@@ -51,6 +51,7 @@ class Runner:
         self._serials = count(1)
         self._entries: dict[Outcome, Entry] = {}
         self._orphans: set[str] = set()  # their parent was deleted, after which "forbidden" means "gone"
+        self._creators: set[str] = set()  # operations seen to make a new record each time
         self._unproven: dict[str, list[Any]] = {}
 
     async def __aenter__(self) -> Self:
@@ -70,7 +71,9 @@ class Runner:
             if not self.users.has(step.user):
                 outcome.blocked = f"there is no {step.user} user"
             elif purpose != "clean":
-                outcome.blocked = self.guard.objection(step, values, outcome.own)
+                outcome.blocked = self.guard.objection(step, values, outcome.own) or self.transport.objection(
+                    step.operation, purpose
+                )
         except Inconclusive as reason:
             outcome.blocked = f"a value is not available: {reason}"
         tape.add(outcome)
@@ -113,12 +116,14 @@ class Runner:
             self.guard.saw_absent(path)
         if not outcome.ok:
             return
-        if step.method == "DELETE":
+        if step.method == "GET" and not outcome.own:
+            self.guard.saw_list(path, outcome.body)
+        elif step.method == "DELETE":
             self._orphans |= {other for other in self.ledger.open if other.startswith(f"{path}/")}
             self.ledger.remove(path)
-        elif step.method == "PUT":
+        elif step.method in ("PUT", "PATCH"):
             self.ledger.revive(path)
-        if step.effect.kind == "create":
+        if step.effect.kind == "create" or step.creates:
             self.claim(Claim(outcome, step.creates or self.recognise(outcome)), tape)
 
     def claim(self, claim: Claim, tape: Tape) -> Outcome:
@@ -137,7 +142,16 @@ class Runner:
             )
         except Inconclusive:
             return outcome
-        if outcome.own or self.guard.proves_creation(outcome, keys) or self._makes_a_new_one_each_time(outcome, keys):
+        if not outcome.own and self.guard.was_there_before(path):
+            return outcome
+        started = (tape.outcomes[name] for name in outcome.step.needs() if outcome.step.method == "GET")
+        by_job = any(job.status == 202 and job.step.effect.kind == "create" for job in started)
+        if (
+            outcome.own
+            or by_job
+            or self.guard.proves_creation(outcome, keys)
+            or self._makes_a_new_one_each_time(outcome, keys)
+        ):
             outcome.own = True
             self.guard.adopt(creation.kind, path, keys)
             self._entries[outcome] = Entry(path or f"{outcome.step.template}#{outcome.serial}", undo)
@@ -145,9 +159,12 @@ class Runner:
         return outcome
 
     def _makes_a_new_one_each_time(self, outcome: Outcome, keys: list[Any]) -> bool:
-        """A service that answers 200 with an old record gives the same one for the same operation's next call."""
-        earlier = self._unproven.setdefault(outcome.step.operation, keys)
-        return earlier != keys and not any(value in keys for value in leaves(outcome.view["request"]["body"]))
+        """A service that answers 200 with an old record gives the same one for the same request."""
+        sent = [value for value in leaves(outcome.view["request"]) if not self.guard.is_ours(value)]
+        earlier = self._unproven.setdefault(f"{outcome.step.operation} {sent}", keys)
+        if earlier != keys and not any(value in keys for value in sent):
+            self._creators.add(outcome.step.operation)
+        return outcome.step.operation in self._creators and not any(value in keys for value in sent)
 
     async def undo(self, outcomes: list[Outcome], tape: Tape) -> list[Outcome]:
         """Remove what these steps created, the latest first. Returns the outcomes of the removals."""
