@@ -88,7 +88,7 @@ def test_fixed_headers_and_cookies():
         ("auth: [{name: a, createUsers: {endpoint: /u}}]", "only accounts that exist"),
         (one_user(verb="FETCH"), "login.method"),
         ("auth: &a [*a, *a]", "more than 100,000 values"),
-        ("auth: " + "[" * 2000, "expected shape"),
+        ("auth: " + "[\n" * 2000, "expected shape"),
     ],
     ids=lambda text: text[:20],
 )

@@ -59,6 +59,7 @@ def test_a_config_is_read_however_it_was_saved(encoding, newline):
         ("[tls]\nzzz = 1", "the keys here are ca, cert"),
         ("writes = 'all'", "'none', 'own' or 'any'"),
         ("exclude = '/admin'", "write it as a list"),
+        ("\n", "restwright.toml is empty"),
         ("rate = 0", "greater than 0"),
         ("format = 2\nnovelty = 1", "Upgrade restwright"),
         ("url = '${NOWHERE}'", "${NOWHERE}, which is not set"),

@@ -21,6 +21,7 @@ KINDS = {
     "key in a header": ({"headers": {"X-Api-Key": KEY}}, ("headers", "X-Api-Key", KEY)),
     "key in the query": ({"query": {"api_key": KEY}}, ("query", "api_key", KEY)),
     "key in a cookie": ({"cookies": {"sid": KEY}}, ("cookies", "sid", KEY)),
+    "key with an innocent name": ({"query": {"client_id": KEY}}, ("query", "client_id", KEY)),
     "cookie header": ({"headers": {"Cookie": f"sid={KEY}; theme=dark"}}, ("cookies", "sid", KEY)),
     "token from the body": ({"login": JSON | {"token": "body.data.0.token"}}, BEARER),
     "token by pointer": ({"login": RAW | {"token": "body/data/0/token"}}, BEARER),

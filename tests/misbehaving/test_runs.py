@@ -119,6 +119,16 @@ def test_a_working_health_check_does_not_keep_a_hung_service_alive():
             call("GET /d")
 
 
+def test_a_read_that_breaks_for_good_is_not_its_own_control():
+    async def handle(request):
+        if request.path == "/list" and len(server.seen) > 2:
+            request.transport.abort()
+        return answer()
+
+    with Server(handle) as server, Caller(server.url) as call:
+        assert [call(f"GET /{name}").error for name in ("other", "list", "list")] == ["", "", "dropped"]
+
+
 def test_html_where_json_was_promised_is_a_bug():
     async def page(server, request, house):
         if (request.method, request.path) == ("GET", "/bookings"):

@@ -40,6 +40,9 @@ def load_config(path: str | Path | None = None, **overrides: Any) -> Config:
     """The given file, else `restwright.toml` if there is one. An override of None is no override."""
     file = Path(path or DEFAULT_PATH)
     data = read_toml(file, "config") if path or file.exists() else {}
+    # What a failed templating step leaves. Going on would drop the file's exclusions in silence.
+    if not data and file.is_file() and not read_text(file, "config").strip():
+        raise RestwrightError(f"The config {file} is empty.", "Fill it in or delete it; `restwright init` writes one.")
     source = str(file) if data else "the options"
     data |= {key: value for key, value in overrides.items() if value is not None}
     config = build_config(data, source)

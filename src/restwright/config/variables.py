@@ -51,7 +51,7 @@ def without_secrets(name: str, user: User) -> tuple[dict[str, Any], dict[str, st
     def spell(text: str, path: tuple[str, ...]) -> str:
         if text in user._written:
             return user._written[text]
-        if TOKEN in text or _PUBLIC.fullmatch(".".join(path).lower()):
+        if TOKEN in text or (_PUBLIC.fullmatch(".".join(path).lower()) and "?" not in text):
             return text
         variable = re.sub(r"\W+", "_", f"{name}_{path[-1]}", flags=re.ASCII).upper()
         variable = f"USER_{variable}" if variable[0].isdigit() else variable

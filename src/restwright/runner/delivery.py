@@ -33,7 +33,8 @@ def _is_down(answer: Answer) -> bool:
 class Delivery:
     def __init__(self, wire: Wire, target: Target, config: Config, budget: Budget) -> None:
         self._wire, self._origin, self._config, self._budget = wire, target.origin, config, budget
-        self._control = Call("HEAD", f"{target.url}/")  # any answer to it is a sign of life
+        self._knock = Call("HEAD", f"{target.url}/")  # any answer to it is a sign of life
+        self._reads: dict[str, Call] = {}  # the latest that worked, for each operation
         self._next_turn = 0.0  # by the user's rate
         self._quiet_until = 0.0  # by the service's wish
         self._reached = False
@@ -84,17 +85,23 @@ class Delivery:
             self._answering.add(name)
             if answer.ok:
                 self._declining.pop(name, None)
-            if answer.ok and call.method == "GET" and not answer.error and not name.startswith("login"):
-                self._control = call
+            if answer.ok and name.startswith("GET ") and not answer.error:
+                self._reads.pop(name, None)
+                self._reads[name] = call
         if answer.status in _UNAVAILABLE or is_throttled(answer):
             self._declining[name] = answer.status
+
+    def _control(self, suspect: str) -> Call:
+        """The latest read of another operation, since the suspect may have broken for good."""
+        others = (self._reads[name] for name in reversed(self._reads) if name != suspect)
+        return next(others, self._reads.get(suspect, self._knock))
 
     async def _outlast_outage(self, name: str, call: Call, answer: Answer, purpose: Purpose) -> Answer:
         if not self._reached:
             raise self._lose(f"Cannot connect to {self._origin}: {answer.cause}.")
         began = monotonic()
         for tries in count():
-            if not _is_down(control := await self._attempt(self._control, purpose)):
+            if not _is_down(control := await self._attempt(self._control(name), purpose)):
                 break
             if monotonic() >= (deadline := began + self._patience(purpose)):
                 raise self._lose(self._account_of_loss(name, answer, control))
@@ -121,7 +128,7 @@ class Delivery:
             pause = max(answer.retry_after or 0, backoff if tries or answer.retry_after is None else 0)
             patience = self._patience(purpose) if self._budget.interrupted else LONGEST_THROTTLE
             hopeless = (waited := waited + pause) > patience
-            if (hopeless or tries >= 2) and not is_throttled(await self._attempt(self._control, purpose)):
+            if (hopeless or tries >= 2) and not is_throttled(await self._attempt(self._control(name), purpose)):
                 break
             if hopeless:
                 wish = f"asks for a pause of {answer.retry_after:.0f} s" if answer.retry_after else "does not let up"

@@ -17,7 +17,9 @@ from restwright.scenario import Role
 from restwright.spec.references import origin_of
 
 _WRONG = "aW52YWxpZDppbnZhbGlk"  # "invalid:invalid", so that it is well-formed for Basic too
-_LOGIN_NAME = re.compile(r"(user|login|account)?[-_]?(name|id)?|e?-?mail|identi(ty|fier)|client_id|j_username", re.I)
+_LOGIN_NAME = re.compile(
+    r"(user|login|account)[-_]?(name|id)?|name|e?-?mail|identi(ty|fier)|client_id|j_username", re.I
+)
 
 
 @dataclass
@@ -96,12 +98,15 @@ class Users:
         self.accounts = [Account(name, user, self.secrets) for name, user in config.users.items()]
         self.names = list(config.users)
         self.logins = set(self.names)  # names under which the service may know the testers
-        fields = [pair for user in config.users.values() for pair in _fields(user)]
+        fixed = [pair for user in config.users.values() for pair in _fixed_values(user)]
+        fields = [pair for user in config.users.values() for pair in _login_fields(user)]
+        self.logins |= {basic_login(value)[0] for _, value in fixed} - {""}
         self.logins |= {value for name, value in fields if value and _LOGIN_NAME.fullmatch(name)}
-        for name, value in fields:
-            # A name that is also the password is all over the service's data, and masking it would garble that.
-            if value not in self.logins and TOKEN not in value:
-                self.secrets.add_header(name, value)
+        # A name that is also the password is all over the service's data, and masking it would garble that.
+        for pairs, add in ((fixed, self.secrets.add_header), (fields, self.secrets.add_field)):
+            for name, value in pairs:
+                if value.removeprefix("Bearer ") not in self.logins and TOKEN not in value:
+                    add(name, value)
         for secret in (unquote(urlsplit(config.proxy or "").password or ""), config.tls.key_password or ""):
             self.secrets.add(secret)
 
@@ -115,16 +120,16 @@ class Users:
         return self.accounts[role == "second"] if self.accounts and role != "anonymous" else None
 
 
-def _fields(user: User) -> Iterator[tuple[str, str]]:
-    """Each name and value that the user's settings send anywhere."""
-    for name, value in user.all_headers().items():
-        yield name, value
-        yield "username", basic_login(value)[0]
-    yield from _pairs([user.query, user.cookies])
+def _fixed_values(user: User) -> Iterator[tuple[str, str]]:
+    yield from _pairs([user.all_headers(), user.query, user.cookies])
+    if user.login:
+        yield from _pairs([user.login.headers, {"Authorization": user.login.basic and user.login.basic.header}])
+
+
+def _login_fields(user: User) -> Iterator[tuple[str, str]]:
+    """Each name and value that logging in sends, among them the user's name and password."""
     if login := user.login:
-        yield from _pairs([login.headers, login.json_body, login.form, dict(parse_qsl(urlsplit(login.url).query))])
-        if login.basic:
-            yield from (("username", login.basic.username), ("Authorization", login.basic.header))
+        yield from _pairs([login.json_body, login.form, dict(parse_qsl(urlsplit(login.url).query))])
         if login.body:
             yield "body", login.body
             yield from parse_qsl(login.body) + re.findall(r"<([\w:]+)[^<>]*>([^<]+)<", login.body)
