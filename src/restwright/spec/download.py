@@ -5,7 +5,7 @@ import ssl
 import urllib.error
 import urllib.request
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from time import monotonic
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -33,9 +33,14 @@ class _SameOriginRedirects(urllib.request.HTTPRedirectHandler):
 
 
 def download(
-    url: str, headers: Mapping[str, str], tls: ssl.SSLContext | None, seconds: float, on_request: Callable[[], None]
+    url: str,
+    headers: Mapping[str, str],
+    tls: ssl.SSLContext | None,
+    seconds: float,
+    on_request: Callable[[], None],
+    extra: Sequence[urllib.request.BaseHandler] = (),
 ) -> bytes:
-    handlers: list[Any] = [_SameOriginRedirects(on_request), urllib.request.ProxyHandler({})]
+    handlers: list[Any] = [_SameOriginRedirects(on_request), urllib.request.ProxyHandler({}), *extra]
     if tls:
         handlers.append(urllib.request.HTTPSHandler(context=tls))
     data, deadline = bytearray(), monotonic() + seconds

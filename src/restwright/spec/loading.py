@@ -2,13 +2,13 @@
 
 import re
 import ssl
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 from typing import Any
 from urllib.parse import urljoin, urlsplit
-from urllib.request import url2pathname
+from urllib.request import BaseHandler, url2pathname
 
 from restwright.errors import RestwrightError
 from restwright.files import decode, read_text
@@ -27,11 +27,12 @@ def load(
     headers: Mapping[str, str] | None = None,
     ref_origins: Collection[str] = (),
     tls: ssl.SSLContext | None = None,
+    handlers: Sequence[BaseHandler] = (),
 ) -> Api:
-    """Read a document. `headers` go only to the origin that serves it."""
+    """Read a document. `headers` go only to the origin that serves it; `handlers` see every request."""
     source = str(source)
     try:
-        reader = _Reader(_uri(source), headers or {}, ref_origins, tls)
+        reader = _Reader(_uri(source), headers or {}, ref_origins, tls, handlers)
     except ValueError as error:
         raise RestwrightError(f"The document's address is not valid: {error}.", "Check its spelling.") from None
     api = _build(Files(reader.root, reader), source)
@@ -67,11 +68,16 @@ class _Reader:
     """A downloaded document reaches only its own origin, and a local one only the disk, besides `ref_origins`."""
 
     def __init__(
-        self, root: str, headers: Mapping[str, str], ref_origins: Collection[str], tls: ssl.SSLContext | None
+        self,
+        root: str,
+        headers: Mapping[str, str],
+        ref_origins: Collection[str],
+        tls: ssl.SSLContext | None,
+        handlers: Sequence[BaseHandler],
     ) -> None:
         self.root, self.downloads = root, 0
         self._home, self._others = origin_of(root), set(map(origin_of, ref_origins))
-        self._headers, self._tls = headers, tls
+        self._headers, self._tls, self._handlers = headers, tls, handlers
         self._seconds: float = FETCH_SECONDS
 
     def __call__(self, uri: str) -> tuple[str, str]:
@@ -94,7 +100,7 @@ class _Reader:
             raise BrokenReference(f"fetching the document has taken more than {FETCH_SECONDS} seconds")
         began = monotonic()
         try:
-            return download(url, self._headers if at_home else {}, self._tls, self._seconds, count)
+            return download(url, self._headers if at_home else {}, self._tls, self._seconds, count, self._handlers)
         finally:
             self._seconds -= monotonic() - began
 
