@@ -37,7 +37,7 @@ class Apiary(Service):
         made = (lambda schema: None) if self.style.location_only else one
         paging = self.style.page_parameters
         conditional = {"parameters": [IF_MATCH]} if self.has("etags") else {}
-        upsert = {"description": "Creates the hive if there is none."} if self.has("put_creates_anew") else {}
+        upsert = {"description": "Replaces the hive." + " Creates it if there is none." * self.has("put_creates_anew")}
         self.add("POST /hives", self.create, {201: made(shown), 200: one(shown)}, body=self.hive)
         self.add("GET /hives", self.list, {200: many(shown)}, query=apiary_lists.PARAMETERS | paging)
         self.add(f"GET {hive}", self.read, {200: one(shown)})

@@ -3,6 +3,7 @@
 import uuid
 from datetime import date
 
+from restwright.words import vocabulary
 from tests.services.schemas import (
     DATE,
     FLAG,
@@ -74,9 +75,14 @@ NOTES = {
     "POST /slips": "Takes the quantities out of stock.",
 }
 REFUSALS = dict.fromkeys((400, 404, 409, 422))
-FAULTS = frozenset(
-    ["cancel_after_departure", "confirm_after_cancel", "depart_without_mooring", "action_is_not_saved", "refused_action_is_applied", "edit_after_departure", "delete_while_moored", "edit_resets_status", "second_confirm_crashes", "second_confirm_charges_again", "void_keeps_the_stock", "second_void_restocks_again", "unblock_does_nothing", "unblock_loses_the_rate", "departure_before_arrival", "edit_puts_departure_first", "stays_overlap", "crew_limit_is_ignored", "nights_are_one_too_many", "nights_go_stale", "amount_ignores_quantity", "total_is_the_last_line", "cards_are_overdrawn", "stock_is_oversold", "refused_slip_takes_stock", "top_up_replaces_the_balance"]
-)
+FAULTS = vocabulary("""
+    cancel_after_departure confirm_after_cancel depart_without_mooring action_is_not_saved refused_action_is_applied
+    edit_after_departure delete_while_moored edit_resets_status second_confirm_crashes second_confirm_charges_again
+    void_keeps_the_stock second_void_restocks_again unblock_does_nothing unblock_loses_the_rate
+    departure_before_arrival edit_puts_departure_first stays_overlap crew_limit_is_ignored nights_are_one_too_many
+    nights_go_stale amount_ignores_quantity total_is_the_last_line cards_are_overdrawn stock_is_oversold
+    refused_slip_takes_stock top_up_replaces_the_balance
+""")
 HABITS = frozenset({"repeats_succeed", "lines_are_merged"})
 
 

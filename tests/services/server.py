@@ -84,7 +84,7 @@ class Service:
         return switch in self.switches
 
     def route(self, operation, handler, *, body=None, media=(JSON,), answers=None, query=None, path=None, **more):
-        """`answers` maps statuses to schemas; `query` and `path` map names to schemas; `more` goes into the document."""
+        """`answers` maps statuses to schemas; `query` and `path` map names to schemas; `more` describes it further."""
         method, template = operation.split(" ")
         given = [("path", name, (path or {}).get(name, {"type": "string"})) for name in re.findall("{(.+?)}", template)]
         given += [("query", name, schema) for name, schema in (query or {}).items()]

@@ -16,6 +16,8 @@ from restwright.scenario import Inconclusive, Step
 from restwright.spec.model import VARIABLE, is_json
 
 BOUNDARY = "restwright-boundary-7d1f0c52"
+_FRAMING = ("host", "content-length", "transfer-encoding")  # headers that only the transport may set
+_XML_ESCAPES = {"\r": "&#13;"}  # a parser would read it as a line feed
 _DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}
 
 
@@ -107,7 +109,7 @@ def _xml(name: str, value: Any, styles: dict[str, str]) -> str:
         inner = "".join(_xml(item or name, child, {}) for child in value)
         return f"<{tag}>{inner}</{tag}>" if item else inner
     if not isinstance(value, dict):
-        return f"<{tag}>{escape(as_text(value))}</{tag}>"
+        return f"<{tag}>{escape(as_text(value), _XML_ESCAPES)}</{tag}>"
     inline = [key for key in value if styles.get(f"body.{key}") == "attribute"]
     attributes = "".join(f" {key}={quoteattr(as_text(value[key]))}" for key in inline)
     return f"<{tag}{attributes}>{''.join(_xml(k, v, styles) for k, v in value.items() if k not in inline)}</{tag}>"
@@ -135,7 +137,7 @@ def encode(step: Step, values: dict[str, Any]) -> Request:
     headers = {
         name: _header(value, step.styles.get(f"headers.{name}", "simple"))
         for name, value in values["headers"].items()
-        if re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) and name.lower() not in ("host", "content-length")
+        if re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) and name.lower() not in _FRAMING
     }
     if values["cookies"]:
         headers["Cookie"] = "; ".join(

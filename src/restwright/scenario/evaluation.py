@@ -4,6 +4,7 @@ import ast
 import json
 import operator
 import random
+import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ Scope = Mapping[str, Any]
 MAX_STEPS = 500_000
 MAX_SIZE = 2_000_000  # the items and characters of all the values that one expression builds
 MAX_SECONDS = 5  # a few steps over a large answer can be slow too
+_LEAST_CHANCE = 4  # placeholders
 _NO_VALUE = (TypeError, ValueError, ArithmeticError, AttributeError, LookupError, RecursionError, StopIteration)
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -210,8 +212,10 @@ class _Walk:
         if name != "unique":
             result = FUNCTIONS[name](*arguments)
             return result if name in ("find", "min", "max") else self._counted(result)  # those three build nothing
-        value: str = self._counted(fill_template(arguments[0] if arguments else "????????????", _entropy))
-        if self._made is not None:
+        template = arguments[0] if arguments else "????????????"
+        value: str = self._counted(fill_template(template, _entropy))
+        # With less chance in it, the value may well be the name of something that was already there.
+        if self._made is not None and len(re.findall("[?^#%]", re.sub(r"\\.", "", template))) >= _LEAST_CHANCE:
             self._made.add(value)
         return value
 
@@ -234,6 +238,9 @@ class _Walk:
                 after, before = (self.value(argument, scope) for argument in call.args[:2])
                 keys = self.value(call, scope)
                 return show({key: before.get(key) for key in keys}), show({key: after.get(key) for key in keys})
+            case ast.Compare(left=ast.ListComp() as offenders, ops=[ast.Eq()], comparators=[ast.List(elts=[])]):
+                found = self.value(offenders, scope)
+                return "none such", f"{len(found)}: {show(found)}"
             case ast.Compare(ops=[op], comparators=[right]):
                 expected = _WORDING.get(type(op), "") + show(self.value(right, scope))
                 return expected.replace("not missing", "a value"), show(self.value(node.left, scope))

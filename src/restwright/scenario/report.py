@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+import pydantic_core
 from pydantic import TypeAdapter, ValidationError
 
 from restwright.errors import RestwrightError
@@ -111,7 +112,12 @@ class Report:
         return {"format": FORMAT, **data, "passed": [to_json(scenario) for scenario in self.passed]}
 
     def save(self, path: str | Path) -> None:
-        write_text(Path(path), json.dumps(self.to_json(), indent=1) + "\n")
+        data = self.to_json()
+        try:
+            text = pydantic_core.to_json(data, indent=1, inf_nan_mode="null").decode()
+        except ValueError:  # half a surrogate pair; the standard encoder is slower, but can escape it
+            text = json.dumps(data, indent=1)
+        write_text(Path(path), text + "\n")
 
     @staticmethod
     def load(path: str | Path) -> "Report":

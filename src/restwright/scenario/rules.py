@@ -23,7 +23,7 @@ class Invariant(Section):
     name: str
     operation: str
     """An operation's name; `*` stands for any text."""
-    expect: str
+    expect: str = Field(min_length=1)
     given: str = "response.ok"
 
     def applies_to(self, operation: str) -> bool:

@@ -7,7 +7,8 @@ from typing import Any
 from restwright.spec import Schema
 from restwright.values.markers import RelativeDate, Unique, plain
 from restwright.values.strings import date_kind
-from restwright.values.valid import number_range
+from restwright.values.valid import Values, number_range
+from restwright.words import singular
 
 LONGEST_TEXT = 5000
 _UNICODE = "Zoë 東京 🙂 ??????"
@@ -34,6 +35,7 @@ def _edges(schema: Schema, name: str, rng: random.Random) -> Iterator[Any]:
         yield from (bound for bound in (low, high) if bound is not None and abs(bound) < 2**31)
     elif schema.type == "array":
         yield []
+        yield from _several(schema.items, singular(name), rng)
     elif kind := date_kind(name, schema):
         yield RelativeDate.of(400, kind == "date-time")
     elif schema.type == "string" and not schema.get("format"):
@@ -42,6 +44,15 @@ def _edges(schema: Schema, name: str, rng: random.Random) -> Iterator[Any]:
         if 0 < (longest := schema.get("maxLength", 0)) <= LONGEST_TEXT:
             yield Unique.of("??????".ljust(longest, "x")[:longest], rng)
         yield ""
+
+
+def _several(item: Schema, name: str, rng: random.Random) -> Iterator[list[Any]]:
+    """A list of different members: code that keeps only the first or the last is right about a list of one."""
+    if item.type in ("string", "integer", "number"):
+        values, members = Values(rng.getrandbits(32)), list[Any]()
+        while len(members) < 3 and (member := values.other(item, name or "item", *members)) is not None:
+            members.append(member)
+        yield from [members] if len(members) > 1 else ()
 
 
 def invalid_values(schema: Schema, rng: random.Random) -> list[tuple[str, Any]]:

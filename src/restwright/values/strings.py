@@ -66,8 +66,11 @@ _ADDRESS = re.compile(
     r"://|@[\w-]+\.|^\d+\.\d+\.\d+\.\d+|^(\w[\w-]*\.)+(com|org|net|io|dev|app|cloud|info|edu|gov|[a-z]{2}(?<!js|md|py|gz))\b",
     re.I,
 )
-_RESERVED = (_FORMATS["uri"], _FORMATS["email"], _FORMATS["hostname"], _FORMATS["ipv4"], "http://example.test/??????")
-_RESERVED += ("https://example.test", "https://??????.example.com", "??????@example.com", "??????.example.com")
+_RESERVED = (
+    *(_FORMATS[kind] for kind in ("uri", "email", "hostname", "ipv4")),
+    *("http://example.test/??????", "https://example.test"),
+    *("https://??????.example.com", "??????@example.com", "??????.example.com"),  # for a pattern that lists endings
+)
 
 
 def names_a_host(value: object) -> bool:

@@ -8,13 +8,13 @@ from typing import Any
 from restwright.spec import Schema
 from restwright.values import strings
 from restwright.values.markers import Unique, plain
-from restwright.words import fill_template, mentions, singular, vocabulary
+from restwright.words import fill_template, mentions, singular, vocabulary, words
 
 MAX_DEPTH = 12
 MAX_ITEMS = 200
 MAX_VALUES = 5000  # in one value: required properties can multiply without end
 _ATTEMPTS = 8
-_SMALL = vocabulary("quantity qty count page")
+_SMALL = vocabulary("quantity qty count page")  # but not 1, which hides a forgotten multiplication
 _PLENTY = vocabulary("stock capacity balance inventory seats limit")
 
 
@@ -123,8 +123,10 @@ class Values:
         for example in (*schema.get("examples", ()), schema.get("default")):
             if type(example) in (int, float) and example and schema.accepts(example):
                 return example  # type: ignore[no-any-return]
-        start, end = (1, 3) if mentions(name, _SMALL) else (50, 90) if mentions(name, _PLENTY) else (2, 20)
-        if strings.is_later(name):
+        start, end = (2, 3) if mentions(name, _SMALL) else (50, 90) if mentions(name, _PLENTY) else (2, 20)
+        if words(name) in (("page",), ("page", "number")):
+            start, end = 1, 1
+        elif strings.is_later(name):
             start, end = 30, 60
         elif mentions(name, {"year"}):
             start, end = 1990, 2020
