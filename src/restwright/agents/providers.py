@@ -1,6 +1,7 @@
 """Calling one model through pydantic-ai. No other module knows that library or a provider."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from restwright.config.model import ModelChoice
 from restwright.errors import RestwrightError
 
 try:
+    import httpx2
+
     # Direct requests, unlike pydantic-ai's agents, show no banner and look for no newer version.
     from pydantic_ai import exceptions, messages
     from pydantic_ai.direct import model_request
@@ -114,8 +117,13 @@ def _server(choice: ModelChoice) -> OpenAIProvider:
     url = (choice.url or "").rstrip("/")
     with suppress(ValueError):
         if (parts := urlsplit(url)).scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            # A client that keeps no connection needs no closing, and so loads the certificates once, not for each call.
+            verify = parts.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            client = httpx2.AsyncClient(verify=verify, limits=httpx2.Limits(max_keepalive_connections=0))
             # Without a key of ours, the client would send OPENAI_API_KEY to this other server.
-            return OpenAIProvider(base_url=url if parts.path else f"{url}/v1", api_key=choice.api_key or "none")
+            return OpenAIProvider(
+                base_url=url if parts.path else f"{url}/v1", api_key=choice.api_key or "none", http_client=client
+            )
     raise RestwrightError(f"The model's address {url} is not a URL.", "Write it as http://localhost:11434/v1.")
 
 
