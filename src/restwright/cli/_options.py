@@ -39,7 +39,7 @@ target_options = group(
     click.option("--rate", type=click.FloatRange(0, min_open=True), metavar="N", help="The most requests a second."),
 )
 model_options = group(
-    click.option("--model", metavar="NAME", help="A language model, such as openai:gpt-5."),
+    click.option("--model", metavar="NAME", help="A language model, such as openai:gpt-6.1-sol."),
     click.option("--model-url", metavar="URL", help="An OpenAI-compatible server that has the model."),
 )
 

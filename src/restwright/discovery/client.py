@@ -136,7 +136,7 @@ class Client:
         if (creator := self.creator(resource)) is None:
             return None
         recipe = self.memory.recipes[creator]
-        refers = any(f.required or f.place in recipe.extra for f in self.graph.references(creator))
+        refers = bool(self.graph.referents(creator) or recipe.extra)
         # What it refers to may be used up, and its parent may be full.
         trials = [recipe, *[recipe.copy(fresh=True)] * (refers and not recipe.fresh)]
         trials += [recipe.copy(fresh=True, alone=True)] * (bool(resource.parent) and not on and not recipe.alone)
@@ -294,11 +294,15 @@ class Client:
         if known and not one.schema.enum:
             return known[:1] if many else known[0]
         value = generate(field, recipe, self.values, operation in self.graph.creates)
-        for name, resource in self.graph.nested_references(operation, field).items():
-            holder, inner = value[0] if many and value else value, Field((*field.place, name), one.schema.at((name,)))
-            if isinstance(holder, dict) and (name in holder or not holder):
-                key = yield from self._reference(draft, inner, resource, recipe, depth)
-                holder.update({} if key is MISSING else {name: key})
+        nested = self.graph.nested_references(operation, field)
+        if nested and many and recipe.proven and len(value) == 1 and field.schema.get("maxItems", 2) > 1:
+            value.append(self.values.valid(one.schema))  # with a single line, any way of adding up is right
+        for index, holder in enumerate(value if many else [value]):
+            for name, resource in nested.items():
+                if isinstance(holder, dict) and (name in holder or not holder):
+                    inner = Field((*field.place, name), one.schema.at((name,)))
+                    key = yield from self._reference(draft, inner, resource, recipe, depth, another=index > 0)
+                    holder.update({} if key is MISSING else {name: key})
         return value
 
     def is_key(self, instance: Instance, field: Field) -> bool:
@@ -323,7 +327,9 @@ class Client:
                 return ref(at(f"{read.name}.body", (*wrap, *place)))
         return MISSING
 
-    def _reference(self, draft: Draft, field: Field, resource: Resource, recipe: Recipe, depth: int) -> Episode[Any]:
+    def _reference(
+        self, draft: Draft, field: Field, resource: Resource, recipe: Recipe, depth: int, another: bool = False
+    ) -> Episode[Any]:
         operation, context = draft.operation, draft.context
         if not self.creator(resource):
             if resource.creators and not self.graph.is_read(operation):
@@ -333,8 +339,10 @@ class Client:
             return value if one is field or value is MISSING else [value]
         # A second input of the same kind, or one of the subject's own kind, names another record.
         rivals = [f for f, r in self.graph.references(operation).items() if r is resource and f.required]
-        another = field in rivals[1:] or (
-            resource is self.graph.subject(operation) and operation not in self.graph.creates
+        another = (
+            another
+            or field in rivals[1:]
+            or (resource is self.graph.subject(operation) and operation not in self.graph.creates)
         )
         instance = None if another else context.get(resource)
         if instance is None and self.graph.is_read(operation):

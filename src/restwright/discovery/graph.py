@@ -86,6 +86,7 @@ class Graph:
         self._by_shape: dict[Shape, Resource] = {}
         self._by_name: dict[str, list[Resource]] = defaultdict(list)
         self._fields: dict[Operation, list[Field]] = {}
+        self._nested: dict[Field, dict[str, Resource]] = {}
         self._references: dict[Operation, dict[Field, Resource]] = {}
         for operation, shape in self.shapes.items():
             self._at[shape].setdefault(operation.method, operation)
@@ -141,13 +142,21 @@ class Graph:
         return Effect("create" if operation in self.creates else "change", refers, borrowed)
 
     def nested_references(self, operation: Operation, outer: Field) -> dict[str, Resource]:
+        if outer in self._nested:
+            return self._nested[outer]
         schema = outer.schema.items if outer.schema.type == "array" else outer.schema
-        found = {}
+        found = self._nested[outer] = {}
         for name, child in schema.properties.items():
             inner = Field((*outer.place, f"{outer.name}_id" if name == "id" else name), child)
             if inner.looks_like_id and (resource := self._referent(operation, inner)) and resource.creators:
                 found[name] = resource
         return found
+
+    def referents(self, operation: Operation) -> list[Resource]:
+        """The resources that a request must name outside its path, at any depth."""
+        required = [f for f in self.fields(operation) if f.required]
+        nested = [resource for f in required for resource in self.nested_references(operation, f).values()]
+        return [*(resource for f, resource in self.references(operation).items() if f.required), *nested]
 
     def edges(self) -> Iterator[tuple[Operation, Operation, str]]:
         """Producer, consumer, and the input that passes between them."""

@@ -28,6 +28,7 @@ class Traits:
     listing: Listing | None = None
     identity: str = ""  # the field that tells records apart in a list
     echoes_identity: bool = True  # a creation's answer has the same value in that field
+    longest_page: int = 0  # the most records seen on one page
     listed: bool = False  # a new record appears in the list
     embedded: Place | None = None  # the list in the parent's record in which it appears
     seeds: list[Instance] | None = None  # records with known differences, for testing its list

@@ -58,8 +58,7 @@ class Reach:
         return bool(wipes) and not self._graph.slots[operation] and not self._graph.is_read(operation)
 
     def _needs(self, operation: Operation) -> list[Resource]:
-        named = [resource for field, resource in self._graph.references(operation).items() if field.required]
-        return [*(slot.resource for slot in self._graph.slots[operation]), *named]
+        return [*(slot.resource for slot in self._graph.slots[operation]), *self._graph.referents(operation)]
 
     def introduce(self, logins: set[str]) -> Episode[None]:
         """Ask the service who the testers are."""

@@ -44,8 +44,9 @@ class Findings:
         failure = Failure(alone, [tape.outcomes[step.name] for step in alone.steps], verdict)
         proof, attempts = None, 1
         if check.severity != "enhancement":
-            writes = [o.name for o in history[:-1] if o.ok and o.step.effect.kind != "read"]
-            in_context = tape.scenario(title, [replace(last, after=list(dict.fromkeys(last.after + writes)))])
+            # It may need more than the steps that it names: another write, or a read that filled a cache.
+            earlier_steps = [o.name for o in history[:-1] if o.ok]
+            in_context = tape.scenario(title, [replace(last, after=list(dict.fromkeys(last.after + earlier_steps)))])
             try:
                 for scenario in (alone, in_context)[: 1 + (len(in_context.steps) > len(alone.steps))]:
                     proof, attempts = await reproduce(self._runner, scenario), 2

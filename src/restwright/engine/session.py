@@ -1,6 +1,7 @@
 """What a source of tests is given: the service, what is known about it, and a way to play episodes."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from typing import TypeVar
 
@@ -12,7 +13,7 @@ from restwright.engine.findings import Findings
 from restwright.errors import RestwrightError
 from restwright.probes.responses import response_checks
 from restwright.runner import Claim, Episode, Outcome, Runner, Tape
-from restwright.scenario import Role, Scenario, Step
+from restwright.scenario import Role, Scenario, Step, Verdict
 from restwright.scenario.rules import Rules
 from restwright.spec import Api, Operation
 
@@ -32,6 +33,25 @@ def selected(api: Api, config: Config) -> list[Operation]:
         for name, operation in api.operations.items()
         if (not include or any(p.search(name) for p in include)) and not any(p.search(name) for p in exclude)
     ]
+
+
+def _merged(failures: list[Verdict]) -> list[Verdict]:
+    """When many fields of one step fail the same check, the cause is one: the whole write or view is at fault."""
+    groups = defaultdict(list)
+    for verdict in failures:
+        groups[verdict.check.name, verdict.check.ground, verdict.check.cause].append(verdict)
+    merged = []
+    for first, *others in groups.values():
+        if len(others) < 2:
+            merged += [first, *others]
+        else:
+            summary = f"{first.check.summary} The same goes for {', '.join(v.check.field for v in others[:6])}."
+            merged.append(
+                replace(first, check=replace(first.check, summary=summary))
+                if others[0].check.field != first.check.field
+                else first
+            )
+    return merged
 
 
 class Session:
@@ -101,7 +121,7 @@ class Session:
         finally:  # what was found counts even if the service has died since
             history = outcomes + removals
             for index, outcome in enumerate(history):
-                for verdict in outcome.failures:
+                for verdict in _merged(outcome.failures):
                     await self.findings.consider(verdict, history[: index + 1], self.tape, title, source)
             self.tape.forget(spent + removals)
 

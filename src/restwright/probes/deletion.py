@@ -1,14 +1,15 @@
 """Deleted means gone: from every view, for later writes, and with its children."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from restwright.discovery import Client, Instance, Resource
+from restwright.discovery import Client, Draft, Instance, Resource
 from restwright.discovery.views import View, kinds, view
 from restwright.probes.case import Case, a, expect
 from restwright.probes.phrases import quote
-from restwright.probes.writing import settle, volatile
+from restwright.probes.read_back import settle
+from restwright.probes.writing import volatile
 from restwright.runner import Episode, Outcome
-from restwright.scenario import Ground
+from restwright.scenario import Ground, literal
 from restwright.spec import Operation
 
 _SOFT = (
@@ -22,6 +23,7 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     if not client.works(resource.delete):
         return
     yield Case(f"A deleted {resource.label} is gone", _gone(client, resource), resource, 0)
+    yield Case(f"Deleting {a(resource)} leaves the others alone", _bystander(client, resource), resource, 2)
     for update in filter(client.works, resource.updates):
         if update not in resource.creators and "201" not in update.responses and not quote(_UPSERT, update.prose):
             yield Case(
@@ -56,10 +58,17 @@ def remove(client: Client, instance: Instance) -> Episode[View | None]:
     return seen if (yield seen.step).holds(absent(seen)) else None
 
 
-def remove_and_verify(client: Client, instance: Instance, before: list[View]) -> Episode[Outcome | None]:
+def remove_and_verify(
+    client: Client, instance: Instance, before: list[View], adjust: Callable[[Draft], None] | None = None
+) -> Episode[Outcome | None]:
     resource = instance.resource
-    if not resource.delete or not (deleted := (yield from client.call(resource.delete, instance))) or not deleted.ok:
+    if not resource.delete or (draft := (yield from client.draft(resource.delete, instance))) is None:
         return None
+    if adjust:
+        adjust(draft)
+    if not (deleted := (yield draft.step)).ok:
+        return None
+    instance.after.append(deleted.name)
     soft, first = quote(_SOFT, resource.delete.prose), None
     for earlier in before:
         if (seen := (yield from view(client, instance, earlier.kind, stem="after"))) is None:
@@ -100,6 +109,34 @@ def _gone(client: Client, resource: Resource) -> Episode[None]:
         yield from client.call(resource.delete, instance, stem="delete_again")  # any answer but a crash is right
 
 
+def _bystander(client: Client, resource: Resource) -> Episode[None]:
+    kept = yield from client.create(resource)
+    doomed = kept and (
+        yield from client.create(resource, {r: i for r, i in kept.context.items() if r in resource.ancestors})
+    )
+    if (
+        not kept
+        or not doomed
+        or not resource.delete
+        or (before := (yield from view(client, kept, stem="before"))) is None
+    ):
+        return
+    yield before.step
+    deleted = yield from client.call(resource.delete, doomed)
+    if deleted and kept.keys != doomed.keys and (after := (yield from view(client, kept, stem="after"))):
+        distinct = f"{literal(kept.keys)} != {literal(doomed.keys)}"
+        summary = f"Deleting one {resource.label} removed another."
+        expect(
+            after.step,
+            "bystander-changed",
+            after.shows,
+            summary,
+            given=f"{distinct} and {survival_is_clear(before, deleted, after)}",
+            blame=resource.delete,
+        )
+        yield after.step
+
+
 def _stays_gone(client: Client, resource: Resource, update: Operation) -> Episode[None]:
     instance = yield from client.create(resource)
     draft = instance and (yield from client.draft(update, instance))
@@ -126,6 +163,8 @@ def _orphan(client: Client, resource: Resource, child: Resource) -> Episode[None
     if not parent or not instance:
         return
     parent.after.append(instance.name)
+    creator = client.creator(child)
+    late = creator and (yield from client.draft(creator, parent, stem="late"))
     gone = yield from remove(client, parent)
     nested = any(slot.resource is resource for slot in child.slots)
     if gone and nested and (seen := (yield from view(client, instance, "item", stem="after"))):
@@ -140,3 +179,19 @@ def _orphan(client: Client, resource: Resource, child: Resource) -> Episode[None
             field=child.name,
         )
         yield seen.step
+    if (
+        gone
+        and late
+        and any(slot.resource is resource for slot in client.graph.slots[late.operation])
+        and late.operation.method == "POST"
+    ):
+        summary = f"{a(child).capitalize()} can be added to a deleted {resource.label}."
+        expect(
+            late.step,
+            "dangling-reference",
+            f"{late.name}.refused",
+            summary,
+            given=f"{absent(gone)} and {late.name}.status < 500",
+            field=resource.name,
+        )
+        yield late.step

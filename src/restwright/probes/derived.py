@@ -102,6 +102,10 @@ def _read(sentence: str, schema: Schema, others: list[str]) -> str | None:
         r"^(always )?(equals?( to)?|is|calculated as|computed as) ", "", sentence.lower().rstrip(".").replace("`", "")
     )
     lists = {name: child.items for name, child in schema.properties.items() if child.type == "array"}
+    if match := re.fullmatch(r"(?:the )?(?:number of )?(?:days|nights) (?:between|from) (.+) (?:and|to) (.+)", text):
+        dates = [name for name, child in schema.properties.items() if child.get("format") == "date"]
+        start, end = (field_named(part, dates) for part in match.groups())
+        return f"date({at('{}', [end])}) - date({at('{}', [start])})" if start and end else None
     if match := re.match(r"(?:the )?(?:sum|total) of (?:all )?(?:of )?(?:the )?([^,]+)", text):
         terms = [field_named(part, others) for part in re.split(r",? and |, ", text[match.start(1) :])]
         if len(terms) > 1 and all(terms):

@@ -164,9 +164,22 @@ def _apply(client: Client, resource: Resource, filters: list[Filter]) -> Episode
 
 def expect_total(client: Client, resource: Resource, step: Step) -> None:
     if (shape := client.memory.traits[resource].listing) and shape.total:
+        # A total that is too high may only mean that the page size was clamped, if there is one.
+        longest = client.memory.traits[resource].longest_page
+        clamp = (
+            f"len({step.name}.items) < {longest} or number({at(step.name, shape.total)}) <= len({step.name}.items)"
+            if shape.size
+            else "true"
+        )
         claim = f"number({at(step.name, shape.total)}) == len({step.name}.items)"
         summary = f"The {shape.total[-1]} differs from the number of records on all pages."
-        expect(step, "wrong-count", claim, summary, given=f"{step.name}.complete and len({step.name}.sizes) == 1")
+        expect(
+            step,
+            "wrong-count",
+            claim,
+            summary,
+            given=f"{step.name}.complete and len({step.name}.sizes) == 1 and ({clamp})",
+        )
 
 
 def _search(client: Client, resource: Resource, one: Filter) -> Episode[None]:
@@ -181,7 +194,7 @@ def _search(client: Client, resource: Resource, one: Filter) -> Episode[None]:
     terms += [
         (ref(f"lower({text})"), s) for s in [quote(r"case.insensitive|(ignor\w+|any|regardless of) case", said)] if s
     ]
-    terms += [(STEM, s) for s in [quote(r"substring|partial|contain", said)] if s]
+    terms += [(STEM[1:], s) for s in [quote(r"substring|partial|contain", said)] if s]
     for term, promise in terms:
         if (step := (yield from listing(client, resource, "found", {name: term}))) is None:
             return

@@ -13,7 +13,7 @@ from restwright.probes.writing import STATE_WORDS, record_schema, volatile
 from restwright.runner import Episode
 from restwright.scenario import at
 from restwright.spec import Operation
-from restwright.words import mentions, noun, snake, vocabulary, words
+from restwright.words import mentions, noun, snake, vocabulary
 
 _MAX_MOVES = 8
 _MAX_WALKS = 10
@@ -62,18 +62,6 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
                 resource,
                 1 if walk < 5 else 3,
             )
-    for closing in filter(client.works, [resource.delete, *resource.actions]):
-        if closing and (
-            closing is resource.delete
-            or mentions(client.graph.shapes[closing][-1], {"archive", "close", "lock", "freeze"})
-        ):
-            yield Case(
-                f"After {closing.name}, documented refusals hold", _closed(client, resource, closing), resource, 2
-            )
-    for action, inverse in _inverse_pairs(client, resource):
-        yield Case(
-            f"{inverse.name} undoes {action.name}", _there_and_back(client, resource, action, inverse), resource, 2
-        )
 
 
 def _moves(client: Client, resource: Resource) -> Iterator[Move]:
@@ -130,12 +118,13 @@ def _walk(client: Client, chart: Chart) -> Episode[None]:
         route += [move] * (reached != state)
         if isinstance(reached, str) and reached not in chart.routes and len(chart.routes) < _MAX_MOVES:
             chart.routes[reached] = list(route)
-            yield from _look_around(client, instance)
-            before = (yield from view(client, instance, stem="before")) or before
+            before = (yield from _look_around(client, chart, instance, before, reached)) or before
             reached = (yield before.step).value(at(before.record, [chart.field]))
         state = reached
-    if chart.resource.delete:
-        yield from remove_and_verify(client, instance, [before])
+    if chart.resource.delete and isinstance(state, str):
+        yield from remove_and_verify(
+            client, instance, [before], lambda draft: _expect_ban(client, chart, draft, before, state)
+        )
 
 
 def _ban(client: Client, chart: Chart, state: str, move: Move) -> str:
@@ -158,7 +147,12 @@ def _try(
     what = f"be moved to {move.target}" if move.target else f"take the action {verb}"
     control = f"{then} == {state!r} and {step}.status < 500"
     banned = f"{a(chart.resource).capitalize()} that is {state} can still {what}."
-    if ban := _ban(client, chart, state, move):
+    ban = _ban(client, chart, state, move)
+    # Answering a repeat with a harmless 200 is common, whatever the prose says, unless a refusal is documented for it.
+    harmless = chart.routes.get(state, [])[-1:] == [move] and not quote(
+        r"already|not |twice|again", *refusals(move.operation)
+    )
+    if ban and not harmless:
         expect(
             draft.step,
             "forbidden-transition",
@@ -204,7 +198,20 @@ def _try(
                 blame=move.operation,
                 field=chart.field,
             )
-        if not ban and not move.target and state.lower() in _FINAL and not mentions(verb, _REVIVES):
+        if ban and harmless:
+            claim = f"changed({after.record}, {before.record}, {volatile(client, chart.resource)!r}) == []"
+            expect(
+                after.step,
+                "forbidden-transition",
+                claim,
+                banned,
+                given=f"{control} and {shown}",
+                ground="prose",
+                blame=move.operation,
+                field=f"when {state}",
+                quote=ban,
+            )
+        elif not ban and not move.target and state.lower() in _FINAL and not mentions(verb, _REVIVES):
             expect(
                 after.step,
                 "forbidden-transition",
@@ -218,106 +225,49 @@ def _try(
     return after, (yield after.step).value(now)
 
 
-def _look_around(client: Client, instance: Instance) -> Episode[None]:
-    """Read whatever shows the record in its new state, and update it, for the checks that see every exchange."""
-    resource = instance.resource
-    reads = [resource.listing, *resource.views[:3], *(resource.parent.views[:3] if resource.parent else [])]
-    for operation in filter(client.works, [*reads, *resource.updates[:1]]):
-        if operation and not any(mentions(f.name, STATE_WORDS) and f.required for f in client.graph.fields(operation)):
-            yield from client.call(operation, instance)
-
-
-def _closed(client: Client, resource: Resource, closing: Operation) -> Episode[None]:
-    """A record that is archived or closed refuses the writes that are documented to fail for that reason."""
-    writes = [
-        *resource.updates,
-        *resource.actions,
-        *(c for child in client.graph.children(resource) for c in child.creators[:1]),
-    ]
-    writes = [
-        op
-        for op in writes
-        if op is not closing and client.works(op) and quote(r"\b(is|was|been) \w+ed\b", *refusals(op))
-    ]
-    instance = (yield from client.create(resource)) if writes else None
-    if not instance or (before := (yield from view(client, instance, stem="before"))) is None:
-        return
-    old = (yield before.step).value(before.record)
-    yield from client.call(closing, instance)
-    if (after := (yield from view(client, instance, stem="closed"))) is None:
-        return
-    new = (yield after.step).value(after.record)
-    for key, value in new.items() if isinstance(new, dict) and isinstance(old, dict) and after.kind == "item" else ():
-        word = (
-            words(key)[-1] if value is True else value if isinstance(value, str) and snake(key) in STATE_WORDS else ""
+def _expect_ban(client: Client, chart: Chart, draft: Draft, before: View, state: str) -> None:
+    """An update or a removal may be ruled out in a state too."""
+    if ban := _ban(client, chart, state, Move(draft.operation)):
+        verb = "deleted" if draft.operation is chart.resource.delete else "changed"
+        summary = f"{a(chart.resource).capitalize()} that is {state} can still be {verb}."
+        control = f"{at(before.record, [chart.field])} == {state!r} and {draft.name}.status < 500"
+        expect(
+            draft.step,
+            "forbidden-transition",
+            f"{draft.name}.refused",
+            summary,
+            given=control,
+            ground="prose",
+            field=f"when {state}",
+            quote=ban,
         )
-        for operation in writes if word.isalpha() and value != old.get(key) else ():
-            ban = quote(rf"\b{resource.label} (is|was|has been) {word}\b", *refusals(operation))
-            if ban and (draft := (yield from client.draft(operation, instance))):
-                control = f"{at(after.record, [key])} == {value!r} and {draft.name}.status < 500"
-                expect(
-                    draft.step,
-                    "forbidden-transition",
-                    f"{draft.name}.refused",
-                    f"{a(resource).capitalize()} that is {word} still takes this write.",
-                    given=control,
-                    ground="prose",
-                    field=f"when {word}",
-                    quote=ban,
-                )
-                yield draft.step
 
 
-def _inverse_pairs(client: Client, resource: Resource) -> Iterator[tuple[Operation, Operation]]:
-    opposites = {
-        "enable": "disable",
-        "activate": "deactivate",
-        "pause": "resume",
-        "close": "reopen",
-        "archive": "restore",
-    }
-    actions = {(client.graph.shapes[op][-1], op.method == "DELETE"): op for op in resource.actions if client.works(op)}
-    for (verb, deletes), action in actions.items():
-        candidates = ((f"un{verb}", False), (opposites.get(verb, ""), False), (verb, True))
-        if (
-            not deletes
-            and not action.body_required
-            and (inverse := next(filter(None, map(actions.get, candidates)), None))
-        ):
-            yield action, inverse
-
-
-def _there_and_back(client: Client, resource: Resource, action: Operation, inverse: Operation) -> Episode[None]:
-    if (instance := (yield from client.create(resource))) is None:
-        return
-    looks: list[tuple[View, dict[str, object]]] = []
-    for operation in (None, action, inverse):
+def _look_around(client: Client, chart: Chart, instance: Instance, before: View, state: str) -> Episode[View | None]:
+    """Read whatever shows the record in its new state, and update it. Returns the next view of it, not yet sent."""
+    resource = chart.resource
+    reads = [resource.listing, *resource.views[:3], *(resource.parent.views[:3] if resource.parent else [])]
+    for operation in filter(client.works, reads):
         if operation:
-            draft = yield from _draft(client, Move(operation), instance)
-            if not draft or not (yield draft.step).ok:
-                return
-            instance.after.append(draft.name)
-        if (seen := (yield from view(client, instance))) is None:
-            return
-        for key, value in looks[0][1].items() if operation is inverse else ():
-            if (
-                isinstance(value, bool | int)
-                and looks[1][1].get(key) != value
-                and key not in volatile(client, resource)
-            ):
-                then = at(looks[0][0].record, [key])
-                control = f"{instance.after[-1]}.ok and {seen.shows} and {at(looks[1][0].record, [key])} != {then}"
-                summary = f"Undoing the action does not restore {key}."
-                expect(
-                    seen.step,
-                    "not-restored",
-                    f"{at(seen.record, [key])} == {then}",
-                    summary,
-                    given=control,
-                    ground="consistency" if isinstance(value, bool) else "guess",
-                    blame=inverse,
-                    field=key,
-                )
-        if not isinstance(record := (yield seen.step).value(seen.record), dict):
-            return
-        looks.append((seen, record))
+            yield from client.call(operation, instance)
+    update = next((op for op in resource.updates if op.method == "PATCH" and client.works(op)), None)
+    draft = update and (yield from client.draft(update, instance))
+    if not draft or chart.field in str(draft.step.body):
+        return (yield from view(client, instance, stem="before"))
+    _expect_ban(client, chart, draft, before, state)
+    instance.after += [draft.name] * (yield draft.step).ok
+    if after := (yield from view(client, instance, stem="before")):
+        now, then = (at(seen.record, [chart.field]) for seen in (after, before))
+        # An edit may well send a record back for approval, so this is only asked.
+        summary = f"An update that did not mention {chart.field} changed it."
+        expect(
+            after.step,
+            "update-clobbers",
+            f"{now} == {then}",
+            summary,
+            given=f"{draft.name}.ok and {after.shows}",
+            ground="guess",
+            blame=update,
+            field=chart.field,
+        )
+    return after

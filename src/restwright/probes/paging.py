@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from restwright.discovery import Client, Resource
-from restwright.discovery.lists import Listing
+from restwright.discovery.lists import Listing, learn_listing
 from restwright.probes.case import Case, expect
 from restwright.probes.filters import expect_total
 from restwright.probes.seeds import listing
@@ -16,7 +16,7 @@ _MAX_PAGES = 8
 
 def cases(client: Client, resource: Resource) -> Iterator[Case]:
     traits = client.memory.traits[resource]
-    if traits.listed and traits.listing and (traits.listing.size or traits.listing.total):
+    if traits.listing and (traits.listing.size or traits.listing.total):
         yield Case(
             f"Pages of {resource.label} records add up to the whole list",
             _pages(client, resource, traits.listing),
@@ -30,12 +30,23 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
         return
     expect_total(client, resource, step)
     whole = yield step
+    if shape.total and whole.view.get("items") == [] and (step := (yield from listing(client, resource, "empty"))):
+        claim, summary = (
+            f"number({at(step.name, shape.total)}) == 0",
+            "The first page is empty, although there are matches.",
+        )
+        expect(step, "page-gap", claim, summary, given=f"{step.name}.items == []")
+        yield step
     if not shape.size or not whole.view.get("items"):
         return
     size = max(2, min(len(whole.view["items"]) // 4, 10), int(shape.size.schema.get("minimum", 1)))
     if (step := (yield from listing(client, resource, "paged", {shape.size.name: size}))) is None:
         return
     step.pages = replace(shape.paging, size=size, max_pages=_MAX_PAGES)
+    if shape.paging.kind == "none" and resource.listing:  # a link to the next page shows only when there is one
+        first = yield replace(step, name=client.name("page"), pages=None)
+        shape = (first.exchange and learn_listing(resource.listing, first.exchange, resource.name)) or shape
+        step.pages = replace(shape.paging, size=size, max_pages=_MAX_PAGES)
     if shape.paging.kind == "number":  # some services page only when they are given a page
         step.query[shape.paging.parameter] = shape.paging.first
     paged, key = step.name, client.memory.traits[resource].identity
@@ -47,6 +58,7 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
         f"A page has more records than {shape.size.name} allows.",
         field=shape.size.name,
     )
+    skipped = f"[{at('item', [key])} for item in {whole.name}.items if {at('item', [key])} not in {ids}]"
     if shape.paging.kind != "none":
         expect(
             step,
@@ -55,7 +67,6 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
             "A record appears on more than one page.",
             given=f"max({paged}.sizes) <= {size}",
         )
-        skipped = f"[{at('item', [key])} for item in {whole.name}.items if {at('item', [key])} not in {ids}]"
         expect(
             step,
             "page-gap",
@@ -64,6 +75,15 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
             given=f"{paged}.complete",
         )
     if shape.total:
+        claim = f"number({at(paged, shape.total)}) == len(distinct({ids}))"
+        summary = f"The {shape.total[-1]} differs from the number of records on all pages."
+        expect(
+            step,
+            "wrong-count",
+            claim,
+            summary,
+            given=f"{paged}.complete and {skipped} == []" if shape.paging.kind != "none" else "false",
+        )
         claim = f"number({at(paged, shape.total)}) == number({at(whole.name, shape.total)})"
         expect(step, "wrong-count", claim, f"The {shape.total[-1]} changes with the page size.")
     yield step

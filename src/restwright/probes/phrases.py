@@ -29,5 +29,5 @@ def refusals(operation: Operation) -> list[str]:
 
 def field_named(phrase: str, names: Iterable[str]) -> str | None:
     """`the line totals` is `line_total`."""
-    wanted = "_".join(word for word in noun(phrase).split("_") if word not in _FILLERS)
-    return next((name for name in names if noun(name) == wanted), None)
+    wanted = "".join(word for word in noun(phrase).split("_") if word not in _FILLERS)
+    return next((name for name in names if noun(name).replace("_", "") == wanted), None)

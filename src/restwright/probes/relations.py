@@ -46,6 +46,11 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
             ):
                 title = f"{operation.name} refuses a {field.name} of another {target.parent.label}"
                 yield Case(title, _foreign(client, resource, operation, field, target, promise), resource, 2)
+    direct = set(client.graph.references(creator).values())
+    for target in dict.fromkeys(client.graph.referents(creator)):
+        if target not in direct and client.works(target.delete) and target in client.memory.traits:
+            title = f"{creator.name} refuses a part that names a deleted {target.label}"
+            yield Case(title, _dangling_part(client, creator, target), resource, 1)
     yield Case(f"The Location of a new {resource.label} leads to it", _location(client, resource), resource, 3)
 
 
@@ -166,6 +171,18 @@ def _dangling(
     ):
         expect_untouched(after, before, others, step, operation)
         yield after.step
+
+
+def _dangling_part(client: Client, creator: Operation, target: Resource) -> Episode[None]:
+    doomed = yield from client.create(target)
+    draft = doomed and (yield from client.draft(creator, doomed, stem="dangling"))
+    if doomed and draft and f"{doomed.name}." in str(draft.step.body) and (gone := (yield from remove(client, doomed))):
+        summary, control = (
+            f"A part that names a deleted {target.label} was accepted.",
+            f"{absent(gone)} and {draft.name}.status < 500",
+        )
+        expect(draft.step, "dangling-reference", f"{draft.name}.refused", summary, given=control, field=target.name)
+        yield draft.step
 
 
 def _takes_a_living_one(

@@ -8,12 +8,14 @@ from restwright.discovery.fields import Place, envelope_of
 from restwright.discovery.views import kinds, view
 from restwright.probes.case import Case, a, expect
 from restwright.probes.deletion import remove_and_verify
-from restwright.probes.writing import create_with, data_fields, read_back, record_schema, write
+from restwright.probes.read_back import read_back
+from restwright.probes.writing import STATE_WORDS, create_with, data_fields, record_schema, write
 from restwright.runner import Episode
 from restwright.scenario import Ground, at
 from restwright.spec import Operation, is_json
 from restwright.values import edge_values
 from restwright.values.strings import is_identifying
+from restwright.words import mentions
 
 _EDGE_ROWS = 4
 
@@ -101,6 +103,8 @@ def _read_only(client: Client, resource: Resource, operation: Operation) -> Epis
                 if field.schema.type in ("integer", "number")
                 else client.values.other(field.schema, field.name, usual)
             )
+            if field.schema.enum:  # a state moves on by itself, but hardly straight to the last one
+                value = field.schema.enum[-1] if len(field.schema.enum) > 2 and field.schema.enum[-1] != usual else None
             values |= {} if value is None else {field.place: value}
     if not values or not operation.body:
         return
@@ -111,21 +115,16 @@ def _read_only(client: Client, resource: Resource, operation: Operation) -> Epis
         seen := (yield from view(client, instance))
     ):
         for field in (field for field in fields if field.place in values):
+            echoed = written.outcome.value(at(f"{written.name}.body", (*(traits.envelope or ()), field.name)))
             summary = f"The read-only {field.name} took the value that the client sent."
             claim = f"{at(seen.record, [field.name])} != {written.sent(field)}"
-            # An enum or a flag may move to the same value by itself.
-            ground: Ground = (
-                "guess"
-                if field.schema.enum and operation in resource.updates and len(field.schema.enum) < 3
-                else "schema"
-            )
             expect(
                 seen.step,
                 "read-only-written",
                 claim,
                 summary,
                 given=f"{written.name}.ok and {seen.shows}",
-                ground=ground,
+                ground="guess" if mentions(field.name, STATE_WORDS) and echoed != values[field.place] else "schema",
                 blame=operation,
                 field=field.name,
             )

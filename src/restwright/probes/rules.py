@@ -13,10 +13,12 @@ from restwright.runner import Episode
 from restwright.scenario import MISSING, Ground, at, ref
 from restwright.spec import Operation
 from restwright.values import RelativeDate
-from restwright.values.strings import date_kind
+from restwright.values.strings import date_kind, is_identifying
 from restwright.words import noun, snake, words
 
 _UNIQUE = r"(?<!not )(?<!non-)(?<!not be )(?<!necessarily )(?<!need not be )\bunique\b(?! (id|identifier))"
+_UNIQUE += r"|\bno two\b|must not (already )?exist|cannot be (reused|duplicated)"
+_USUALLY_UNIQUE = ("username", "login", "sku")
 _TAKEN = r"taken|in use|already|exists|duplicate"
 _OPPOSITES = {
     "start": ("end", "due", "finish"),
@@ -44,7 +46,7 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
         if (
             field.schema.type == "string"
             and not field.schema.enum
-            and (promise or is_key or snake(field.name) in ("username", "login", "sku"))
+            and (promise or is_key or (field.required and is_identifying(field.name, field.schema)))
         ):
             yield Case(
                 f"No two {resource.label} records have the same {field.name}",
@@ -114,6 +116,8 @@ def _unique(
         field=field.name,
         quote=promise,
     )
+    if not (promise or is_key or snake(field.name) in _USUALLY_UNIQUE):
+        draft.step.checks.clear()  # either answer is right, but a unique index often answers with a crash
     enforced = (yield draft.step).refused
     for update in filter(client.works, resource.updates if not is_key and (enforced or promise) else []):
         twin_field = next((f for f in data_fields(client, update) if f.name == field.name), None)

@@ -85,4 +85,8 @@ def listing(client: Client, resource: Resource, stem: str, query: dict[str, Any]
 def everything(client: Client, resource: Resource) -> Episode[Outcome | None]:
     step = yield from listing(client, resource, "everything")
     outcome = (yield step) if step else None
-    return outcome if outcome and outcome.view.get("items") else None
+    if not outcome or not outcome.view.get("items"):
+        return None
+    traits = client.memory.traits[resource]
+    traits.longest_page = max(traits.longest_page, *outcome.view["sizes"])
+    return outcome

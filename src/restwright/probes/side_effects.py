@@ -22,7 +22,7 @@ _PROMISE = r"\b(back (in|to|into)|restor|releas|refund|restock|credit(ed|s)|free
 
 def cases(client: Client, resource: Resource) -> Iterator[Case]:
     creator = client.creator(resource)
-    if creator and (resource.parent or any(f.required for f in client.graph.references(creator))):
+    if creator and (resource.parent or client.graph.referents(creator)):
         undoing = [action for action in resource.actions if mentions(client.graph.shapes[action][-1], _UNDOES)]
         for undo in filter(client.works, [*undoing, resource.delete]):
             if undo:

@@ -1,6 +1,7 @@
 """Lists come in the order that was asked for."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -62,6 +63,17 @@ def _sorted(client: Client, resource: Resource, query: dict[str, Any], field: st
     usual, value = client.memory.traits[resource].sample[field], at("item", [field])
     if (step := (yield from listing(client, resource, "ordered", query))) is None:
         return
+    shape = client.memory.traits[resource].listing
+    if (
+        shape
+        and shape.size
+        and step.pages
+        and step.pages.kind != "none"
+        and order == "descending"
+        and shape.size.schema.accepts(3)
+    ):
+        # Sorting each page on its own shows only across pages.
+        step.query[shape.size.name], step.pages = 3, replace(step.pages, size=3, max_pages=4)
     if is_number(usual):
         keys = f"[{value} for item in {step.name}.items if {value} not in [null, missing]]"
     elif isinstance(usual, str) and usual[:4].isdecimal() and usual[4:5] == "-":

@@ -8,6 +8,7 @@ from restwright.discovery import Client, Field, Instance, Resource
 from restwright.discovery.views import View, kinds, view
 from restwright.probes.case import Case, a, expect
 from restwright.probes.phrases import quote
+from restwright.probes.read_back import read_back
 from restwright.probes.round_trips import edge_row
 from restwright.probes.writing import (
     STATE_WORDS,
@@ -15,7 +16,6 @@ from restwright.probes.writing import (
     data_fields,
     is_readable,
     new_values,
-    read_back,
     volatile,
     write,
 )
