@@ -37,6 +37,7 @@ def run(
 
     Raises `RestwrightError` for a bad document or setting.
     """
+    include, exclude = ([patterns] if isinstance(patterns, str) else patterns for patterns in (include, exclude))
     limits = {"max_requests": max_requests, "max_time": max_time}
     settings = load_config(config, url=url, base_path=base_path, writes=writes, seed=seed, **limits)
     return run_with(

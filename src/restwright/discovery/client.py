@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import count
-from typing import Any
+from typing import Any, TypeGuard
 
 from restwright.discovery import borrowing
 from restwright.discovery.creations import possible_creations
@@ -49,7 +49,7 @@ class Client:
             self._effects[operation] = self.graph.effect(operation)
         return self._effects[operation]
 
-    def works(self, operation: Operation | None) -> bool:
+    def works(self, operation: Operation | None) -> TypeGuard[Operation]:
         return operation is not None and self.memory.recipes[operation].proven
 
     def creator(self, resource: Resource) -> Operation | None:

@@ -194,7 +194,7 @@ class Graph:
         for start in range(len(stem)):  # `source_account_id` names an account
             resource = self.named("_".join(stem[start:]), shape) if keyed or not start else None
             # In an action on one wallet, `wallet_id` is another wallet. In a creation or an update it is its own key.
-            other = start > 0 or (operation not in self.creates and shape[-1] != HOLE)
+            other = start > 0 or (operation not in self.creates and shape[-1:] != (HOLE,))
             if resource and (resource is not own or (input.looks_like_id and other)):
                 return resource
         return None

@@ -207,7 +207,7 @@ class Reach:
                 key=lambda op: -shared_prefix(graph.shapes[op], shape),
             )
             close = [op for op in nearby if shared_prefix(graph.shapes[op], shape) > len(subject.shape)]
-            found += close or (nearby if shape[-1] != HOLE and not graph.is_read(operation) else [])
+            found += close or (nearby if shape[-1:] != (HOLE,) and not graph.is_read(operation) else [])
         for resource in self._needs(operation)[::-1][:2] if not graph.is_read(operation) else ():
             found += [creator for child in graph.children(resource)[:2] for creator in child.creators[:1]]
         usable = [

@@ -188,6 +188,8 @@ class Run:
         if self._stop and self._stop.detail:
             yield f"whatever was still to come ({self._stop.detail.rstrip('.')})"
         yield from session.runner.transport.gaps()
+        undecided = (rule.name for rule in self._rules.rule if rule.name not in session.decided_rules)
+        yield from (f"rule “{name}” (it never gave a verdict)" for name in undecided)
         if (users := len(session.runner.users.names)) < 2:
             yield f"access between users ({'one user' if users else 'no user'} configured)"
         writes = Counter(session.graph.is_read(operation) for operation in session.graph.operations.values())[False]

@@ -63,6 +63,7 @@ class Session:
         self.findings = Findings(runner, self.graph, config, rules, emit)
         self.tape = Tape()
         self.passed: dict[str, Scenario] = {}
+        self.decided_rules: set[str] = set()  # the invariants that passed or failed at least once
         self.not_checked: list[str] = []
         self.model_usage: dict[str, object] = {}  # becomes the report's `model`
         self._fixtures: list[Outcome] = []
@@ -120,6 +121,12 @@ class Session:
             removals = await self.runner.undo(spent, self.tape)
         finally:  # what was found counts even if the service has died since
             history = outcomes + removals
+            self.decided_rules |= {
+                v.check.field
+                for o in history
+                for v in o.verdicts
+                if v.check.name == "rule" and v.result != "inconclusive"
+            }
             for index, outcome in enumerate(history):
                 for verdict in _merged(outcome.failures):
                     await self.findings.consider(verdict, history[: index + 1], self.tape, title, source)

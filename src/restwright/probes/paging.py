@@ -39,8 +39,9 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
         yield step
     if not shape.size or not whole.view.get("items"):
         return
+    limit = shape.size.name
     size = max(2, min(len(whole.view["items"]) // 4, 10), int(shape.size.schema.get("minimum", 1)))
-    if (step := (yield from listing(client, resource, "paged", {shape.size.name: size}))) is None:
+    if (step := (yield from listing(client, resource, "paged", {limit: size}))) is None:
         return
     step.pages = replace(shape.paging, size=size, max_pages=_MAX_PAGES)
     if shape.paging.kind == "none" and resource.listing:  # a link to the next page shows only when there is one
@@ -55,8 +56,8 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
         step,
         "page-too-long",
         f"max({paged}.sizes) <= {size}",
-        f"A page has more records than {shape.size.name} allows.",
-        field=shape.size.name,
+        f"A page has more records than {limit} allows.",
+        field=limit,
     )
     skipped = f"[{at('item', [key])} for item in {whole.name}.items if {at('item', [key])} not in {ids}]"
     if shape.paging.kind != "none":

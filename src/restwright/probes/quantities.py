@@ -26,7 +26,7 @@ _ADDS = r"\b(add|subtract|deduct|take)s? (?:the )?`?(\w+)`? (?:to|from) (?:the |
 def cases(client: Client, resource: Resource) -> Iterator[Case]:
     creator = client.creator(resource)
     for operation in filter(client.works, dict.fromkeys([creator, *resource.updates, *resource.actions])):
-        for field in data_fields(client, operation) if operation else ():
+        for field in data_fields(client, operation):
             for value, promise in _beyond_bounds(field):
                 title = f"{operation.name} refuses {value} for {field.name}"
                 yield Case(title, _out_of_bounds(client, resource, operation, field, value, promise), resource, 2)
