@@ -1,6 +1,6 @@
 """Amplify one happy-path test without a model, then run the result unedited on a fresh service.
 
-python -m benchmarks.amplify PRACTICE_FOLDER [--service NAME] [--users 2]
+python -m benchmarks.amplify PRACTICE_FOLDER [--service NAME] [--users 2] [--writes any]
 """
 
 import json
@@ -60,7 +60,7 @@ def _fresh(name: str, practice: Path, scratch: Path) -> Iterator[Service]:
         yield service
 
 
-def _measure(name: str, practice: Path, users: int, seed: int, folder: Path) -> dict:
+def _measure(name: str, practice: Path, users: int, options: list[str], folder: Path) -> dict:
     _, login, path, body = _SUBJECTS[name]
     (folder / "tests").mkdir(parents=True)
     with _fresh(name, practice, folder) as service:
@@ -71,7 +71,7 @@ def _measure(name: str, practice: Path, users: int, seed: int, folder: Path) -> 
             source += f'    assert requests.get(f"{{BASE}}{path}", **{second}).ok\n'
         (folder / "tests/test_seed.py").write_text(source)
         command = [sys.executable, "-m", "restwright", "amplify", service.document, "--tests", "tests", "--out", "new"]
-        command += ["--runner", sys.executable, "--seed", str(seed), "--json", "summary.json"]
+        command += ["--runner", sys.executable, *options, "--json", "summary.json"]
         command += [f"--exclude={pattern}" for pattern in service.exclude]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if not (folder / "summary.json").exists():
@@ -87,15 +87,18 @@ def _measure(name: str, practice: Path, users: int, seed: int, folder: Path) -> 
 @click.option("--service", "names", multiple=True, type=click.Choice(list(_SUBJECTS)), help="By default all.")
 @click.option("--users", type=click.IntRange(1, 2), default=1, help="How many users the one test acts as.")
 @click.option("--seed", default=1)
+@click.option("--writes", type=click.Choice(["own", "any"]), default="own")
 @click.option("--keep", type=click.Path(resolve_path=True, path_type=Path), help="Leave the suites in this new folder.")
-def main(practice: Path, names: tuple[str, ...], users: int, seed: int, keep: Path | None) -> None:
+def main(practice: Path, names: tuple[str, ...], users: int, seed: int, writes: str, keep: Path | None) -> None:
     """PRACTICE is the folder that holds shop.py, tracker.py and library.py."""
     machine.unwind_on_termination()
     columns = ["Service", *CRITERIA, "generated", "kept", "on fresh state", "requests", "seconds"]
     click.echo(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     with TemporaryDirectory() as scratch:
         for name in names or _SUBJECTS:
-            result = _measure(name, practice, users, seed, (keep or Path(scratch)) / name)
+            result = _measure(
+                name, practice, users, [f"--seed={seed}", f"--writes={writes}"], (keep or Path(scratch)) / name
+            )
             shares = [
                 " → ".join(f"{100 * counts['covered'] // counts['total']}%" for counts in pair if counts["total"])
                 for pair in ((result["before"][criterion], result["after"][criterion]) for criterion in CRITERIA)

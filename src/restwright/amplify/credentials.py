@@ -15,11 +15,12 @@ from restwright.runner.guard import leaves
 from restwright.runner.secrets import Secrets
 from restwright.scenario import Exchange
 from restwright.suites import Logins
+from restwright.suites.python import formatted
 from restwright.suites.recording import CREDENTIAL_HEADER
 
 _SCHEME = re.compile(r"(?:bearer|basic|token) ", re.I)
 _PUBLIC = re.compile(r"user(_?name)?|login|e?mail|name|grant_type|scope|client_?id|.*(tenant|version).*", re.I)
-_CONTEXT = 40  # characters before a value, by which it is found again
+_CONTEXT = 24  # characters before a value, by which it is found again
 _LOOKUP = '''
 
 def _borrow(variable, path, pattern, index):
@@ -30,6 +31,21 @@ def _borrow(variable, path, pattern, index):
             os.environ[variable] = value
 
 '''
+_JAVA_LOOKUP = """
+    /** Unless the variable is set, read the credential from the existing suite, so that it is not copied here. */
+    private static void borrow(String variable, String path, String pattern, int index) {
+        if (System.getenv(variable) != null || System.getProperty(variable) != null) {
+            return;
+        }
+        try {
+            var source = new String(java.nio.file.Files.readAllBytes(java.nio.file.Path.of(path)), "UTF-8");
+            var found = java.util.regex.Pattern.compile(pattern).matcher(source).results().skip(index);
+            found.findFirst().ifPresent(match -> System.setProperty(variable, match.group(1)));
+        } catch (java.io.IOException moved) {
+            // The first test that needs the variable asks for it.
+        }
+    }
+"""
 _SIGN_UP = '''
 
 @pytest.fixture(scope="session", autouse=True)
@@ -96,7 +112,7 @@ class Credentials:
                 for other in filter(None, self.values.values()):
                     before = before.rpartition(other)[2]
                 before = self._secrets.redact(before).rpartition("]")[2][-_CONTEXT:].lstrip() or before[-1:]
-                pattern = re.escape(before).replace("\\ ", " ") + f"([^{match[1]}\\n]+)"
+                pattern = re.escape(before).replace("\\ ", " ") + f"([^{match[1]}\\r\\n]+)"
                 if value in (found := re.findall(pattern, text)):
                     yield path, pattern, found.index(value)
 
@@ -105,19 +121,30 @@ class Credentials:
         borrowed = {home[0] for home in self._homes()} if borrowing else set()
         return [name for name in self.values if name not in borrowed]
 
-    def add_to_conftest(self, conftest: str, out: Path, sign_up: bool) -> str:
-        imports, code = set[str](), ""
-        if homes := list(self._homes()):
-            imports |= {"import os", "import re", "from pathlib import Path"}
-            code += _LOOKUP + "".join(
-                f"\n_borrow({name!r}, {Path(os.path.relpath(path, out)).as_posix()!r}, {pattern!r}, {index})"
-                for name, path, pattern, index in homes
-            )
-        if sign_up and self._sign_ups:
-            imports |= {f"import {name}" for name in ("json", "os", "re", "pytest", "requests")}
-            imports.add("from urllib.parse import urljoin")
-            code += "\n" + _SIGN_UP.format(requests=self._sign_ups)
-        lines = conftest.rstrip().split("\n")
-        first = next(index for index, line in enumerate(lines) if line.startswith(("import ", "from ")))
-        lines[first:first] = sorted(imports - set(lines), key=lambda line: (line.startswith("from"), line))
-        return "\n".join(lines) + "\n" + code.rstrip() + "\n" * bool(code)
+    def supply(self, files: dict[str, str], out: Path, sign_up: bool) -> dict[str, str]:
+        """The files of a suite in `out`, with the code that fetches what the environment does not give."""
+        homes = [(name, Path(os.path.relpath(path, out)).as_posix(), *rest) for name, path, *rest in self._homes()]
+        calls = [f"borrow({', '.join(json.dumps(part, ensure_ascii=False) for part in home)})" for home in homes]
+        files = dict(files)
+        for name, text in files.items():
+            if name == "conftest.py":
+                files[name] = _extended(text, calls, self._sign_ups if sign_up else [])
+            elif name.endswith("/ApiTest.java") and calls:
+                head, opening, rest = text.partition("class ApiTest {\n")
+                block = "".join(f"        {call};\n" for call in calls)
+                files[name] = f"{head}{opening}    static {{\n{block}    }}\n{_JAVA_LOOKUP}\n{rest}"
+        return files
+
+
+def _extended(conftest: str, calls: list[str], sign_ups: list[tuple[str, str, Any]]) -> str:
+    imports, code = set[str](), ""
+    if calls:
+        imports |= {"import os", "import re", "from pathlib import Path"}
+        code += _LOOKUP + "".join(f"\n_{call}" for call in calls)
+    if sign_ups:
+        imports |= {"import json", "import os", "import re", "from urllib.parse import urljoin"}
+        conftest = conftest.replace("import pytest\n", "import pytest\nimport requests\n", 1)
+        code += "\n" + _SIGN_UP.format(requests=sign_ups)
+    head, opening = re.split(r"^(?=import |from )", conftest, maxsplit=1, flags=re.M)
+    added = sorted(imports - set(conftest.split("\n")), key=lambda line: (line.startswith("from"), line))
+    return formatted(head + "\n".join([*added, "\n" * bool(added)]).lstrip() + opening + code)

@@ -73,7 +73,8 @@ class Amplification:
                 "or the tests if they add it again.",
             )
         variable = "API_URL" if options.agents == "none" else options.url_variable
-        summary.variables = [variable, *shop.credentials.needed(borrowing=shop.suite.format == "pytest")]
+        borrowing = options.agents == "none" or shop.suite.format == "pytest"
+        summary.variables = [variable, *shop.credentials.needed(borrowing)]
         while summary.rounds < options.rounds and shop.coverage.gaps()["missing"] and summary.stop_reason == "done":
             summary.rounds += 1
             options.notify(f"Round {summary.rounds}: {len(shop.coverage.gaps()['missing'])} operations have gaps.")

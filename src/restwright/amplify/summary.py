@@ -26,6 +26,7 @@ class Summary:
     gaps: dict[str, Any] = field(default_factory=dict)
     tests: Counter[str] = field(default_factory=Counter)
     contradictions: dict[str, str] = field(default_factory=dict)  # by test
+    known: int = 0  # of those, how many the config lists under [[known]]
     variables: list[str] = field(default_factory=list)  # that the new tests read
     notes: list[str] = field(default_factory=list)
     rounds: int = 0
@@ -44,7 +45,7 @@ class Summary:
     def exit_status(self) -> int:
         if self.stop_reason in ("interrupted", "internal_error"):
             return 130 if self.stop_reason == "interrupted" else 4
-        if self.contradictions:
+        if len(self.contradictions) > self.known:
             return 1
         in_vain = not self.counts["kept"] and bool(self.gaps.get("missing"))
         return 3 if in_vain or self.stop_reason in ("service_lost", "login_lost") else 0

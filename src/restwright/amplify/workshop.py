@@ -78,7 +78,9 @@ class Workshop:
             self.options.url_variable,
         )
         refuse, timeout = self._objection if guarded else None, max(self.config.timeout, 30)
-        with Recorder(self.target.url, max_requests=self.requests_left, timeout=timeout, refuse=refuse) as recorder:
+        with Recorder(
+            self.target.url, config=self.config, max_requests=self.requests_left, timeout=timeout, refuse=refuse
+        ) as recorder:
             finished = run(self._env | {variable: recorder.url, "API_URL": recorder.url}, limits)
         self.summary.requests += recorder.requests
         for exchange in recorder.raw:

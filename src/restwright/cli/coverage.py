@@ -97,7 +97,8 @@ def _floor(option: str) -> tuple[str, float]:
 
 
 def _record(test_command: tuple[str, ...], api: Api, config: Config, variable: str, coverage: Coverage) -> int:
-    with Recorder(Target.of(api, config).url, timeout=max(config.timeout, 300), listener=coverage.add) as recorder:
+    url = Target.of(api, config).url
+    with Recorder(url, config=config, timeout=max(config.timeout, 300), listener=coverage.add) as recorder:
         limits = Limits(seconds=None, memory=None, file_size=None)  # the user's own command, as they would run it
         finished = run_command(test_command, Path(), {variable: recorder.url}, limits, capture=False)
     recorder.require_traffic(variable)

@@ -22,8 +22,10 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
+from restwright.config import Config
 from restwright.errors import RestwrightError
 from restwright.runner.secrets import REDACTED, Secrets
+from restwright.runner.tls import tls_context
 from restwright.scenario import Exchange
 from restwright.spec.references import origin_of
 
@@ -42,13 +44,15 @@ _KEPT_BYTES = 2**20  # recorded
 class Recorder:
     """Forwards to the origin of `url` and nowhere else, whatever a request names. It follows no redirect.
 
-    `refuse` may give a reason not to forward a request. `listener` takes each exchange instead of `raw`.
+    `config` gives the certificates and the proxy for reaching the service. `refuse` may give a reason not to forward
+    a request. `listener` takes each exchange instead of `raw`.
     """
 
     def __init__(
         self,
         url: str,
         *,
+        config: Config | None = None,
         max_requests: int | None = None,
         timeout: float = 30,
         refuse: Callable[[Exchange], str | None] | None = None,
@@ -60,6 +64,7 @@ class Recorder:
         self.secrets = Secrets()
         self._origin, self._base = origin_of(url), urlsplit(url).path.rstrip("/")
         self._max_requests, self._timeout, self._refuse = max_requests, timeout, refuse
+        self._tls, self._proxy = (tls_context(config.tls), config.proxy) if config else (None, None)
         self._listener = listener or self.raw.append
         self._own, self._answers = "", 0
 
@@ -105,6 +110,8 @@ class Recorder:
 
     async def _serve(self, listening: socket.socket) -> None:
         async with aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=self._tls or True),
+            proxy=self._proxy,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=self._timeout),
             skip_auto_headers=("Content-Type", "Accept", "User-Agent"),

@@ -26,7 +26,7 @@ _PROVIDER_KEY = re.compile(
     r"|(GOOGLE|CO)_API_KEY|GOOGLE_APPLICATION_CREDENTIALS|HF_TOKEN|AWS_BEARER_TOKEN_BEDROCK"
 )
 _OUTER_RUN = re.compile(r"PYTEST_(CURRENT_TEST|XDIST_.*)")
-_ASSERTION = re.compile(r"Assertion\w*Error|ComparisonFailure|MultipleFailuresError")
+_ASSERTION = re.compile(r"Assertion\w*Error|Failure")
 
 # It runs in the user's interpreter, where restwright may not be installed.
 _PYTEST_PLUGIN = """

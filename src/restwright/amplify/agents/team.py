@@ -64,11 +64,8 @@ class Team(ABC):
 
     def _furnish(self) -> None:
         shop, self.executor = self.shop, Executor(self.shop)
-        for name, source in shop.suite.bridge(shop.out).items():
-            code = (
-                shop.credentials.add_to_conftest(source, shop.out, sign_up=False) if name == "conftest.py" else source
-            )
-            write_text(shop.out / name, code)
+        for name, source in shop.credentials.supply(shop.suite.bridge(shop.out), shop.out, sign_up=False).items():
+            write_text(shop.out / name, source)
         if takes_uploads(shop.api):
             files = sample_files(shop.out / shop.suite.samples)
             for path, content in files.items():
@@ -105,13 +102,14 @@ class Team(ABC):
         shop, suite = self.shop, self.shop.suite
         segments = [segment for segment in operation.path.split("/") if segment and "{" not in segment]
         nearest = sorted(suite.files.items(), key=lambda file: -sum(segment in file[1] for segment in segments))
-        used = [
-            (p, s) for p, s in suite.helpers.items() if p.stem == "conftest" or any(p.stem in t for _, t in nearest)
-        ]
+        used = {path: source for path, source in suite.helpers.items() if path.stem == "conftest"}
+        for _ in range(2):  # what the examples name, and what that names in turn
+            known = "".join([*(source for _, source in nearest[:_EXAMPLES]), *used.values()])
+            used |= {path: source for path, source in suite.helpers.items() if path.stem in known}
         return {
             "conventions": f"{suite.conventions()} The base URL is in the variable {shop.options.url_variable}.",
             "examples": [f"File {path.name}:\n{source}" for path, source in nearest[:_EXAMPLES]],
-            "helpers": [f"File {path.name}:\n{source}" for path, source in used],
+            "helpers": [f"File {path.name}:\n{source}" for path, source in used.items()],
             "logins": shop.credentials.logins.users or "(none)",
             "samples": self._samples,
         }

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from restwright.amplify.engine import refusals, successes
 from restwright.amplify.engine.attempt import Attempt
 from restwright.amplify.learning import Lessons
 from restwright.coverage import Coverage
-from restwright.discovery import Draft
+from restwright.discovery import Client, Draft
 from restwright.discovery.fields import Place
 from restwright.discovery.instances import record_place
 from restwright.engine.session import Session
@@ -18,8 +18,8 @@ from restwright.runner.pages import dig
 from restwright.scenario import MISSING, Check, Scenario, at, is_ref, literal
 from restwright.values.strings import is_identifying
 
-_MOST_ECHOES = 4
-_MOST_REQUIRED = 12
+_MOST_EFFECTS = 4
+_MOST_REQUIRED = 5
 # Discovery tries an operation that it has given up only if it is handed values.
 _ANYTHING: dict[Place, Any] = {("query", ""): MISSING}
 
@@ -78,7 +78,7 @@ class Aiming:
         gain = self._coverage.shown(outcome.exchange) - self._coverage.covered
         if gain and outcome.status in attempt.statuses:
             self._coverage.covered |= gain
-            step = replace(outcome.step, checks=list(_checks(draft, outcome)))
+            step = replace(outcome.step, checks=_checks(session.client, draft, outcome))
             self.scenarios.append(session.tape.scenario(title, [step]).tidied())
 
 
@@ -97,25 +97,42 @@ def _invalid_input_checks(draft: Draft) -> Iterator[Check]:
             yield Check("invalid-input-accepted", f"{step}.refused", summary, "schema", given, field=name)
 
 
-def _checks(draft: Draft, outcome: Outcome) -> Iterator[Check]:
-    """The status, the fields that the document promises, and the sent values that came back."""
-    step, response = outcome.name, draft.operation.response(outcome.status)
-    yield Check("status", f"{step}.status == {outcome.status}", ground="schema")
-    if not outcome.ok or not outcome.exchange or not outcome.exchange.is_json:
-        return
+def _checks(client: Client, draft: Draft, outcome: Outcome) -> list[Check]:
+    """The status, and what the answer shows of the request's effect; failing that, its documented shape."""
+    expressions = [f"{outcome.name}.status == {outcome.status}"]
+    if outcome.ok and outcome.exchange and outcome.exchange.is_json:
+        effects = filter(outcome.holds, chain(_echoes(outcome), _selections(client, draft, outcome)))
+        expressions += list(islice(effects, _MOST_EFFECTS)) or filter(outcome.holds, _shapes(draft, outcome))
+    return [Check("amplified", expression, ground="schema") for expression in expressions]
+
+
+def _echoes(outcome: Outcome) -> Iterator[str]:
+    """Sent values come back. The last is the one that the test is about."""
+    step, sent = outcome.name, outcome.step.body
+    record = dig(sent, wrap := record_place(sent))
+    for name in reversed(record) if isinstance(record, dict) and not is_ref(record) else ():
+        answered = at(f"{step}.body", (*record_place(outcome.body), name))
+        yield f"{answered} == {at(f'{step}.request.body', (*wrap, name))}"
+
+
+def _selections(client: Client, draft: Draft, outcome: Outcome) -> Iterator[str]:
+    """A list keeps to its page size, and to a filter that is named after a field."""
+    for resource, traits in client.memory.traits.items():
+        if resource.listing is draft.operation and (listing := traits.listing):
+            items = at(f"{outcome.name}.body", listing.paging.items)
+            for name in outcome.step.query:
+                sent = at(f"{outcome.name}.request.query", [name])
+                if listing.size and name == listing.size.name:
+                    yield f"len({items}) <= {sent}"
+                elif name in traits.sample and outcome.value(items):
+                    yield f"all({at('item', [name])} == {sent} for item in {items})"
+
+
+def _shapes(draft: Draft, outcome: Outcome) -> Iterator[str]:
+    response = draft.operation.response(outcome.status)
     if response and (schema := response.json) and schema.type in ("object", "array"):
         one = schema.items if schema.type == "array" else schema
-        required = one.standalone().get("required") or [n for n in one.required if not one.at((n,)).get("writeOnly")]
-        promise = {"type": "object", "required": required[:_MOST_REQUIRED]} if required else {}
+        required = [name for name in one.required if not one.at((name,)).get("writeOnly")][:_MOST_REQUIRED]
+        promise = {"type": "object", "required": required} if required else {}
         shape = {"type": schema.type} | ({"items": promise} if promise and schema.type == "array" else promise)
-        if outcome.holds(expression := f"conforms({step}.body, {literal(shape)})"):
-            yield Check("response-schema", expression, ground="schema")
-    sent = outcome.step.body
-    wrap = () if is_ref(sent) else record_place(sent)
-    record = dig(sent, wrap)
-    echoes = (
-        f"{at(f'{step}.body', (*record_place(outcome.body), name))} == {at(f'{step}.request.body', (*wrap, name))}"
-        for name in (reversed(record) if isinstance(record, dict) and not is_ref(record) else ())
-    )
-    for expression in islice(filter(outcome.holds, echoes), _MOST_ECHOES):
-        yield Check("echo", expression, ground="consistency")
+        yield f"conforms({outcome.name}.body, {literal(shape)})"

@@ -42,4 +42,4 @@ def private(client: Client, operation: Operation, values: Mapping[Place, Any] | 
                 if (instance := (yield from client.create(needed, context))) is None:
                     return None
                 context = instance.family | context
-    return (yield from client.draft(operation, context, values, stem="response"))
+    return (yield from client.draft(operation, context, values, stem="answer"))

@@ -36,7 +36,7 @@ def _request(
     client: Client, operation: Operation, values: dict[Place, Any] | None = None, **step: Any
 ) -> Episode[Draft | None]:
     """A valid request but for `values` and the given attributes of its step."""
-    if draft := (yield from client.draft(operation, values=values, stem="response")):
+    if draft := (yield from client.draft(operation, values=values, stem="answer")):
         for name, value in step.items():
             setattr(draft.step, name, value)
     return draft

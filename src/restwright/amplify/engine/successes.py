@@ -52,6 +52,12 @@ def attempts(client: Client, operation: Operation, coverage: Coverage) -> Iterat
             yield Attempt(f"accepts {field.name}", _with(client, operation, [field]), SUCCESS)
         if field.place[0] == "headers" and field.name.lower().endswith("-match") and lacks("parameter", place):
             yield Attempt(f"accepts {field.name} with any version", _with(client, operation, [field], "*"), SUCCESS)
+        if not field.in_body and lacks("parameter", place):  # no value that works can be made up
+            value = "*" if field.name.lower().endswith("-match") else MISSING
+            behaviour = f"refuses {field.name} *" if value == "*" else f"refuses a made-up {field.name}"
+            yield Attempt(
+                behaviour, _with(client, operation, [field], value), documented(operation, 400, 404, 412, 422)
+            )
     for media in operation.bodies[1:]:
         if lacks("request_type", essence(media.type)):
             other = replace(operation, bodies=(media,))
@@ -75,11 +81,11 @@ def _with(client: Client, operation: Operation, fields: list[Field], value: Any 
             one = field.schema.items if field.schema.type == "array" else field.schema
             full = client.values.valid(one, field.name, full=True)
             recipe.values[field.place] = full if one is field.schema else [full]
-    return (yield from client.draft(operation, recipe=recipe, stem="response"))
+    return (yield from client.draft(operation, recipe=recipe, stem="answer"))
 
 
 def _encoded(client: Client, operation: Operation, other: Operation) -> Episode[Draft | None]:
-    if (draft := (yield from client.draft(operation, stem="response"))) and other.body:
+    if (draft := (yield from client.draft(operation, stem="answer"))) and other.body:
         draft.step.media_type, draft.step.styles = other.body.type, styles_of(other)
     return draft
 
@@ -103,7 +109,7 @@ def _next_page(client: Client, operation: Operation, field: Field) -> Episode[Dr
     if not (page := (yield from client.call(operation, one, small, stem="first_page"))) or not page.ok:
         return None
     cursor = ref(at(page.name, listing.paging.next))
-    return (yield from client.draft(operation, one, small | {field.place: cursor}, stem="response"))
+    return (yield from client.draft(operation, one, small | {field.place: cursor}, stem="answer"))
 
 
 def _unchanged(client: Client, operation: Operation, field: Field) -> Episode[Draft | None]:

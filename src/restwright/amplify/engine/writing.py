@@ -103,29 +103,32 @@ class EngineWriter:
             rendered = renderer.suite(scenarios, findings.values(), compact=False)
             if not rendered.tests:
                 return
-            files = self._with_credentials(rendered.files)
+            files = shop.credentials.supply(rendered.files, shop.out, sign_up=True)
             self._write(files)
             recording = shop.record(self._run_alone)
             results = _by_test(recording, rendered.tests)
-            known = {id(finding.scenario) for finding in findings.values()}
+            known = {_key(finding.scenario) for finding in findings.values()}
             # Java has no expected failures of its own: there they pass, or are skipped.
             bad = {
-                id(scenario): results.get(name)
+                _key(scenario): results.get(name)
                 for name, scenario in rendered.tests.items()
                 if name not in results
-                or results[name].verdict not in ("passed", "xfailed", *["skipped"] * (id(scenario) in known))
+                or results[name].verdict not in ("passed", "xfailed", *["skipped"] * (_key(scenario) in known))
             }
             for result in bad.values():
                 kind = "wrong_expectations" if result and result.verdict == "failed" else "runtime_errors"
                 self._dropped["unstable" if number else kind] += 1
-            written = {id(scenario) for scenario in rendered.tests.values()} - bad.keys()
+            written = {_key(scenario) for scenario in rendered.tests.values()} - bad.keys()
             self._dropped["not_run"] += len(rendered.left_out)
-            scenarios = [scenario for scenario in scenarios if id(scenario) in written]
-            findings = {key: finding for key, finding in findings.items() if id(finding.scenario) in written}
+            scenarios = [scenario for scenario in scenarios if _key(scenario) in written]
+            findings = {key: finding for key, finding in findings.items() if _key(finding.scenario) in written}
             if number and not bad:
                 self._scenarios, self._findings, self._files = scenarios, findings, files
-                names = {id(scenario): name for name, scenario in rendered.tests.items()}
-                shop.summary.contradictions = {names[id(f.scenario)]: f.summary for f in findings.values()}
+                names = {_key(scenario): name for name, scenario in rendered.tests.items()}
+                shop.summary.contradictions = {
+                    names[_key(f.scenario)]: f"{f.operation}: {f.summary}" for f in findings.values()
+                }
+                shop.summary.known = sum(finding.status == "known" for finding in findings.values())
                 shop.summary.tests["passed"], shop.summary.tests["xfailed"] = len(scenarios), len(findings)
                 for exchange in recording.exchanges:
                     shop.coverage.add(exchange)
@@ -135,18 +138,17 @@ class EngineWriter:
     def _run_alone(self, env: Mapping[str, str], limits: Limits) -> Finished:
         return self._shop.suite.run_alone(self._shop.out, env, limits)
 
-    def _with_credentials(self, files: dict[str, str]) -> dict[str, str]:
-        shop = self._shop
-        if "conftest.py" not in files:
-            return files
-        return files | {"conftest.py": shop.credentials.add_to_conftest(files["conftest.py"], shop.out, sign_up=True)}
-
     def _write(self, files: dict[str, str]) -> None:
         """The folder is this run's own."""
         for path in self._shop.out.iterdir():
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         for name, text in files.items():
             write_text(self._shop.out / name, text)
+
+
+def _key(scenario: Scenario) -> int:
+    """The renderer may give a scenario a better title, but leaves it its steps."""
+    return id(scenario.steps)
 
 
 def _by_test(recording: Recording, tests: dict[str, Scenario]) -> dict[str, Result]:
