@@ -36,6 +36,7 @@ DATA = st.recursive(
         ("b: &b {x: 1, y: 2}\na: {y: 3, <<: *b}", {"x": 1, "y": 3}),
         ("---\n---\na: 1\n...\n", 1),
         ("{a: 1}", 1),
+        ("```yaml\na: 1\n```\n", 1),
         ('{"a": [NaN, 1e999]}', ["NaN", "1e999"]),
         ('// made by hand\n{"a": ["http://x/*", 2,], /* one\nmore */ // "a": 3\n}', ["http://x/*", 2]),
     ],
@@ -49,6 +50,8 @@ def test_values_are_read_as_their_author_meant_them(text, value):
     ("text", "message"),
     [
         ("a: 1\nb: [1, 2\nc: 3\n", "not valid YAML: line 3"),
+        ("a:\n\tb: 1\n", "a tab as indentation at line 2"),
+        ("a: 1\nb:\xa02\nc: 3\n", "a no-break space at line 2"),
         ("a: &a [*a]", "contains itself"),
         ('a: "\\UFFFFFFFF"', "not valid YAML"),
         ('{"a": 1,\n "b" 2}', "not valid JSON.*line 2"),

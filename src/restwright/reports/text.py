@@ -52,7 +52,8 @@ def contrast(finding: Finding) -> str:
     checks = [check.expect for step in finding.scenario.steps[-1:] for check in step.checks]
     compared = re.match(r"(?:same\()?\w+\.body\.([\w.]+)(?:,| ==)", checks[0]) if checks else None
     subject = finding.subject or (compared[1] if compared else "")
-    return printable(f"{subject}{': ' * bool(subject)}expected {finding.expected}, got {finding.actual}")
+    expected = "nothing" if finding.expected == "missing" else finding.expected
+    return printable(f"{subject}{': ' * bool(subject)}expected {expected}, got {finding.actual}")
 
 
 def grounds(finding: Finding) -> Iterator[str]:

@@ -17,10 +17,14 @@ CATEGORIES = {
     "replace-keeps": (117, "HTTP_PARTIAL_UPDATE_PUT"),
     "not-idempotent": (118, "HTTP_NON_IDEMPOTENT_PUT"),
     "lost-record": (122, "HTTP_CREATED_RESOURCE_NOT_FOUND"),
+    "wrong-location": (120, "HTTP_INVALID_LOCATION"),
     "response-schema": (200, "SCHEMA_INVALID_RESPONSE"),
     "media-type": (200, "SCHEMA_INVALID_RESPONSE"),
     "invalid-input-accepted": (206, "SCHEMA_VALIDATION_BYPASS"),
     "read-only-written": (303, "SECURITY_MASS_ASSIGNMENT"),
+    "foreign-write": (306, "SECURITY_INCONSISTENT_WRITE_AUTHORIZATION"),
+    "no-credentials-needed": (311, "SECURITY_DECLARED_AUTH_NOT_ENFORCED"),
+    "bad-credentials-accepted": (311, "SECURITY_DECLARED_AUTH_NOT_ENFORCED"),
 }
 OTHER_5XX = (121, "HTTP_OTHER_STATUS_5XX")
 _OWN = (900, "RESTWRIGHT_LOGIC_FAULT")  # the standard leaves 900 to 999 to tools

@@ -8,7 +8,7 @@ from contextlib import suppress
 import yaml
 
 from restwright.spec.model import Api, Operation
-from restwright.spec.text import FAST_LOADER, mended
+from restwright.spec.text import FAST_LOADER, mended, unfenced
 
 _Keys = tuple[str | None, ...]  # None stands for a position in a list
 _JSON_TOKEN = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+")(\s*:)?|[{}\[\]]')
@@ -20,7 +20,7 @@ def lines_of(api: Api, operations: Iterable[Operation]) -> dict[Operation, int]:
     wanted = {(file, keys[:end]) for file, keys in places.values() for end in range(len(keys) + 1)}
     found = {}
     for file in {file for file, _ in wanted}:
-        text = api.texts.get(file, "")
+        text = unfenced(api.texts.get(file, ""))
         with suppress(yaml.YAMLError, ValueError):  # the keys before a line that only the slow parser reads still count
             for keys, line in (_json_keys if re.match(r'\s*\{\s*"', text) else _yaml_keys)(text):
                 if (file, keys) in wanted:

@@ -29,6 +29,11 @@ _NUMBER = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _JSON_STRING = r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)'
 _JSON_EXTRAS = (r"//[^\n]*|/\*.*?(?:\*/|$)", r",(?=\s*+[]}])")  # comments, then trailing commas
+_LIKELY_CAUSES = (
+    ("^<{7} ", "a merge conflict", "resolve it"),
+    (r"^ *\t+[^\s#]", "a tab as indentation", "indent with spaces"),
+    ("(^ *|:)\xa0", "a no-break space", "replace it with a plain one"),
+)
 _DOCUMENT_LINK = re.compile(r"""\b(?:url["']?\s*:|spec-url\s*=)\s*["']([^"'\s]{1,200})["']""")
 
 
@@ -52,6 +57,7 @@ class Allowance:
 
 
 def parse(text: str, source: str, allowance: Allowance | None = None) -> Any:
+    text = unfenced(text)
     start, allowance = text.lstrip()[:2], allowance or Allowance()
     if not start:
         raise RestwrightError(f"{source} is empty.", "Save or download it again.")
@@ -77,10 +83,16 @@ def parse(text: str, source: str, allowance: Allowance | None = None) -> Any:
         if "nesting depth" in str(error):  # the parser's own limit, met while it looks ahead
             raise _too_deep(source) from None
         cause = cause or f"is not valid YAML: {_explained(error)}"
-    if marker := re.search(r"(?m)^<{7} ", text):
-        line = text.count("\n", 0, marker.start()) + 1
-        raise RestwrightError(f"{source} has a merge conflict at line {line}.", "Resolve it first.")
+    for pattern, sign, tip in _LIKELY_CAUSES if start[0] != "{" else _LIKELY_CAUSES[:1]:
+        if found := re.search(pattern, text, re.M):
+            line = text.count("\n", 0, found.start()) + 1
+            raise RestwrightError(f"{source} {cause}.", f"It has {sign} at line {line}: {tip}.")
     raise RestwrightError(f"{source} {cause}.", "Correct it there; if the file is cut off, download it again.")
+
+
+def unfenced(text: str) -> str:
+    """Without the fences of a Markdown page that it was pasted from. Lines keep their numbers."""
+    return re.sub(r"(?m)^```.*", "", text) if text.startswith("```") else text
 
 
 def _parse_json(text: str, source: str, allowance: Allowance) -> Any:
