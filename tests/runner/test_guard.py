@@ -46,6 +46,7 @@ def was_sent(*steps):
         (ref("str(hive.body.id) + 'abc'"), False),
         (ref("unique('1')"), False),
         (ref("unique('production')"), False),
+        (ref("unique('INV-####')"), False),
         (ref("unique('??????????')"), True),
         ("", False),
         (999, False),

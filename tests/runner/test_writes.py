@@ -26,7 +26,10 @@ def test_none_sends_no_write_and_says_what_that_left_out():
         ("enveloped", ()),
         ("located", ()),
         ("plain", ("ids_are_reused", "put_creates_anew", "repeat_returns_old_record")),
-        ("plain", ("wrong_parent_updates", "wrong_parent_deletes", "children_of_all_listed", "any_reference_goes")),
+        (
+            "plain",
+            ("wrong_parent_updates", "wrong_parent_deletes", "children_of_all_listed", "deleted_can_be_referred_to"),
+        ),
         ("plain", ("anonymous_deletes", "any_token_works", "other_user_updates", "other_user_deletes")),
     ],
 )
@@ -130,6 +133,7 @@ SWEEPING = {
     "POST /search/reindex": None,
     "POST /query-cache-purge": None,
     "POST /notes/find-and-replace": record("text", text=TEXT),
+    "GET /cache/purge": None,
     "PUT /settings": record("theme", theme=TEXT),
     "PATCH /me": record(bio=TEXT),
 }
@@ -152,6 +156,15 @@ def test_bulk_writes_and_singletons_wait_for_any():
 
 def test_any_allows_them():
     assert all(operation.succeeded for operation in with_sweeping_writes().run(writes="any").operations)
+
+
+@pytest.mark.parametrize("mode", ["none", "own"])
+def test_a_get_that_deletes_is_a_write(mode):
+    service = Shelf("/notes", record("text", text=TEXT))
+    service.route("GET /notes/{id}/delete", service.delete, path={"id": WHOLE})
+    service.rows["1"] = {"id": 1, "text": "old"}
+    service.run(writes=mode)
+    assert service.rows == {"1": {"id": 1, "text": "old"}}
 
 
 def test_only_the_config_lets_a_post_through_as_a_read():

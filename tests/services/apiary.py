@@ -311,7 +311,7 @@ class Apiary(Service):
     def gather(self, request):
         fields = self.body(request, self.harvest)
         key = str(fields["hive_id"])
-        unchecked = self.has("deleted_can_be_referred_to") if key in self.removed else self.has("any_reference_goes")
+        unchecked = key in self.removed and self.has("deleted_can_be_referred_to")
         if key in self.hives or not unchecked:
             self.find(request, key, leak="other_user_refers")
         row = self.insert(self.harvests, request, "crop", fields)

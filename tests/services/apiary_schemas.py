@@ -57,7 +57,7 @@ FAULTS = vocabulary("""
     filter_comes_after_paging limit_is_ignored page_is_one_too_long pages_overlap pages_have_gaps
     first_page_is_skipped position_is_ignored last_page_is_lost link_drops_filters total_counts_the_page
     total_ignores_filters total_counts_deleted wrong_parent_reads wrong_parent_updates wrong_parent_deletes
-    children_of_all_listed child_of_missing_parent children_are_orphaned harvests_dangle any_reference_goes
+    children_of_all_listed child_of_missing_parent children_are_orphaned harvests_dangle
     location_is_wrong duplicates_are_accepted rename_makes_duplicates count_never_falls anonymous_reads
     anonymous_deletes any_token_works other_user_reads other_user_lists other_user_updates other_user_deletes
     other_user_refers other_user_adds_child other_user_lists_children

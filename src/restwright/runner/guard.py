@@ -15,6 +15,8 @@ from restwright.spec.model import SAFE_METHODS, VARIABLE
 from restwright.words import mentions, noun, snake, vocabulary
 
 _LOGOUT = re.compile(r"/(log|sign)[-_]?(out|off)\b", re.I)
+# Some services take a GET for these.
+_DESTROYS = re.compile(r"/(delete|remove|destroy|purge|truncate|shutdown|restart)(/\{[^/]*\})?/?$", re.I)
 _SELF = vocabulary("me user account profile self")
 _ACCOUNT = _SELF | vocabulary("session token auth api_key apikey access_token credential")
 _STANDING = vocabulary(
@@ -114,7 +116,7 @@ class Guard:
         """Why the step may not be sent; empty if it may."""
         if _LOGOUT.search(step.template):
             return "it would end the tester's own login"
-        if step.method in SAFE_METHODS or step.operation in self._reads:
+        if step.operation in self._reads or (step.method in SAFE_METHODS and not _DESTROYS.search(step.template)):
             return ""
         if self.mode == "none":
             return "it may write, and --writes is none"

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 import operator
 import random
 import re
@@ -22,7 +23,7 @@ Scope = Mapping[str, Any]
 MAX_STEPS = 500_000
 MAX_SIZE = 2_000_000  # the items and characters of all the values that one expression builds
 MAX_SECONDS = 5  # a few steps over a large answer can be slow too
-_LEAST_CHANCE = 4  # placeholders
+_LEAST_FILLINGS = 10**6
 _NO_VALUE = (TypeError, ValueError, ArithmeticError, AttributeError, LookupError, RecursionError, StopIteration)
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -214,8 +215,8 @@ class _Walk:
             return result if name in ("find", "min", "max") else self._counted(result)  # those three build nothing
         template = arguments[0] if arguments else "????????????"
         value: str = self._counted(fill_template(template, _entropy))
-        # With less chance in it, the value may well be the name of something that was already there.
-        if self._made is not None and len(re.findall("[?^#%]", re.sub(r"\\.", "", template))) >= _LEAST_CHANCE:
+        # With fewer, the value may well be the name of something that was already there.
+        if self._made is not None and _fillings(template) >= _LEAST_FILLINGS:
             self._made.add(value)
         return value
 
@@ -259,6 +260,11 @@ class _Walk:
                     _part(self.value(node.value, scope), "status")
                 )
         return ast.unparse(node), "false"
+
+
+def _fillings(template: str) -> int:
+    marks = re.sub(r"\\.", "", template)
+    return math.prod(size ** min(marks.count(mark), 9) for mark, size in {"?": 26, "^": 26, "#": 10, "%": 16}.items())
 
 
 def _negated(value: Any) -> Any:
