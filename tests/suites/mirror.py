@@ -21,8 +21,12 @@ def understood(method, target, headers, content):
     if kind.startswith("multipart/"):
         message = message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + content, policy=policy.HTTP)
         body = [
-            [part.get_param("name", header="content-disposition"), part.get_filename(), part.get_content_type()]
-            + [part.get_payload(decode=True).decode().replace(": ", ":")]
+            [
+                part.get_param("name", header="content-disposition"),
+                part.get_filename(),
+                part.get_content_type(),
+                part.get_payload(decode=True).decode().replace(": ", ":"),
+            ]
             for part in message.iter_parts()
         ]
     else:
@@ -31,7 +35,7 @@ def understood(method, target, headers, content):
         "method": method,
         "path": [unquote(segment) for segment in path.split("/")],
         "query": sorted(_pairs(query.replace(",", "%2C").replace("%3A%20", "%3A"))),
-        "headers": {name: value for name, value in headers.items() if name.startswith("x-")},
+        "headers": {name: value for name, value in headers.items() if name.startswith("x-") and name != "x-key"},
         "cookies": sorted(headers.get("cookie", "").split("; ")),
         "type": kind.partition(";")[0],
         "body": body,

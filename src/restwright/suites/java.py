@@ -249,14 +249,14 @@ def _request(request: Request, start: str, query: str) -> str:
     links = [f"{start}({camel(request.user)})", *([f"queryParams({query})"] if query else [])]
     links += [f"header({string(name)}, {text(node)})" for name, node in request.headers]
     links += [f"cookie({string(name)}, {value(trees.call('encoded', node))})" for name, node in request.cookies]
-    if request.media_type:
+    if request.encoding == "multipart":
+        links.append(f"contentType({string(request.media_type.partition(';')[0])} + BOUNDARY)")
+    elif request.media_type:
         links.append(
             f"contentType({'JSON' if request.media_type == 'application/json' else string(request.media_type)})"
         )
-    if request.encoding == "multipart":
-        links += [f"multiPart({_spread('part', [pair])})" for pair in request.fields]
-    elif request.encoding == "form":
-        links.append(f"body({_spread('form', request.fields)})")
+    if request.encoding in ("form", "multipart"):
+        links.append(f"body({_spread(request.encoding, request.fields)})")
     elif request.body:
         links.append(
             f"body({as_node(request.body) if request.encoding == 'json' else f'bytes({value(request.body)})'})"

@@ -50,11 +50,15 @@ def wrapped(code: str, indent: int, width: int, *, java: bool = False, lead: str
     head, tail = code[: marks[0] + 1], code[marks[-1] :]
     parts = [code[left + 1 : right + 1].strip() for left, right in pairwise(marks)]
     parts[-1] = parts[-1][:-1] + (tail if java else "")
-    if java and len(parts) == 1 and parts[0].startswith(("object(", "given(", "overlaid(", "Paging.", "form(")):
+    if (
+        java
+        and len(parts) == 1
+        and parts[0].startswith(("object(", "given(", "overlaid(", "Paging.", "form(", "multipart("))
+    ):
         return wrapped(parts[0], indent, width, java=True, lead=lead + head)
     if inner + len(" ".join(parts)) <= width and not code.startswith("for "):
         parts = [" ".join(parts)]
-    elif java and head.endswith(("object(", "query(", "form(")):  # a key stays beside its value
+    elif java and head.endswith(("object(", "query(", "form(", "multipart(")):  # a key stays beside its value
         parts = [" ".join(parts[index : index + 2]) for index in range(0, len(parts), 2)]
     lines = [line for part in parts for line in wrapped(part, inner, width, java=java)]
     return [start + head, *lines, *([] if java else [" " * indent + tail])]

@@ -93,7 +93,9 @@ def _resource(scenario: Scenario) -> str:
     blamed = [check.operation or step.operation for step in scenario.steps for check in step.checks]
     named = [step.operation for step in scenario.steps if step.operation in scenario.title]
     operation = (sorted(named, key=len)[-1:] or blamed[-1:] or [scenario.steps[-1].operation])[0]
-    segments = [s for s in operation.partition(" ")[2].split("/") if s and not _PREFIX.fullmatch(s)]
+    segments = [
+        s for s in re.split("[?#]", operation.partition(" ")[2])[0].split("/") if s and not _PREFIX.fullmatch(s)
+    ]
     fixed = [segment for segment in segments if not VARIABLE.search(segment)]
     collections = [s for s, after in pairwise(segments) if s in fixed and after not in fixed]
     created = {step.template.rstrip("/").rpartition("/")[2] for step in scenario.steps if step.creates}

@@ -34,7 +34,9 @@ def request(step: Step, user: str, sent: dict[str, ast.expr], variables: dict[st
         for name, value in headers.items()
         if _TOKEN.fullmatch(name) and name.lower() not in ("host", "content-length")
     ]
-    built.cookies = [(name, _delimited(value, "form")) for name, value in cookies.items()]
+    built.cookies = [
+        (name, value if isinstance(value, ast.List) else _delimited(value, "simple")) for name, value in cookies.items()
+    ]
     if step.pages:
         few = step.pages.kind != "none" and not reads_whole_list(step)
         built.pages = step.pages if few else replace(step.pages, max_pages=max(ALL_PAGES, step.pages.max_pages))
