@@ -8,6 +8,7 @@ import pytest
 from restwright import demo
 from tests.amplify import office
 from tests.amplify.suites import CONFTEST, TOKEN, amplify, contents, text_of, verdicts, write_suite
+from tests.support.cli import write_demo_config
 
 
 def share(coverage, criterion):
@@ -45,13 +46,24 @@ def test_a_login_a_sign_up_and_a_value_are_learned_and_contradictions_are_expect
 
 
 def test_new_tests_read_the_suites_variable_and_leave_a_used_folder_alone(correct_demo):
-    write_suite(conftest=CONFTEST.replace(f'"Bearer {TOKEN}"', '"Bearer " + __import__("os").environ["KEY"]'))
+    write_suite(
+        conftest=CONFTEST.replace(f'"Bearer {TOKEN}"', '"Bearer " + __import__("os").environ["KEY"]'), test_rooms=""
+    )
     before = contents("tests")
     done = amplify(correct_demo.document, "--include", "^GET /rooms$", out="tests", env={"KEY": TOKEN})
     assert done.summary["variables"] == ["API_URL", "KEY"], done.stderr
     assert {path: data for path, data in contents("tests").items() if "amplified" not in path.parts} == before
     together = verdicts(correct_demo, "tests", KEY=TOKEN)
     assert Counter(together.values()) == {"passed": done.summary["tests"]["passed"] + 1}
+
+
+def test_a_second_user_comes_from_the_config_and_is_not_copied(correct_demo):
+    write_suite()
+    write_demo_config()
+    done = amplify(correct_demo.document, "--include", "^POST /(rooms|bookings)$|^GET /bookings/")
+    assert done.summary["variables"] == ["API_URL"] and "demo-token" not in text_of("new"), done.stderr
+    results = verdicts(correct_demo)
+    assert set(results.values()) == {"passed"} and "test_get_booking_refuses_another_user" in results
 
 
 def test_max_requests_counts_the_runs_of_the_tests_too(correct_demo):

@@ -1,6 +1,5 @@
 """One amplification: study the suite, then extend it round by round while its coverage grows."""
 
-import shutil
 import time
 from importlib import import_module
 from itertools import count
@@ -48,9 +47,9 @@ class Amplification:
             summary.notes.append(str(stop))
         finally:
             if not summary.counts["kept"]:
-                shutil.rmtree(shop.out)
-                if existed:
-                    shop.out.mkdir()
+                shop.clear()
+                if not existed:
+                    shop.out.rmdir()
         summary.after, summary.gaps = shop.coverage.counts(), shop.coverage.gaps()
         summary.seconds = round(time.monotonic() - clock, 2)
         return summary
@@ -65,7 +64,7 @@ class Amplification:
             f"Existing tests: {len(results)}{f', of which {failing} fail' * bool(failing)}. "
             f"Requests: {len(shop.baseline.exchanges)}. Users: {len(shop.config.users)}."
         )
-        if not shop.coverage.covered:
+        if not any(shop.router.match(exchange.method, exchange.url) for exchange in shop.baseline.exchanges):
             sent = ", ".join(list(shop.coverage.unmatched)[:3])
             raise RestwrightError(
                 f"No request of the tests matched the document: they sent {sent}.",
@@ -77,7 +76,7 @@ class Amplification:
         summary.variables = [variable, *shop.credentials.needed(borrowing)]
         while summary.rounds < options.rounds and shop.coverage.gaps()["missing"] and summary.stop_reason == "done":
             summary.rounds += 1
-            options.notify(f"Round {summary.rounds}: {len(shop.coverage.gaps()['missing'])} operations have gaps.")
+            options.notify(f"Round {summary.rounds}. Operations with gaps: {len(shop.coverage.gaps()['missing'])}.")
             covered = len(shop.coverage.covered)
             if not await self._writer.extend() or len(shop.coverage.covered) == covered:
                 break

@@ -21,8 +21,11 @@ _ORDINARY = re.compile(
 _NAMES = ("user", "other_user")
 
 
-def learn_users(raw: list[Exchange], api: Api) -> dict[str, dict[str, Any]]:
-    """At most two users as tables of the config, the busiest first. `raw` still holds the credentials."""
+def learn_users(raw: list[Exchange], api: Api, written: str = "") -> dict[str, dict[str, Any]]:
+    """At most two users as tables of the config, the busiest first.
+
+    `raw` still holds the credentials. A Basic header that is `written` somewhere as a whole is not taken apart.
+    """
     sent = [(tuple(sorted(_credentials(exchange, api))), exchange) for exchange in raw]
     wrong = {credentials for credentials, exchange in sent if exchange.status == 401}
     working = Counter(credentials for credentials, exchange in sent if exchange.ok and credentials not in wrong)
@@ -30,7 +33,7 @@ def learn_users(raw: list[Exchange], api: Api) -> dict[str, dict[str, Any]]:
     for credentials, _ in sorted(working.most_common(), key=lambda entry: not entry[0]):
         own = [exchange for others, exchange in sent if others == credentials]
         earlier = [exchange for exchange in raw if exchange.started < own[0].started and 0 < exchange.status < 400]
-        table = _table(credentials, _constant_headers(own), earlier)
+        table = _table(credentials, _constant_headers(own), earlier, written)
         with suppress(ValueError):  # what no config could say is left to the user
             if table and table not in tables and (credentials or not tables) and User.model_validate(table):
                 tables.append(table)
@@ -62,7 +65,7 @@ def _constant_headers(exchanges: list[Exchange]) -> dict[str, str]:
     }
 
 
-def _table(credentials: Credentials, constant: dict[str, str], earlier: list[Exchange]) -> dict[str, Any]:
+def _table(credentials: Credentials, constant: dict[str, str], earlier: list[Exchange], written: str) -> dict[str, Any]:
     named = {name for _, name, _ in credentials}
     table: dict[str, Any] = {"headers": {name: value for name, value in constant.items() if name not in named}}
     for place, name, value in credentials:
@@ -74,7 +77,7 @@ def _table(credentials: Credentials, constant: dict[str, str], earlier: list[Exc
         elif exchange and "token" not in table.get("login", {}):
             table.setdefault("login", _login(exchange))["token"] = where
             table.setdefault(place, {})[name] = value.removesuffix(token) + "{token}"
-        elif username:
+        elif username and token not in written:
             table["basic"] = {"username": username, "password": password}
         elif name.lower() == "authorization" and value == f"Bearer {token}":
             table["bearer"] = token

@@ -15,6 +15,7 @@ class Options:
     agents: Mode = "none"
     runner: str | None = None  # the Python interpreter, or Maven or Gradle with any arguments
     url_variable: str = "API_URL"
+    config_file: Path = Path("restwright.toml")  # new tests may read credentials from it
     rounds: int = 3
     repairs: int = 2  # of one test
     test_timeout: float = 600  # seconds for one run of test code

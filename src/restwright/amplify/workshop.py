@@ -1,10 +1,13 @@
 """What every mode works with: the suite, the service behind a recorder, the coverage so far, and the output."""
 
+import os
 import re
+import shutil
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from restwright.amplify.credentials import Credentials
 from restwright.amplify.languages import Suite, open_suite
@@ -43,7 +46,7 @@ class Workshop:
         self.summary = Summary(options.agents, str(out), requests=api.downloads * (api.origin == self.target.origin))
         self.interrupted = threading.Event()
         self.secrets = Secrets()
-        self._router = Router(api.operations.values(), self.target.base_path)
+        self.router = Router(api.operations.values(), self.target.base_path)
         self._env: dict[str, str] = {}
 
     @property
@@ -56,17 +59,21 @@ class Workshop:
         for exchange in self.baseline.exchanges:
             self.coverage.add(exchange)
         self.summary.before = self.coverage.counts()
-        self.lessons = learn(self.baseline.exchanges, self._router)
-        users = dict(self.config.users)
-        for name, table in learn_users(self.baseline.raw, self.api).items():
-            user = User.model_validate(table)
-            known = any(user.all_headers().items() <= other.all_headers().items() for other in users.values())
-            if len(users) < 2 and not (known and self.config.users):
-                users.setdefault(name, user)
+        self.lessons = learn(self.baseline.exchanges, self.router)
+        sources = _sources(self.suite)
+        written = "\n".join([*sources.values(), *os.environ.values()])
+        users = _with_learned(self.config.users, learn_users(self.baseline.raw, self.api, written))
         self.config = self.config.model_copy(update={"users": users})
-        self.credentials = Credentials(self.config, _sources(self.suite), self.secrets)
+        self.credentials = Credentials(self.config, sources, self.secrets)
         self.credentials.learn_sign_ups(self.baseline.raw)
-        self._env = self.credentials.values
+        # What the new tests can borrow is not handed to them, so that their runs prove the borrowing too.
+        needed = self.credentials.needed(borrowing=self.suite.format == "pytest")
+        self._env = {name: self.credentials.values[name] for name in needed}
+
+    def clear(self) -> None:
+        """Empty the output folder, which is this run's own."""
+        for path in self.out.iterdir():
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
 
     def record(self, run: Callable[[Mapping[str, str], Limits], Finished]) -> Recording:
         """Run new tests. Raises `Stop` if the run says nothing about them."""
@@ -102,7 +109,7 @@ class Workshop:
 
     def _objection(self, exchange: Exchange) -> str | None:
         """New tests keep to `--exclude` and `--writes none`, but may log in as the suite does."""
-        match = self._router.match(exchange.method, exchange.url)
+        match = self.router.match(exchange.method, exchange.url)
         logins = (
             user.login.url if user.login else user.oauth2 and user.oauth2.token_url
             for user in self.config.users.values()
@@ -115,8 +122,23 @@ class Workshop:
         return "it may write, and --writes is none" if self.target.writes == "none" and not reads else None
 
 
+def _with_learned(configured: dict[str, User], tables: dict[str, dict[str, Any]]) -> dict[str, User]:
+    """The config's users come first. One that the suite has too is spelt as there, so that it can be borrowed."""
+    users = dict(configured)
+    for name, table in tables.items():
+        user = User.model_validate(table)
+        twin = next(
+            (n for n, other in configured.items() if user.all_headers().items() <= other.all_headers().items()), None
+        )
+        if twin is None and len(users) < 2:
+            users[name if name not in users else f"suite_{name}"] = user
+        elif twin and not user.login and users[twin] == User(headers=user.all_headers()):
+            users[twin] = user
+    return users
+
+
 def _sources(suite: Suite) -> dict[Path, str]:
     """The files in which a suite may keep its credentials."""
     folders = {path.parent for path in suite.files}
     nearby = [path for folder in folders for path in walk(folder) if _SETTINGS.fullmatch(path.name)]
-    return suite.files | suite.helpers | read_all(nearby[:50])
+    return suite.files | suite.helpers | read_all([*nearby[:50], suite.options.config_file.resolve()])

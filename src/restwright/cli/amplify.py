@@ -46,7 +46,7 @@ def command(spec: str, agents: Mode | None, run_generated_code: bool, json_path:
         name: given.pop(name)
         for name in ("tests", "out", "runner", "url_variable", "rounds", "repairs", "test_timeout")
     }
-    config = settings(**given)
+    config, own["config_file"] = settings(**given), Path(given["config"] or Options.config_file)
     mode = agents or ("multi" if config.model.name else "none")
     if mode != "none" and config.model.name and not run_generated_code and not sys.stdin.isatty():
         raise RestwrightError(

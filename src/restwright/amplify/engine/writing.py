@@ -1,10 +1,10 @@
 """A round without a model: aim, render, run twice, and keep what holds."""
 
-import shutil
 from collections import Counter
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
+from itertools import count
 
 from restwright.amplify.engine.aiming import Aiming
 from restwright.amplify.languages.java import JavaSuite
@@ -14,7 +14,7 @@ from restwright.errors import RestwrightError
 from restwright.files import write_text
 from restwright.runner import Stop
 from restwright.scenario import Finding, Scenario
-from restwright.suites import Renderer
+from restwright.suites import Renderer, Suite
 from restwright.suites.running import Finished, Limits, Result
 
 _REQUESTS_FOR_AN_OPERATION = 150
@@ -100,7 +100,7 @@ class EngineWriter:
         if isinstance(suite, JavaSuite):
             renderer = replace(renderer, framework="testng" if suite.testng else "junit")
         for number in range(_MOST_RUNS):
-            rendered = renderer.suite(scenarios, findings.values(), compact=False)
+            rendered = self._apart(renderer.suite(scenarios, findings.values(), compact=False))
             if not rendered.tests:
                 return
             files = shop.credentials.supply(rendered.files, shop.out, sign_up=True)
@@ -135,13 +135,21 @@ class EngineWriter:
                 return
         self._dropped["unstable"] += max(0, len(scenarios) + len(findings) - len(self._scenarios) - len(self._findings))
 
+    def _apart(self, rendered: Suite) -> Suite:
+        """pytest refuses two modules of one name, so a new one gives way to the suite's."""
+        taken = {path.name for path in self._shop.suite.files}
+        for old in taken & rendered.files.keys():
+            names = (f"{old.removesuffix('.py')}_more{number or ''}.py" for number in count())
+            new = next(name for name in names if name not in taken)
+            rendered.files[new] = rendered.files.pop(old)
+            rendered.tests = {name.replace(f"{old}::", f"{new}::"): test for name, test in rendered.tests.items()}
+        return rendered
+
     def _run_alone(self, env: Mapping[str, str], limits: Limits) -> Finished:
         return self._shop.suite.run_alone(self._shop.out, env, limits)
 
     def _write(self, files: dict[str, str]) -> None:
-        """The folder is this run's own."""
-        for path in self._shop.out.iterdir():
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        self._shop.clear()
         for name, text in files.items():
             write_text(self._shop.out / name, text)
 
