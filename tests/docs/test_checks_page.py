@@ -1,4 +1,7 @@
-"""docs/checks.md ends with the catalogue that `restwright explain` prints. `python -m tests.docs.test_checks_page` updates it."""
+"""docs/checks.md ends with the catalogue that `restwright explain` prints.
+
+`python -m tests.docs.test_checks_page` updates it.
+"""
 
 import re
 from itertools import groupby

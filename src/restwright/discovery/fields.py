@@ -34,7 +34,7 @@ class Field:
 
     @property
     def looks_like_id(self) -> bool:
-        return words(self.name)[-1:] in (("id",), ("ids",), ("uuid",)) or self.schema.get("format") == "uuid"
+        return words(self.name)[-1:] in (("id",), ("ids",), ("uuid",), ("sid",)) or self.schema.get("format") == "uuid"
 
     @property
     def is_precondition(self) -> bool:

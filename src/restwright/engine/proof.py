@@ -47,7 +47,11 @@ async def shrink(runner: Runner, graph: Graph, failure: Failure) -> Failure:
 def _with_fewer_steps(scenario: Scenario) -> Iterator[Scenario]:
     last = scenario.steps[-1]
     # Without the records that it was given, a list would fail only thanks to whatever else the service holds.
-    seeds = {step.name for step in scenario.steps if step.creates} if last.pages else set()
+    seeds = (
+        {step.name for step in scenario.steps if step.creates}
+        if last.pages and last.checks[0].name != "filter-too-narrow"
+        else set()
+    )
     optional = [name for name in dict.fromkeys(n for step in scenario.steps for n in step.after) if name not in seeds]
     for dropped in (optional, *([name] for name in reversed(optional))):
         steps = [replace(step, after=[name for name in step.after if name not in dropped]) for step in scenario.steps]

@@ -189,7 +189,7 @@ def _second_user(client: Client, resource: Resource) -> Episode[None]:
     changes = [*resource.updates, *(resource.actions[:6] if hidden else []), resource.delete]
     refused = ""
     for operation in filter(client.works, [*(resource.views[:4] if hidden else []), *changes]):
-        if operation is None or (before := (yield from view(client, instance, stem="before"))) is None:
+        if (before := (yield from view(client, instance, stem="before"))) is None:
             return
         fields = plain_fields(client, operation, instance)[:1] if operation in resource.updates else []
         promise = quote(_ONLY_OWNER, operation.prose, *(r.description for r in operation.responses.values()))
@@ -255,7 +255,7 @@ def _children(client: Client, resource: Resource, child: Resource) -> Episode[No
     if not (hidden := (yield from _hidden(client, parent))):
         return
     for operation in filter(client.works, [child.listing, child.read, client.creator(child)]):
-        if operation and resource in (slot.resource for slot in client.graph.slots[operation]):
+        if resource in (slot.resource for slot in client.graph.slots[operation]):
             if (draft := (yield from client.draft(operation, parent, user="second"))) is None:
                 return
             reads, step = client.graph.is_read(operation), draft.name

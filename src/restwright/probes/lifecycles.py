@@ -144,9 +144,9 @@ def _try(
         return None
     label, step, then = chart.resource.label, draft.name, at(before.record, [chart.field])
     verb = client.graph.shapes[move.operation][-1]
-    what = f"be moved to {move.target}" if move.target else f"take the action {verb}"
+    what = f"A move to {move.target}" if move.target else f"`{verb}`"
     control = f"{then} == {state!r} and {step}.status < 500"
-    banned = f"{a(chart.resource).capitalize()} that is {state} can still {what}."
+    banned = f"{what} succeeds on {a(chart.resource)} that is {state}."
     ban = _ban(client, chart, state, move)
     # Answering a repeat with a harmless 200 is common, whatever the prose says, unless a refusal is documented for it.
     harmless = chart.routes.get(state, [])[-1:] == [move] and not quote(
@@ -248,8 +248,7 @@ def _look_around(client: Client, chart: Chart, instance: Instance, before: View,
     resource = chart.resource
     reads = [resource.listing, *resource.views[:3], *(resource.parent.views[:3] if resource.parent else [])]
     for operation in filter(client.works, reads):
-        if operation:
-            yield from client.call(operation, instance)
+        yield from client.call(operation, instance)
     update = next((op for op in resource.updates if op.method == "PATCH" and client.works(op)), None)
     draft = update and (yield from client.draft(update, instance))
     if not draft or chart.field in str(draft.step.body):

@@ -4,19 +4,26 @@ import re
 from collections.abc import Iterator
 
 from restwright.discovery import Client, Field, Resource
+from restwright.discovery.fields import Place, body_schema
 from restwright.discovery.views import view
 from restwright.probes.case import Case, a, expect
 from restwright.probes.phrases import field_named, quote, refusals
 from restwright.probes.writing import data_fields, record_schema
 from restwright.runner import Episode
+from restwright.runner.pages import dig
 from restwright.scenario import at, ref
 from restwright.spec import Operation
-from restwright.words import noun
+from restwright.words import mentions, noun, vocabulary
 
 _NUMBER = r" (\d{1,7})(?![\d.,]\d|%)"
 _BOUNDS = (
     (rf"(?:at most|no more than|not? exceed|up to|maximum(?: of| is)?|between \d+ and){_NUMBER}", "maximum", 1),
     (rf"(?:at least|no less than|minimum(?: of| is)?|between){_NUMBER}", "minimum", -1),
+)
+_QUANTITIES = vocabulary("quantity qty seats units tickets amount")
+_SUPPLIES = vocabulary("stock available remaining inventory balance left")
+_SHORTAGE = (
+    r"insufficient|not enough|out of stock|sold out|(not|never|cannot) exceed|more than (is|are) (available|left)"
 )
 _LENIENT = r"clamp|treated as|capped|ignored|recommend|typical|usual|should|default|if |when "
 _NEVER_NEGATIVE = r"(never|not|cannot)( \w+){0,2} (negative|below (zero|0))|overdra"
@@ -39,16 +46,86 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
                 resource,
                 2,
             )
-    if creator and (
-        promise := quote(
-            r"(not|never|cannot) overlap|double.book|overlaps? (with )?an?(other| existing)",
-            creator.prose,
-            *refusals(creator),
+    if creator is None:
+        return
+    for place, target, key in _draws(client, creator):
+        yield Case(
+            f"{creator.name} cannot take more than the {target.label}'s {key}",
+            _oversell(client, resource, creator, place, target, key),
+            resource,
+            2,
         )
+    if promise := quote(
+        r"(not|never|cannot) overlap|double.book|overlaps? (with )?an?(other| existing)",
+        creator.prose,
+        *refusals(creator),
     ):
         yield Case(
             f"Two {resource.label} records cannot overlap", _overlap(client, resource, creator, promise), resource, 1
         )
+
+
+def _draws(client: Client, creator: Operation) -> Iterator[tuple[Place, Resource, str]]:
+    """Where a creation has a quantity, the resource that it refers to, and that resource's supply."""
+    graph = client.graph
+    for field in graph.fields(creator):
+        lines = field.schema.items.properties if graph.nested_references(creator, field) else {}
+        for place in [field.place] if field.is_number else [(*field.place, name) for name in lines]:
+            for target in graph.referents(creator) if mentions(place[-1], _QUANTITIES) else ():
+                sample = client.memory.traits[target].sample if target in client.memory.traits else {}
+                yield from (
+                    (place, target, key)
+                    for key, value in sample.items()
+                    if type(value) is int and mentions(key, _SUPPLIES)
+                )
+
+
+def _oversell(
+    client: Client, resource: Resource, creator: Operation, place: Place, target: Resource, key: str
+) -> Episode[None]:
+    source = yield from client.create(target)
+    draft = source and (yield from client.draft(creator, source))
+    if not source or not draft or (before := (yield from view(client, source, stem="before"))) is None:
+        return
+    yield before.step
+    supply, lines = at(before.record, [key]), dig({"body": draft.step.body}, place[:-1])
+    (lines[0] if isinstance(lines, list) else lines)[place[-1]] = ref(f"{supply} + 1")
+    outcome = yield draft.step
+    if (after := (yield from view(client, source, stem="after"))) is None:
+        return
+    left = at(after.record, [key])
+    summary = f"A refused {resource.label} still changed the {target.label}'s {key}."
+    expect(
+        after.step,
+        "refused-write-applied",
+        f"{left} == {supply}",
+        summary,
+        given=f"{outcome.name}.refused and {after.shows}",
+        blame=creator,
+        field=key,
+    )
+    said = [
+        creator.prose,
+        *refusals(creator),
+        body_schema(creator).at(place[1:]).description,
+        body_schema(creator).at((place[1], 0, place[-1])).description,
+    ]
+    promise = quote(_SHORTAGE, *said)
+    # If the supply does not move, the creation only notes a wish, as a basket does.
+    control = f"{outcome.name}.refused or {outcome.name}.ok and {left} < {supply}"
+    summary = f"{a(resource).capitalize()} can take more than the {target.label}'s {key}."
+    expect(
+        after.step,
+        "limit-exceeded",
+        f"{outcome.name}.refused",
+        summary,
+        given=control,
+        ground="prose" if promise else "guess",
+        blame=creator,
+        field=key,
+        quote=promise,
+    )
+    yield after.step
 
 
 def _beyond_bounds(field: Field) -> Iterator[tuple[int, str]]:

@@ -73,11 +73,7 @@ def _wrong_parent(client: Client, resource: Resource, parent: Resource) -> Episo
         expect(step, "wrong-parent", claim, f"The {resource.label} is listed under another {parent.label}.")
         yield step
     for operation in filter(client.works, [resource.read, *resource.updates, resource.delete]):
-        if (
-            operation is None
-            or operation in resource.creators
-            or quote("ignored", *(p.description for p in operation.parameters))
-        ):
+        if operation in resource.creators or quote("ignored", *(p.description for p in operation.parameters)):
             continue
         fields = plain_fields(client, operation, instance) if operation in resource.updates else []
         if (

@@ -16,8 +16,10 @@ from restwright.values import RelativeDate
 from restwright.values.strings import date_kind, is_identifying
 from restwright.words import noun, snake, words
 
-_UNIQUE = r"(?<!not )(?<!non-)(?<!not be )(?<!necessarily )(?<!need not be )\bunique\b(?! (id|identifier))"
-_UNIQUE += r"|\bno two\b|must not (already )?exist|cannot be (reused|duplicated)"
+_UNIQUE = (
+    r"^(?!.*(\bnot|n't|\bnon)\b.*unique).*\bunique\b(?!( \w+)? (id|identifier) (of|for)\b)"
+    r"|\bno two\b|must not (already )?exist|cannot be (reused|duplicated)"
+)
 _USUALLY_UNIQUE = ("username", "login", "sku")
 _TAKEN = r"taken|in use|already|exists|duplicate"
 _OPPOSITES = {
@@ -98,11 +100,12 @@ def _unique(
         return
     ground: Ground = "prose" if promise else "consistency" if is_key and traits.identity != field.name else "guess"
     twin = at(f"{draft.name}.body", traits.envelope or ())
+    key = at(twin, [traits.identity])
     # Answering with the existing record, or with one whose value was made different, keeps the rule too.
     new = (
         f"{draft.name}.status == 201"
         if is_key and traits.identity == field.name
-        else f"{at(twin, [traits.identity])} != {identity_of(first, traits)}"
+        else f"({draft.name}.status == 201 if {key} is missing else {key} != {identity_of(first, traits)})"
     )
     value = at(twin, [field.name])
     duplicate = f"{draft.name}.ok and {new} and ({value} is missing or same({value}, {taken['$']}))"

@@ -25,13 +25,12 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     if creator and (resource.parent or client.graph.referents(creator)):
         undoing = [action for action in resource.actions if mentions(client.graph.shapes[action][-1], _UNDOES)]
         for undo in filter(client.works, [*undoing, resource.delete]):
-            if undo:
-                yield Case(
-                    f"{undo.name} takes back what creating {a(resource)} did to others",
-                    _restores(client, resource, creator, undo),
-                    resource,
-                    2,
-                )
+            yield Case(
+                f"{undo.name} takes back what creating {a(resource)} did to others",
+                _restores(client, resource, creator, undo),
+                resource,
+                2,
+            )
 
 
 def _look(client: Client, relatives: list[Instance], after: str = "") -> Episode[dict[Instance, tuple[View, Any]]]:

@@ -17,9 +17,8 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     if not kinds(client.memory.traits[resource]):
         return
     for closing in filter(client.works, [resource.delete, *resource.actions]):
-        if closing and (
-            closing is resource.delete
-            or mentions(client.graph.shapes[closing][-1], {"archive", "close", "lock", "freeze"})
+        if closing is resource.delete or mentions(
+            client.graph.shapes[closing][-1], {"archive", "close", "lock", "freeze"}
         ):
             yield Case(
                 f"After {closing.name}, documented refusals hold", _closed(client, resource, closing), resource, 2

@@ -22,16 +22,15 @@ Breach = tuple[Field, str, Any]
 def cases(client: Client, resource: Resource) -> Iterator[Case]:
     creator = client.creator(resource)
     for operation in filter(client.works, dict.fromkeys([creator, *resource.updates])):
-        if operation:
-            yield Case(
-                f"{operation.name} refuses values out of bounds",
-                _writes(client, resource, operation, False),
-                resource,
-                1,
-            )
-            yield Case(
-                f"{operation.name} refuses malformed bodies", _writes(client, resource, operation, True), resource, 4
-            )
+        yield Case(
+            f"{operation.name} refuses values out of bounds",
+            _writes(client, resource, operation, False),
+            resource,
+            1,
+        )
+        yield Case(
+            f"{operation.name} refuses malformed bodies", _writes(client, resource, operation, True), resource, 4
+        )
 
 
 def operation_cases(client: Client) -> Iterator[Case]:
