@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from restwright.scenario import Check, ExpressionError, Inconclusive, at, evaluate, judge, literal, parse, ref, resolve
 from restwright.scenario.functions import equal, same
-from restwright.scenario.language import CALLABLE
+from restwright.scenario.language import CALLABLE, names
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
 VALUES = st.recursive(
@@ -68,6 +68,19 @@ def test_a_value_survives_being_written_as_an_expression(value):
 @given(st.text())
 def test_any_key_can_be_addressed(key):
     assert evaluate(at("a", [key, 0]), {"a": {key: [5]}}) == 5
+
+
+@given(
+    st.lists(st.sampled_from(["a", "k", "null", "not", "None", "_1", "1", ""]), min_size=1, max_size=3).map(".".join)
+)
+def test_the_short_cut_for_dotted_names_agrees_with_the_tree(text):
+    def meaning(text):
+        try:
+            return names(text), evaluate(text, {"a": {"k": {"null": 1}}, "null": 2})
+        except (ExpressionError, Inconclusive) as error:
+            return type(error)
+
+    assert meaning(text) == meaning(f"{text} ")
 
 
 def nested(form, times, core):

@@ -163,7 +163,7 @@ def test_a_lost_write_is_not_normalisation(stored, sent):
 
 def test_references_resolve_to_plain_json():
     made = set()
-    body = {"id": ref("order.body.id + 1"), "at": [ref("date('2030-01-01') + 0.5")], "name": ref("unique('x-##??')")}
+    body = {"id": ref("order.body.id + 1"), "at": [ref("date('2030-01-01') + 0.5")], "name": ref("unique('x-##????')")}
     resolved = resolve(body | {"day": ref("today(3)")}, SCOPE, made)
     day = (datetime.now(UTC) + timedelta(3)).date().isoformat()
     assert resolved == {"id": 8, "at": ["2030-01-01T12:00:00Z"], "name": made.pop(), "day": day}

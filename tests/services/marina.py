@@ -155,6 +155,8 @@ class Marina(Service):
             raise Refusal(409, {"detail": "The vessel is still moored."})
         if any(stay["berthId"] == row["id"] for stay in self.tables["stays"].values()):
             raise Refusal(409, {"detail": "The berth has stays."})
+        if row.get("state") == "open":
+            self.void(row, "void", request)
         del self.tables[kind][row["id"]]
         return Reply(204)
 

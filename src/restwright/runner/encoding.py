@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 from xml.sax.saxutils import escape, quoteattr
@@ -17,6 +18,7 @@ from restwright.spec.model import VARIABLE, is_json
 
 BOUNDARY = "restwright-boundary-7d1f0c52"
 _FRAMING = ("host", "content-length", "transfer-encoding")  # headers that only the transport may set
+_PLAIN_KEY = re.compile(r"[\w-]+", re.ASCII)
 _XML_ESCAPES = {"\r": "&#13;"}  # a parser would read it as a line feed
 _DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}
 
@@ -47,6 +49,8 @@ def _members(value: Any, explode: bool) -> list[str]:
 def fill_path(template: str, values: dict[str, Any], styles: dict[str, str] | None = None) -> str:
     def variable(name: str) -> str:
         style, value = (styles or {}).get(f"path.{name}", "simple"), values.get(name)
+        if style == "simple" and (type(value) is int or (type(value) is str and _PLAIN_KEY.fullmatch(value))):
+            return str(value)
         explode = style.endswith("*")
         members = _members(as_text(value) if style == "json" else value, explode)
         if style.startswith("label"):
@@ -60,9 +64,15 @@ def fill_path(template: str, values: dict[str, Any], styles: dict[str, str] | No
             raise Inconclusive(f"the value of {{{name}}} would reach another route")
         return text
 
-    pieces = VARIABLE.split(template.partition("#")[0])
-    path = "".join(variable(p) if index % 2 else quote(p, safe="/:@!$&'()*+,;=?%") for index, p in enumerate(pieces))
+    path = "".join([variable(piece) if index % 2 else piece for index, piece in enumerate(_pieces(template))])
     return path if path.startswith("/") else f"/{path}"
+
+
+@lru_cache(maxsize=4096)
+def _pieces(template: str) -> tuple[str, ...]:
+    """Encoded text and the names of variables, in turn."""
+    pieces = VARIABLE.split(template.partition("#")[0])
+    return tuple(p if index % 2 else quote(p, safe="/:@!$&'()*+,;=?%") for index, p in enumerate(pieces))
 
 
 def _pairs(name: str, value: Any, style: str) -> Iterator[str]:

@@ -11,11 +11,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import reduce
 from time import monotonic
 from typing import Any, Literal
 
 from restwright.scenario.functions import FUNCTIONS, MISSING, Inconclusive, date, equal, is_number, number, text
-from restwright.scenario.language import CONSTANTS, is_ref, parse
+from restwright.scenario.language import CONSTANTS, dotted, is_ref, parse
 from restwright.scenario.model import Check
 from restwright.words import fill_template
 
@@ -54,6 +55,8 @@ class Verdict:
 
 def evaluate(source: str, scope: Scope, made: set[str] | None = None) -> Any:
     """The value of an expression. Values that `unique()` makes are added to `made`."""
+    if (path := dotted(source)) and path[0] in scope:
+        return reduce(_part, path[1:], scope[path[0]])
     try:
         return _Walk(made).value(parse(source), scope)
     except _NO_VALUE as error:

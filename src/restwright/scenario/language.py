@@ -17,6 +17,7 @@ CONSTANTS = {"missing": MISSING, "null": None, "true": True, "false": False}
 CALLABLE = frozenset({*FUNCTIONS, "unique"})
 # Strings are matched whole, so that what is inside them is not taken for a name.
 _NAME = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?<![.\w])\w+\b(?!\()""")
+_DOTTED = re.compile(r"[a-z_]\w{0,99}(\.[a-z_]\w{0,99}){0,20}", re.ASCII | re.I)
 _ALLOWED = frozenset(
     getattr(ast, name)
     for group in (
@@ -42,7 +43,15 @@ def parse(source: str) -> ast.expr:
 
 def names(source: str) -> frozenset[str]:
     """The steps that an expression refers to."""
+    if path := dotted(source):
+        return frozenset(path[:1])
     return _analyse(source)[1]
+
+
+def dotted(source: str) -> list[str] | None:
+    """The parts of an expression such as `create.body.id`. Most are of that form, and need no tree."""
+    parts = source.split(".") if _DOTTED.fullmatch(source) else None
+    return parts if parts and parts[0] not in CONSTANTS and not any(map(keyword.iskeyword, parts)) else None
 
 
 @lru_cache(maxsize=2048)
