@@ -7,14 +7,15 @@ import pytest
 
 from restwright.agents.prompting import count_tokens
 from tests.agents import club
-from tests.agents.scripts import read_wallet, run, wallet
+from tests.agents.scripts import executor, read_wallet, run, wallet
 from tests.support import ollama
+from tests.support.models import scripted
 
 
 @pytest.fixture(scope="module")
 def model():
     with ollama.serve() as url:
-        yield SimpleNamespace(settings=lambda **changes: ollama.settings(url, **changes))
+        yield SimpleNamespace(settings=lambda **changes: ollama.settings(url, answer_tokens=128, **changes))
 
 
 def assert_harmless_and_heard(report, service, agents):
@@ -33,12 +34,20 @@ def assert_harmless_and_heard(report, service, agents):
 
 def test_a_run_mines_and_plans(model):
     with club.serve() as service:
-        report, _ = run(service, model, config={"include": ["/courts"]}, scenarios=1, calls_per_request=9, max_calls=4)
+        report, _ = run(service, model, config={"include": ["/courts"]}, scenarios=1, calls_per_request=9, max_calls=2)
     assert_harmless_and_heard(report, service, {"miner", "generator"})
 
 
 def test_a_given_plan_is_executed(model):
     with club.serve() as service:
         stories = {"A wallet keeps its credit": [wallet(10), read_wallet(1)]}
-        report, _ = run(service, model, stories, judge="every-step", max_calls=3)
+        report, _ = run(service, model, stories, max_calls=1)
     assert_harmless_and_heard(report, service, {"executor"})
+
+
+def test_the_judge_is_tested_and_the_critic_is_heard(model):
+    stories = {"Wallets start rich": [wallet(10), read_wallet(1, "response.body.balance == 1000"), read_wallet(1)]}
+    with club.serve() as service, scripted(executor=executor(stories)) as script:
+        agents = {"executor": {"name": "scripted", "url": script.url, "answer_tokens": 1000}}
+        report, _ = run(service, model, stories, agents=agents)
+    assert_harmless_and_heard(report, service, {"validator", "critic"})

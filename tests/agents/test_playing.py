@@ -79,6 +79,24 @@ def test_a_retry_changes_the_request_but_not_the_expectation(correct):
     assert '"-1"} answered 400 the body is invalid' in model.calls_of("executor")[1].input("reflections")
 
 
+def test_the_steps_after_a_retry_are_built_from_what_was_really_sent(correct):
+    story = [wallet(-1), read_wallet(1, "response.body.balance == -1")]
+    later = attempts(read_wallet(1, "response.body.balance == 5"), number=2)
+    questions, _, played, _ = play(
+        correct, {"Kept": story}, executor=[executor({"Kept": story}), *attempts(wallet(5)), *later]
+    )
+    assert questions == []
+    assert played.scenario.steps[1].checks[-1].expect.endswith("== 5")
+
+
+def test_a_crash_that_a_plan_provokes_is_one_bug_and_no_question(correct):
+    answer = correct.answer
+    correct.answer = lambda *call: (500, None) if call[3] and call[3].get("amount") == 11 else answer(*call)
+    questions, report, _, _ = play(correct, {OVERDRAWN: STORIES[OVERDRAWN]})
+    assert questions == []
+    assert [(f.ground, f.source) for f in report.findings if f.severity == "bug"] == [("crash", "model")]
+
+
 def test_a_step_is_retried_three_times_and_then_its_plan_ends(correct):
     tries = [wallet(-number) for number in range(1, 9)]
     judge = honest_judge({"reason": "A balance is never negative.", "verdict": "bad_request"})
@@ -215,6 +233,7 @@ def test_a_memory_that_cannot_be_read_is_left_alone(correct):
         step("DELETE /wallets/{id}", {"path.id": "=step1.body.id - step1.body.id + 1"}),
         step("DELETE /wallets/{id}", {"path.id": "=unique('1')"}),
         step("DELETE /wallets/{id}", {"path.id": "../wallets/1"}),
+        step("POST /wallets/{id}/send", {"path.id": "=step1.body.id", "body.wallet_id": 1, "body.amount": 1}),
         step("GET /wallets/{id}", {"path.id": 1, "query._method": "DELETE"}),
         step("GET /wallets/{id}", {"path.id": 1, "headers.X-HTTP-Method-Override": "DELETE"}),
         step("DELETE /admin/everything"),

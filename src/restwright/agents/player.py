@@ -98,7 +98,7 @@ class Player:
                     request = {"values": built[number].values, "user": built[number].user}
                     built = {number: orders[number].model_copy(update=request)}
                     repeated = built[number] == orders[number]
-                orders |= built
+                orders = built  # after a retry, later steps are built anew: they assumed the first request
             order = orders[number]
             order.refused = order.refused if step.refused is None else step.refused
             outcome, draft = await self._send(story, order)
@@ -173,7 +173,8 @@ class Player:
             return f"was not sent: {outcome.blocked}"
         if not (outcome.ok or outcome.refused):
             _retract(outcome)  # the built-in checks report a crash
-            return "" if outcome.failures else error_text(outcome)
+            crashed = any(verdict.check.severity == "bug" for verdict in outcome.failures)
+            return "" if crashed else error_text(outcome)
         outcome.verdicts = [
             replace(v, result="inconclusive")
             if v.check.name == EXPECTATION and v.result == "failed" and reads_nothing(v.check.expect, outcome)
