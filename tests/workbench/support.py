@@ -16,7 +16,7 @@ USERS = [{"name": name, "variable": f"{name.upper()}_TOKEN"} for name in demo.US
 CREDENTIALS = {
     user["variable"]: demo.USERS[user["name"]]["headers"]["Authorization"].removeprefix("Bearer ") for user in USERS
 }
-PATIENCE = 240
+PATIENCE = 150
 
 
 @contextmanager
@@ -40,7 +40,7 @@ def started(folder, *arguments, env=None):
 @contextmanager
 def workbench(folder, *options, env=None):
     with started(folder, "ui", "--port", 0, *options, env=env) as (process, line):
-        yield Client(process, re.search(r"http://\S+", line)[0])
+        yield Client(process, re.search(r"http://\S+", line)[0], folder)
 
 
 def eventually(probe):
@@ -53,8 +53,8 @@ def eventually(probe):
 
 
 class Client:
-    def __init__(self, process, link, prefix="/api"):
-        self.process, self.link, self.prefix = process, link, prefix
+    def __init__(self, process, link, folder, prefix="/api"):
+        self.process, self.link, self.folder, self.prefix = process, link, folder, prefix
         self.origin, _, self.token = link.partition("/?token=")
 
     def send(self, method, path, body=None):
@@ -73,7 +73,7 @@ class Client:
         return self.get(f"{path}{'&' if '?' in path else '?'}limit=1000")["items"]
 
     def under(self, prefix):
-        return Client(self.process, self.link, prefix)
+        return Client(self.process, self.link, self.folder, prefix)
 
     def project(self, document, **fields):
         """A client for a new project."""

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -42,6 +43,15 @@ def until_stopped() -> Iterator[None]:
         ) from None
 
 
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise RestwrightError(f"Cannot listen on {host}:{port}: {error.strerror}.", "Choose another --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
 @click.command("ui")
 @click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes any free port.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
@@ -56,16 +66,17 @@ def command(port: int, host: str, names: tuple[str, ...], worker: bool, database
     token = os.environ.get("RESTWRIGHT_UI_TOKEN")
     if token is not None and (len(token) < _SHORTEST_TOKEN or not token.isascii()):
         raise RestwrightError("RESTWRIGHT_UI_TOKEN is too weak.", f"Use {_SHORTEST_TOKEN} or more ASCII characters.")
+    listener = _listen(host, port)
     with until_stopped():
         from restwright.workbench.jobs.queue import Queue
         from restwright.workbench.store import Store
-        from restwright.workbench.web.app import create_app, listen, serve
+        from restwright.workbench.web.app import create_app, serve
         from restwright.workbench.web.security import Access
 
-        access, listener, store = Access.at(host, names, token), listen(host, port), Store(database)
+        access, store = Access.at(host, names, token), Store(database)
         queue = Queue(store, takes_jobs=worker, lease=lease)
         app = create_app(store, queue, access)
-        with queue.running():
+        with queue.running(click.echo):
             click.echo(f"The workbench is at {access.link(listener.getsockname()[1])}")
             click.echo(f"Its work is kept in {store.name}. Ctrl-C stops it.")
             serve(app, listener)

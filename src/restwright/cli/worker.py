@@ -15,6 +15,6 @@ def command(database: str, lease: float) -> None:
 
         store = Store(database)
         queue = Queue(store, lease=lease)
-        with queue.running():
+        with queue.running(click.echo):
             click.echo(f"Worker {queue.name} takes jobs from {store.name}. Ctrl-C stops it.")
             threading.Event().wait()

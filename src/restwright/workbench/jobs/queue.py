@@ -53,7 +53,7 @@ class Queue:
         self._workflow = workflow
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self, notify: Callable[[str], None]) -> Iterator[None]:
         """On the way out, jobs are interrupted and given time to clean up."""
         config: DBOSConfig = {
             "name": "restwright",
@@ -83,6 +83,8 @@ class Queue:
             self._leaving = True
             for work in list(self._working):
                 work.stop("interrupted")
+            if self._working:
+                notify("Stopping: the jobs under way are cleaning up.")
             DBOS.destroy(workflow_completion_timeout_sec=_WIND_UP_SECONDS)
             left.set()
             heart.join()

@@ -62,7 +62,8 @@ class Work:
 
     def stop(self, reason: str) -> None:
         """Ask the job to wind up. Safe to call from any thread."""
-        self.stopped = self.stopped or reason
+        if not self.stopped:
+            self.stopped, self.phase = reason, "stopping"
         self.on_stop()
 
     def save(self, **values: Any) -> None:

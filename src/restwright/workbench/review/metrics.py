@@ -194,8 +194,9 @@ def _final_calls(project: Project, *columns: Any) -> Any:
 def statuses(db: Session, project: Project, endpoints: list[Endpoint]) -> dict[str, Statuses]:
     found = {endpoint.name: Statuses(endpoint.codes) for endpoint in endpoints}
     query = _final_calls(project, Call.operation, Call.status, Call.received).where(Call.status > 0)
-    for operation, status, received in db.execute(query.where(Call.operation.in_(found))):
-        (found[operation].received if received else found[operation].asserted).add(str(status))
+    for operation, status, received in db.execute(query):
+        if operation in found:
+            (found[operation].received if received else found[operation].asserted).add(str(status))
     return found
 
 

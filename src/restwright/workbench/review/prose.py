@@ -1,20 +1,27 @@
 """A recorded scenario as sentences, and the kind of test that it is."""
 
+import ast
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from restwright.scenario import Scenario, Step, is_ref
+from restwright.scenario import Scenario, Step, is_ref, parse
+from restwright.scenario.language import names
 from restwright.spec import Api
 
 _EDGE = re.compile(r"\b(edge|odd|empty|boundar)", re.I)
 _ROLES = {"second": "As the second user", "anonymous": "Without credentials", "invalid": "With wrong credentials"}
-_FIELDS_SHOWN, _VALUE_WIDTH = 6, 40
+_FIELDS_SHOWN, _FAULTS_SHOWN, _VALUE_WIDTH = 6, 3, 40
 
 
 def describe(scenario: Scenario, api: Api) -> str:
     """One numbered line for each step."""
-    return "\n".join(f"{number}. {_sentence(step, api)}" for number, step in enumerate(scenario.steps, 1))
+    numbers = {step.name: number for number, step in enumerate(scenario.steps, 1)}
+    kinds = [step.creates.kind for step in scenario.steps if step.creates]
+    ambiguous = len(set(kinds)) < len(kinds)  # with one record of a kind, it is plain which one a path names
+    lines = (f"{numbers[step.name]}. {_sentence(step, api, numbers, ambiguous)}" for step in scenario.steps)
+    return "\n".join(" ".join(line.splitlines()) for line in lines)
 
 
 def classify(scenario: Scenario) -> tuple[str | None, str]:
@@ -40,53 +47,71 @@ def _refused(step: Step) -> bool:
     return 400 <= (step.status or 0) < 500
 
 
-def _sentence(step: Step, api: Api) -> str:
+def _sentence(step: Step, api: Api, numbers: dict[str, int], ambiguous: bool) -> str:
     operation = api.operations.get(step.operation)
-    action = (operation.summary.strip().rstrip(".").partition("\n")[0][:80] if operation else "") or "Call"
+    action = (operation.summary.strip().partition("\n")[0][:80].rstrip(". ") if operation else "") or "Send a request"
     if step.user in _ROLES:
         action = f"{_ROLES[step.user]}, {action[0].lower()}{action[1:]}"
-    inputs = [f"{name} {_value(value)}" for name, value in step.query.items()]
-    if isinstance(step.body, dict) and not is_ref(step.body):
-        inputs += [f"{name} {_value(value)}" for name, value in step.body.items()]
-    elif step.body is not None:
-        inputs.append(f"the body {_value(step.body)}")
-    if len(inputs) > _FIELDS_SHOWN:
-        inputs[_FIELDS_SHOWN:] = [f"{len(inputs) - _FIELDS_SHOWN} more"]
-    given = f" with {', '.join(inputs)}" if inputs else ""
-    return f"{action} ({step.operation}){given}. {_expectation(step)}".rstrip()
+    fields = step.body if isinstance(step.body, dict) and not is_ref(step.body) else None
+    pairs = [*step.query.items(), *(fields or {}).items()]
+    pairs += [("body", step.body)] * (fields is None and step.body is not None)
+    inputs = [_input(name, value, numbers) for name, value in pairs[:_FIELDS_SHOWN]]
+    inputs += [f"{len(pairs) - _FIELDS_SHOWN} more"] * (len(pairs) > _FIELDS_SHOWN)
+    given = f" with {_listed(inputs, 'and')}" if inputs else ""
+    source = next((_source(value, numbers) for value in reversed(step.path.values())), 0)
+    about = f", that of step {source}," if source and ambiguous else ""
+    return " ".join([f"{action} ({step.operation}){about}{given}".rstrip(",") + ".", *_expectations(step)])
 
 
-def _expectation(step: Step) -> str:
+def _expectations(step: Step) -> Iterator[str]:
     """The recorded status is what the service did, so it is left out where a check demands otherwise."""
     demanded = [check.expect for check in step.checks]
-    if f"{step.name}.refused" in demanded:
-        status = f"It is refused{f' with {step.status}' * _refused(step)}."
-    elif not step.status or step.status >= 500 or (f"{step.name}.ok" in demanded and _refused(step)):
-        status = "It succeeds." if f"{step.name}.ok" in demanded else "It does not crash."
+    on_status = re.compile(rf"(not )?{step.name}\.(ok|refused)( or {step.name}\.status[^.]*)?")
+    if f"{step.name}.refused" in demanded or (f"not {step.name}.ok" in demanded):
+        yield f"It is refused{f' with {step.status}' * _refused(step)}."
+    elif f"{step.name}.ok" in demanded and not 200 <= (step.status or 0) < 300:
+        yield "It succeeds."
+    elif not step.status or step.status >= 500:
+        yield "It does not crash."
     else:
-        status = f"It {'is refused with' if _refused(step) else 'answers'} {step.status}."
-    about: dict[str, list[str]] = {}
+        yield f"It {'is refused with' if _refused(step) else 'answers'} {step.status}."
+    faults: dict[str, list[str]] = {}  # a summary with a gap for the field, and the fields that it is said of
     for check in step.checks:
-        if check.expect not in (f"{step.name}.refused", f"{step.name}.ok") and check.name != "crash":
-            about.setdefault(check.name.replace("-", " "), []).append(check.field)
-    faults = [
-        f"{name} ({', '.join(dict.fromkeys(filter(None, fields)))})" if any(fields) else name
-        for name, fields in about.items()
-    ]
-    return f"{status} Check for: {'; '.join(faults)}." if faults else status
+        if check.name != "crash" and not on_status.fullmatch(check.expect):
+            summary = check.summary or f"This does not hold: {check.expect}."
+            gapped = re.sub(rf"(?<=\s){re.escape(check.field)}\b", "\0", summary, count=1) if check.field else summary
+            faults.setdefault(gapped, []).append(check.field)
+    texts = [summary.replace("\0", _listed(list(dict.fromkeys(fields)), "or")) for summary, fields in faults.items()]
+    clauses = [re.sub(r"^[A-Z](?![A-Z])", lambda first: first[0].lower(), text).rstrip(".") for text in texts]
+    if len(clauses) > _FAULTS_SHOWN:
+        clauses[_FAULTS_SHOWN - 1 :] = [f"one of {len(clauses) - _FAULTS_SHOWN + 1} other checks does not hold"]
+    if clauses:
+        yield f"It fails if {', or if '.join(clauses)}."
 
 
-def _value(value: Any) -> str:
+def _listed(items: list[str], word: str) -> str:
+    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else items[0]
+
+
+def _source(value: Any, numbers: dict[str, int]) -> int:
+    """The number of the step that a value comes from, or 0."""
+    return max((numbers.get(name, 0) for name in names(value["$"])), default=0) if is_ref(value) else 0
+
+
+def _input(name: str, value: Any, numbers: dict[str, int]) -> str:
+    if source := _source(value, numbers):
+        return f"{name} from step {source}"
     if is_ref(value):
-        if pattern := re.fullmatch(r"unique\((['\"])(.*)\1\)", value["$"], re.S):
-            text = pattern[2]
-            plain = re.fullmatch(r"[\w ?@.-]{1,30}", text, re.A)
-            return "(new)" if plain else f"({len(text)} characters)" if len(text) > _VALUE_WIDTH else _value(text)
-        source = re.fullmatch(r"(\w+)\.(?:request\.)?(?:body|path|headers)\b.*?(\w+)\W*", value["$"])
-        return f"(the {source[1].replace('_', ' ')}'s {source[2]})" if source else f"({value['$'][:_VALUE_WIDTH]})"
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key} {_value(child)}" for key, child in list(value.items())[:_FIELDS_SHOWN]) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_value, value[:3]))}]"
+        match parse(value["$"]):
+            case ast.Call(func=ast.Name(id="unique"), args=[ast.Constant(value=str(pattern)), *_]):
+                if len(pattern) > _VALUE_WIDTH:
+                    return f"{name} of {len(pattern)} characters"
+                plain = re.fullmatch(r"[\w ?#@.:/-]*", pattern, re.A)
+                return f"a new {name}" if plain else f"{name} like {json.dumps(pattern, ensure_ascii=False)}"
+        return f"{name} {value['$'][:_VALUE_WIDTH]}"
+    if isinstance(value, dict) and value:
+        return f"{name} ({', '.join(_input(key, value[key], numbers) for key in list(value)[:_FIELDS_SHOWN])})"
+    if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+        return f"{name} ({', '.join(_input('item', item, numbers) for item in value[:2])})"
     text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _VALUE_WIDTH else f"{text[:_VALUE_WIDTH]}…"
+    return f"{name} {text if len(text) <= _VALUE_WIDTH else f'{text[:_VALUE_WIDTH]}…'}"

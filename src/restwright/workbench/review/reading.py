@@ -27,30 +27,28 @@ class Use:
 
 def uses_in(tree: ast.AST, router: Router) -> list[Use]:
     """Calls such as `alice.get(f"/pets/{id}")`. `router` knows no base path."""
-    uses = {node: use for node in ast.walk(tree) if isinstance(node, ast.Call) and (use := _use(node, router))}
+    uses: dict[ast.AST, Use] = {
+        node: use for node in ast.walk(tree) if isinstance(node, ast.Call) and (use := _use(node, router))
+    }
     named: dict[str, Use | None] = {}
 
-    def use_of(node: ast.AST) -> Use | None:
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "expect":
-            return use_of(node.func.value)
-        return named.get(node.id) if isinstance(node, ast.Name) else uses.get(node)  # type: ignore[call-overload]
+    def use_of(node: ast.expr) -> Use | None:
+        return named.get(node.id) if isinstance(node, ast.Name) else uses.get(node)
 
-    statements = (node for node in ast.walk(tree) if isinstance(node, ast.Assign | ast.Call | ast.Compare))
-    for node in sorted(statements, key=lambda node: (node.end_lineno, node.end_col_offset)):
+    statements = (node for node in ast.walk(tree) if isinstance(node, ast.Assign | ast.Compare))
+    for node in sorted(statements, key=lambda node: (node.lineno, node.col_offset)):
         match node:
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
                 named[name] = use_of(value)
-            case (
-                ast.Call(func=ast.Attribute(value=response, attr="expect"), args=[codes])
-                | ast.Compare(
-                    left=ast.Attribute(value=response, attr="status_code"),
-                    ops=[ast.Eq() | ast.In()],
-                    comparators=[codes],
-                )
+            case ast.Compare(
+                left=ast.Attribute(value=response, attr="status_code"), ops=[ast.Eq() | ast.In()], comparators=[codes]
             ) if use := use_of(response):
-                numbers = (one.value for one in ast.walk(codes) if isinstance(one, ast.Constant))
-                use.asserted.update(n for n in numbers if isinstance(n, int) and 100 <= n < 600)
+                use.asserted |= _statuses(_literal(codes))
     return list(uses.values())
+
+
+def _statuses(value: Any) -> set[int]:
+    return {n for n in (value if isinstance(value, list) else [value]) if isinstance(n, int) and 100 <= n < 600}
 
 
 def _use(call: ast.Call, router: Router) -> Use | None:
@@ -72,7 +70,8 @@ def _use(call: ast.Call, router: Router) -> Use | None:
         for name, value in query.items()
         if not isinstance(value, list | dict)
     }
-    return Use(operation.name, True, set(), _mismatches(operation, texts_by_place, options.get("json", _COMPUTED)))
+    mismatches = _mismatches(operation, texts_by_place, options.get("json", _COMPUTED))
+    return Use(operation.name, True, _statuses(options.get("expect")), mismatches)
 
 
 def _text(node: ast.expr) -> str:
@@ -84,7 +83,7 @@ def _text(node: ast.expr) -> str:
 def _literal(node: ast.expr) -> Any:
     if isinstance(node, ast.Dict):
         return {_text(key): _literal(value) for key, value in zip(node.keys, node.values, strict=True) if key}
-    if isinstance(node, ast.List | ast.Tuple):
+    if isinstance(node, ast.List | ast.Tuple | ast.Set):
         return list(map(_literal, node.elts))
     with suppress(ValueError, TypeError):
         return json.loads(json.dumps(ast.literal_eval(node)))

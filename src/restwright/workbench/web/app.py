@@ -32,6 +32,7 @@ def create_app(store: Store, queue: Queue, access: Access) -> Gate:
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
@@ -69,15 +70,6 @@ def _explain(error: Exception) -> tuple[int, str, str]:
         case OperationalError():
             return 503, "The database cannot be reached.", "Try again when it is back."
     return 500, "restwright failed.", "Please report this; the server's output shows where."
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise RestwrightError(f"Cannot listen on {host}:{port}: {error.strerror}.", "Choose another --port.") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def serve(app: Gate, listener: socket.socket) -> None:

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -35,6 +36,11 @@ def _diff(code: str, original: str) -> list[tuple[str, str]]:
     return [(kinds.get(line[:1], ""), line) for line in lines]
 
 
+def _pieces(sentence: str) -> list[str]:
+    """Text and the operations named in it, by turns."""
+    return re.split(r"\(((?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) /[^\s()]*)\)", sentence)
+
+
 def _percent(ratio: Ratio) -> str:
     """100% is kept for what is complete."""
     if ratio.value is None:
@@ -65,6 +71,6 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(
-    highlighted=_highlighted, diff=_diff, percent=_percent, pretty=_pretty, ago=_ago, counted=count
+    highlighted=_highlighted, diff=_diff, pieces=_pieces, percent=_percent, pretty=_pretty, ago=_ago, counted=count
 )
 _templates.globals.update(Ratio=Ratio)

@@ -35,7 +35,7 @@ class Access:
     @classmethod
     def at(cls, address: str, names: Sequence[str] = (), token: str | None = None) -> "Access":
         own = [] if address in ("0.0.0.0", "::") else [f"[{address}]" if ":" in address else address]
-        return cls(token or secrets.token_urlsafe(24), [name.lower() for name in (*names, *own, *_LOOPBACK)])
+        return cls(token or secrets.token_urlsafe(24), [name.lower() for name in (*own, *names, *_LOOPBACK)])
 
     def link(self, port: int) -> str:
         return f"http://{self.hosts[0]}:{port}/?token={quote(self.token, safe='')}"

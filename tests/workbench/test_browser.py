@@ -1,0 +1,169 @@
+"""The workbench in real Chromium."""
+
+import codecs
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from restwright.demo.service import DOCUMENT
+from restwright.suites.running import run_pytest
+from tests.workbench.support import CREDENTIALS, PATIENCE, USERS
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser, server):
+    """It fails the test on any error of a script or breach of the CSP."""
+    with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE * 1000)
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
+        page.goto(server.link)
+        yield page
+    assert [error for error in errors if not re.search(r"status of (409|422)", error)] == []
+
+
+def press(where, name):
+    where.get_by_role("button", name=name).first.click()
+
+
+def visit(page, name):
+    page.locator("#tree").get_by_role("link", name=name).first.click()
+    page.wait_for_load_state()
+
+
+def test_from_an_empty_workbench_to_a_downloaded_suite_that_passes(page, faulty_demo):
+    expect(page.get_by_role("heading", level=1)).to_have_text("Welcome to the workbench")
+    assert "token" not in page.url
+    page.get_by_label("Document address").fill(faulty_demo.document)
+    for row, user in zip(page.locator("[data-item]").all(), USERS, strict=True):
+        row.get_by_label("Name").fill(user["name"])
+        row.get_by_label("Environment variable").fill(user["variable"])
+    press(page, "Create project")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Guest house")
+    page.get_by_role("link", name="Download suite").click()
+    expect(page.locator("#toast")).to_contain_text("No script is accepted yet")
+
+    press(page, "Generate scenarios")
+    expect(page.locator(".stages li").first).to_contain_class("done")
+    page.get_by_role("link", name="Review scenarios").click()
+    page.wait_for_load_state()
+    rows = page.locator(".task")
+    for key in "jr":
+        page.keyboard.press(key)
+    expect(rows.nth(0).locator("h3")).to_have_css("text-decoration-line", "line-through")
+    page.keyboard.press("r")
+    expect(rows.nth(1)).to_contain_class("rejected")
+    press(rows.nth(1), "Accept")
+    expect(rows.nth(1)).to_contain_class("accepted")
+    for key in "jxjxa":
+        page.keyboard.press(key)
+    expect(page.locator(".task.accepted")).to_have_count(3)
+    press(page, "Accept all")
+    expect(page.locator(".task.proposed")).to_have_count(0)
+    press(page, "Generate scripts")
+    visit(page, "Overview")
+    expect(page.locator(".stages li").nth(2)).to_contain_class("done")
+
+    visit(page, "Scripts")
+    rows.first.get_by_role("link").click()
+    page.wait_for_load_state()
+    page.keyboard.press("e")
+    code = page.get_by_role("dialog").get_by_label("Code")
+    original = code.input_value()
+    code.fill(f"{original}    assert 1 + 1 == 3\n")
+    press(page.get_by_role("dialog"), "Save")
+    expect(page.locator(".diff .added")).to_have_text("+    assert 1 + 1 == 3")
+    page.keyboard.press("g")
+    expect(page.locator(".output")).to_contain_text("assert (1 + 1) == 3")
+    expect(page.locator(".exchange").first).to_contain_text("200")
+    page.once("dialog", lambda question: question.accept())
+    press(page, "Restore the original")
+    expect(page.locator(".diff")).to_have_count(0)
+
+    visit(page, "Scripts")
+    press(page, "Accept all")
+    press(page, "Run accepted scripts")
+    expect(page.locator(".figure", has_text="Executed")).to_contain_text("100%")
+    expect(page.locator(".figure.bad")).to_have_count(0)
+
+    visit(page, "Findings")
+    page.get_by_role("link", name="does not read back").click()
+    expect(page.locator(".verdict")).to_contain_text("Expected")
+    press(page, "Accept as a rule")
+    expect(page.locator("h1")).to_contain_class("accepted")
+
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download suite").click()
+    zipfile.ZipFile(download.value.path()).extractall()
+    finished = run_pytest(["."], Path("suite"), CREDENTIALS | {"API_URL": faulty_demo.url})
+    verdicts = [result.verdict for result in finished.results]
+    assert finished.status == 0, finished.output
+    assert verdicts.count("passed") >= 40 and verdicts.count("xfailed") >= 5
+    assert "[[accepted]]" in Path("suite/restwright-rules.toml").read_text()
+
+
+def test_a_conflict_keeps_what_was_typed_and_overwrites_nothing(page, server):
+    project = server.project(DOCUMENT, url="http://127.0.0.1:8000")
+    page.goto(f"{server.origin}{project.prefix.removeprefix('/api')}/scenarios?kind=system")
+    press(page, "Add scenario")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Title").fill("Mine")
+    dialog.get_by_label("Steps").fill("1. Add a room.\n2. List rooms.")
+    dialog.get_by_label("Operations").fill("POST /rooms\nGET /room")
+    press(dialog, "Add")
+    expect(dialog.get_by_role("alert")).to_contain_text("no operation `GET /room`")
+    dialog.get_by_label("Operations").fill("POST /rooms\nGET /rooms")
+    press(dialog, "Add")
+
+    press(page.locator(".task"), "Edit")
+    dialog.get_by_label("Title").fill("Mine, improved")
+    project.change("scenarios", project.items("/scenarios")[0], title="Theirs")
+    press(dialog, "Save")
+    expect(dialog.get_by_role("alert")).to_contain_text("changed after you loaded it")
+    expect(dialog.get_by_label("Title")).to_have_value("Mine, improved")
+    press(dialog, "Cancel")
+    expect(page.locator(".task h3")).to_have_text("Theirs")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_file_is_read_as_it_was_saved(page, encoding):
+    content = codecs.encode(DOCUMENT.replace("Guest house", "Gästehaus").replace("\n", "\r\n"), encoding)
+    page.get_by_label("Or a file").set_input_files({"name": "api.yaml", "mimeType": "text/yaml", "buffer": content})
+    page.get_by_label("Service address").fill("http://127.0.0.1:8000")
+    press(page, "Create project")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Gästehaus")
+
+
+def test_a_full_run_is_watched_live_and_a_new_document_shows_its_changes(page, server, faulty_demo):
+    project = server.project(faulty_demo.document, settings="include = ['/rooms']")
+    page.goto(server.origin + project.prefix.removeprefix("/api"))
+    press(page, "Full run")
+    expect(page.locator("#main .notice")).to_contain_text("1 bug,")
+    expect(page.locator(".output")).to_contain_text("Found: bug")
+
+    visit(page, "Document")
+    expect(page.locator(".graph .arrow")).to_have_count(1)
+    press(page, "Load a new version")
+    content = DOCUMENT.replace("maximum: 100", "maximum: 50").encode()
+    page.get_by_label("Or a file").set_input_files({"name": "v2.yaml", "mimeType": "text/yaml", "buffer": content})
+    page.get_by_role("button", name="Load", exact=True).click()
+    expect(page.locator("#main")).to_contain_text("query parameter limit: maximum 100 → 50")
+
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    press(page, "Switch between light and dark")
+    page.reload()
+    expect(page.locator("body")).not_to_have_css("background-color", light)

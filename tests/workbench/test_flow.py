@@ -1,0 +1,215 @@
+"""A reviewer's work through the API, against the demo service. The model is scripted, so it tests plumbing only."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from restwright import demo
+from restwright.demo.service import DOCUMENT
+from tests.support.cli import run_demo
+from tests.support.models import scripted
+from tests.workbench.support import CREDENTIALS
+
+
+def titled(project, title):
+    return [row for row in project.items("/scenarios") if row["title"] == title]
+
+
+def own_script(project, body, category="positive", operation="GET /rooms"):
+    row = project.call("POST", "/scenarios", title="By hand", text="Try it.", category=category, operations=[operation])
+    return project.call("POST", "/scripts", scenario_id=row["id"], code=f"def test_it(alice):\n    {body}\n")
+
+
+def executed(project, *scripts):
+    project.finish("execute", scripts=[script["id"] for script in scripts])
+    return [project.get(f"/scripts/{s['id']}") | project.get(f"/scripts/{s['id']}/execution") for s in scripts]
+
+
+def test_one_operation_gets_its_own_scenarios_from_only_the_part_of_the_api_that_it_needs(server, correct_demo):
+    project = server.project(correct_demo.document)
+    job = project.finish("propose", operations=["PUT /rooms/{id}"], level="unit")
+    rows = project.items("/scenarios")
+    assert {row["category"] for row in rows} == {"positive", "negative", "edge"}
+    assert all(row["kind"] == "unit" and "PUT /rooms/{id}" in row["operations"] for row in rows)
+    assert any("Reached 5 of 5 operations" in line for line in job["log"])
+    [gone] = titled(project, "PUT /rooms/{id} refuses a room that no longer exists")
+    assert re.fullmatch(
+        r"1\. Add a room \(POST /rooms\) with .*a new name.*\. It answers 201\.\n"
+        r"2\. Remove a room \(DELETE /rooms/\{id\}\)\. It answers 204\.\n"
+        r"3\. Replace a room .* It is refused with 404\.",
+        gone["text"],
+    )
+    assert list(correct_demo.house.rooms) == [1]
+
+    project.finish("propose", scenarios=[gone["id"]], comment="Another rate, please.")
+    old, new = titled(project, gone["title"])
+    assert (old["state"], old["comment"], new["state"]) == ("rejected", "Another rate, please.", "proposed")
+    assert len(project.items("/scenarios")) == len(rows) + 1
+
+
+def test_system_scenarios_come_in_valid_and_wrong_orders(server, correct_demo):
+    project = server.project(correct_demo.document)
+    project.finish("propose", level="system")
+    [life] = titled(project, "A booking goes through its whole life")
+    [late] = titled(project, "POST /bookings is refused once its room is deleted")
+    assert (life["category"], late["category"]) == ("valid", "misordered")
+    assert late["operations"] == ["POST /rooms", "DELETE /rooms/{id}", "POST /bookings"]
+    assert {row["kind"] for row in project.items("/scenarios")} == {"system"}
+
+
+def test_edits_of_prose_and_of_code_keep_what_was_there(server, correct_demo):
+    project = server.project(correct_demo.document)
+    project.finish("propose", operations=["GET /bookings"], level="unit")
+    [row] = titled(project, "GET /bookings succeeds")
+    project.finish("script", scenarios=[row["id"]])
+    [script] = project.items("/scripts")
+    assert project.send("GET", "/suite").status_code == 409
+
+    row = project.change("scenarios", project.get(f"/scenarios/{row['id']}"), text="1. List them twice.")
+    assert (row["state"], row["edited"], project.get(f"/scripts/{script['id']}")["stale"]) == ("accepted", True, True)
+    project.finish("script")
+    old, new = project.items("/scripts")
+    assert (old["state"], "# 1. List them twice." in new["code"]) == ("rejected", True)
+
+    fork = project.change("scripts", new, code=new["code"].replace("200", "404"))
+    assert (fork["original"], fork["distance"]) == (new["code"], 2)
+    assert (
+        project.send("PATCH", f"/scripts/{new['id']}", {"version": new["version"], "code": "lost"}).status_code == 409
+    )
+    [fork] = executed(project, fork)
+    assert (fork["outcome"], fork["checks"]["statuses"]["ok"]) == ("failed", False)
+    assert "404" in fork["output"]
+    assert [(sent["operation"], sent["status"]) for sent in fork["traffic"]] == [("GET /bookings", 200)]
+    assert project.change("scripts", fork, code=fork["original"])["outcome"] == ""
+
+
+def test_a_review_in_bulk_changes_all_or_nothing(server):
+    project = server.project(DOCUMENT, url="http://127.0.0.1:8000")
+    rows = [
+        project.call("POST", "/scenarios", title=t, text=t, category="edge", operations=["GET /rooms"]) for t in "ab"
+    ]
+    project.change("scenarios", rows[1], title="Changed meanwhile")
+    with pytest.raises(AssertionError, match="Nothing was saved"):
+        project.review("scenarios", rows, "rejected")
+    assert project.items("/scenarios?state=rejected") == []
+    assert project.review("scenarios", project.items("/scenarios"), "rejected") == {"changed": 2}
+
+
+def test_scripts_are_kept_apart_cleaned_up_after_and_leave_no_credential_in_the_store(server, correct_demo):
+    project = server.project(correct_demo.document, settings="exclude = ['^GET /bookings$']")
+    project.finish("propose", operations=["POST /rooms"], level="unit")
+    [row] = titled(project, "POST /rooms succeeds")
+    careless = 'def test_it(alice):\n    alice.post("/rooms", json={"name": "Left", "rate": 5}, expect=201)\n'
+    prose = project.call("POST", "/scenarios", title="Prose", text="Look.", category="edge", operations=["GET /rooms"])
+    project.finish("script", scenarios=[prose["id"]])
+    outline, forgetful, telling, broken, excluded = executed(
+        project,
+        project.items("/scripts")[0],
+        project.call("POST", "/scripts", scenario_id=row["id"], code=careless),
+        own_script(project, 'import os; assert not os.environ["BOB_TOKEN"]'),
+        own_script(project, "alice.get("),
+        own_script(project, 'alice.get("/bookings", expect=200)'),
+    )
+    assert (outline["outcome"], "still to be written" in outline["output"]) == ("failed", True)
+    assert (forgetful["outcome"], list(correct_demo.house.rooms)) == ("passed", [1])
+    assert (telling["outcome"], "[redacted]" in telling["output"]) == ("failed", True)
+    assert (broken["outcome"], "SyntaxError" in broken["output"]) == ("error", True)
+    assert "settings exclude this operation" in excluded["output"]
+    stored = b"".join(path.read_bytes() for path in server.folder.glob(".restwright/workbench.db*"))
+    assert b"ALICE_TOKEN" in stored
+    assert not any(value.encode() in stored for value in CREDENTIALS.values())
+
+
+def test_scripts_do_not_write_where_the_project_allows_no_writes(server, correct_demo):
+    project = server.project(correct_demo.document, writes="none")
+    reads, writes = executed(
+        project,
+        own_script(project, 'alice.get("/rooms/1", expect=200)'),
+        own_script(project, 'alice.delete("/rooms/1", expect=204)'),
+    )
+    assert (reads["outcome"], writes["outcome"], list(correct_demo.house.rooms)) == ("passed", "failed", [1])
+
+
+@pytest.fixture
+def two_faults():
+    with demo.serve(["rate-boundary", "lost-note"]) as service:
+        yield service
+
+
+def test_verdicts_on_an_imported_report_hold_in_later_runs(server, two_faults):
+    report = run_demo(two_faults).to_json()
+    report["findings"][0]["severity"] = "question"
+    project = server.project(two_faults.document)
+    assert project.call("POST", "/import", report=json.dumps(report))["scenarios"] > 10
+    assert project.send("POST", "/import", {"report": json.dumps(report)[:-9]}).status_code == 422
+    bug, question = project.items("/findings")
+    project.change("findings", question, verdict="accepted")
+    bug = project.change("findings", bug, verdict="dismissed", reason="By design.")
+    Path("rules.toml").write_text(project.send("GET", "/rules").text)
+    found = run_demo(two_faults, rules="rules.toml").findings
+    assert [(finding.id, finding.ground) for finding in found] == [(question["key"], "accepted")]
+
+    assert project.finish("run")["summary"].startswith("1 bug,")
+    assert {row["key"]: (row["severity"], row["verdict"]) for row in project.items("/findings")} == {
+        question["key"]: ("bug", "accepted"),
+        bug["key"]: ("bug", "dismissed"),
+    }
+    project.change("findings", bug, verdict="open")
+    assert "dismissed" not in project.send("GET", "/rules").text
+
+
+def test_a_job_that_cannot_work_says_why(server):
+    with demo.serve() as service:
+        unset = server.project(service.document)
+        unset.call("PATCH", version=1, users=[{"name": "ada", "variable": "NOT_SET_ANYWHERE"}])
+        job = unset.ended(unset.start("run"))
+        assert (job["state"], "NOT_SET_ANYWHERE" in job["summary"]) == ("failed", True)
+        stranger = server.project(service.document, users=[])
+        job = stranger.ended(stranger.start("propose"))
+    assert (job["state"], "No operation succeeded" in job["summary"]) == ("failed", True)
+    assert "No operation succeeded" in stranger.page().text
+
+
+def test_a_model_proposes_prose_hears_the_reviewer_and_turns_prose_into_a_script(server, correct_demo):
+    def plans(title):
+        step = {
+            "operation": "POST /rooms",
+            "description": "Give the rate as a word",
+            "expected": "No room.",
+            "refused": True,
+        }
+        return {"plans": [{"title": title, "category": "misuse", "steps": [step]}]}
+
+    values = [{"name": "body.name", "value": "Loft"}, {"name": "body.rate", "value": '="cheap"'}]
+    with scripted(
+        unit_generator=[plans("A first try"), plans("A rate must be a number")],
+        executor={"requests": [{"step": 1, "values": values, "refused": True}]},
+        type_checker={"reason": "It asks for a word.", "intended": True},
+    ) as model:
+        project = server.project(correct_demo.document, settings=f'[model]\nname = "scripted"\nurl = "{model.url}"')
+        project.finish("propose", operations=["POST /rooms"], level="unit")
+        [first] = titled(project, "A first try")
+        assert (first["origin"], first["category"]) == ("model", "negative")
+        assert first["text"] == "1. Give the rate as a word (POST /rooms). It is refused. No room."
+        project.change("scenarios", titled(project, "POST /rooms succeeds")[0], state="rejected", comment="Too plain.")
+
+        project.finish("propose", scenarios=[first["id"]], comment="Say what is wrong.")
+        notes = model.calls_of("unit_generator")[1].input("notes")
+        assert "Say what is wrong." in notes and "Too plain." in notes
+        assert titled(project, "A first try")[0]["state"] == "rejected"
+
+        project.finish("script", scenarios=[titled(project, "A rate must be a number")[0]["id"]])
+        [script] = project.items("/scripts")
+        assert (script["origin"], '"cheap"' in script["code"], script["checks"]["types"]["ok"]) == ("model", True, None)
+        [script] = executed(project, script)
+    assert (script["outcome"], script["checks"]["types"]["ok"], script["checks"]["types"]["by"]) == (
+        "passed",
+        True,
+        "model",
+    )
+    corrected = project.change("scripts", script, correction={"checker": "types", "ok": False})
+    assert corrected["checks"]["types"]["by"] == "reviewer"
+    assert project.get("/metrics")["quality"]["type_correctness"] == {"part": 0, "whole": 1}
+    assert not any(value in call.text for value in CREDENTIALS.values() for call in model.calls)
