@@ -46,7 +46,7 @@ def small_report(*scenarios, findings=(), users=()):
 def test_a_suite_passes_twice_in_any_order_and_leaves_nothing_behind(reports, correct_demo):
     export(reports / "correct.json")
     first = run_against(correct_demo)
-    again = run_against(correct_demo, *reversed(first))
+    again = run_against(correct_demo, *reversed(first), "--import-mode=importlib")
     assert set(first.values()) == {"passed"}, first.output
     assert again == first
     assert not correct_demo.house.bookings

@@ -41,6 +41,13 @@ _WIDTH = 88
 _VERBS = vocabulary("get post put patch delete head options")
 _ID = re.compile(r"\w+(\[(\d+|'\w+')\])*\['(\w+_)?(id|uuid|number)'\]", re.ASCII)
 _SIMPLE = re.compile(r"[\w.()\[\]', -]+", re.ASCII)
+_FIND_SUPPORT = """from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).parent))  # whichever way pytest imports tests
+
+"""
 _IMPORTS = {
     "datetime": vocabulary("timedelta"),
     "api_checks": vocabulary(
@@ -69,7 +76,8 @@ class Pytest:
         clients = [_client(name, logins) for name in logins.variables]
         code = "\n\n\n".join([template("pytest/conftest.py"), *clients, *map(_fixture, fixtures)])
         files = {name: template(f"pytest/{name}") for name in ("api_checks.py", "api_client.py", "api_login.py")}
-        conftest = f'"""The clients and records that the tests share."""\n\n{_imports(code)}\n\n{code}\n'
+        imports = _imports(code).replace("import pytest\n", _FIND_SUPPORT).replace("\n\nfrom pathlib", "\nfrom pathlib")
+        conftest = f'"""The clients and records that the tests share."""\n\nimport sys\n{imports}\n\n{code}\n'
         return files | {"conftest.py": formatted(conftest), "requirements.txt": "jsonschema\npytest\nrequests\n"}
 
     settings_path = "api.json"
