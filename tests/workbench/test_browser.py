@@ -154,6 +154,9 @@ def test_a_full_run_is_watched_live_and_a_new_document_shows_its_changes(page, s
     press(page, "Full run")
     expect(page.locator("#main .notice")).to_contain_text("1 bug,")
     expect(page.locator(".output")).to_contain_text("Found: bug")
+    visit(page, "Scripts")
+    press(page, "Generate scripts")
+    expect(page.locator("#toast")).to_contain_text("Accept some first")
 
     visit(page, "Document")
     expect(page.locator(".graph .arrow")).to_have_count(1)

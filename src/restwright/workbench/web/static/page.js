@@ -54,6 +54,8 @@ function replace(region, fresh) {
   const checked = all("input[id]:checked", region).map((box) => box.id);
   const current = region.querySelector(".task.current");
   const place = all(".task", region).indexOf(current);
+  const [done, doneBefore] = [fresh, region].map((root) => root.querySelector("[data-done]"));
+  if (done && done.dataset.done !== doneBefore?.dataset.done) toast(done.textContent);
   region.replaceChildren(...fresh.childNodes);
   for (const [id, open] of folds) document.getElementById(id)?.toggleAttribute("open", open);
   for (const id of checked) document.getElementById(id)?.toggleAttribute("checked", true);
