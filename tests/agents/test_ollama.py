@@ -34,7 +34,7 @@ def assert_harmless_and_heard(report, service, agents):
 
 def test_a_run_mines_and_plans(model):
     with club.serve() as service:
-        report, _ = run(service, model, config={"include": ["/courts"]}, scenarios=1, calls_per_request=9, max_calls=2)
+        report, _ = run(service, model, config={"include": ["/courts"]}, scenarios=1, calls_per_request=9, max_calls=3)
     assert_harmless_and_heard(report, service, {"miner", "generator"})
 
 

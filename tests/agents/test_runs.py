@@ -81,6 +81,14 @@ def test_a_useless_or_absent_model_costs_the_probes_nothing(faulty_demo, answer)
     assert any("model" in gap for gap in report.not_checked)
 
 
+def test_the_scout_is_told_when_it_names_an_input_wrongly():
+    answers = [{"values": [{"name": f"{place}.label", "value": "red/west"}]} for place in ("body", "query")]
+    with club.serve() as service, scripted(scout=answers) as model:
+        report, _ = run(service, model, scenarios=0, mine_rules=False)
+    assert "there are: query.label" in model.calls[1].text
+    assert report.model["reached"] == ["GET /lockers/check"]
+
+
 def test_calls_stay_below_their_share_of_the_requests():
     with club.serve() as service, scripted(**expert()) as model:
         report, _ = run(service, model, probes=True, scenarios=100, calls_per_request=0.1)

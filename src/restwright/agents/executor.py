@@ -98,9 +98,7 @@ class Executor:
 
     def inputs(self, order: Order, story: Story) -> dict[Place, Any]:
         operation = self._graph.operations[story.plan.steps[order.step - 1].operation]
-        if not operation.body and any(value.name.partition(".")[0] == "body" for value in order.values):
-            raise ValueError(f"{operation.name} takes no body")
-        return vetting.inputs(order.values, self._graph.fields(operation), _before(order.step))
+        return vetting.inputs(order.values, self._graph.fields(operation), _before(order.step), bool(operation.body))
 
     def remember(self, outcome: Outcome) -> None:
         """Keep the values of a request that passed. Ids and references mean nothing in another scenario."""

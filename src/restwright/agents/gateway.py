@@ -182,6 +182,9 @@ class Gateway:
         facts = {"name": self.settings.name, **total.to_json(), "agents": agents, "stopped": self.stopped}
         return facts | {"transcript": transcript, "summary": summary}
 
+    def context_tokens(self, agent: str) -> int:
+        return self._connection(agent).context_tokens
+
     def answer_tokens(self, agent: str) -> int:
         """How long the agent's answers may be."""
         return self._connection(agent).answer_tokens

@@ -88,7 +88,7 @@ class Miner:
 
     def _batches(self) -> list[list[str]]:
         """Operations in the order of the document, so that related ones are read together."""
-        graph, room = self._session.graph, self._gateway.answer_tokens("miner")
+        graph, room = self._session.graph, self._gateway.context_tokens("miner") // 3
         batches: list[list[str]] = []
         used = room
         for name, text in zip(graph.operations, describe_all(graph, graph.operations), strict=True):

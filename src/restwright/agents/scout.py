@@ -56,7 +56,7 @@ def _keys(session: Session, operation: Operation) -> set[Place]:
 
 async def _suggest(gateway: Gateway, session: Session, operation: Operation, tried: list[str]) -> dict[Place, Any]:
     def read(answer: Suggestion) -> dict[Place, Any]:
-        values = vetting.inputs(answer.values, session.graph.fields(operation), ())
+        values = vetting.inputs(answer.values, session.graph.fields(operation), (), bool(operation.body))
         if objection := vetting.foreign_host(values.values(), {}):
             raise ValueError(objection)
         return {place: value for place, value in values.items() if place not in _keys(session, operation)}

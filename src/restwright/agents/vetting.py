@@ -68,14 +68,16 @@ def reads_nothing(text: str, outcome: Outcome) -> bool:
     return any(names(part) <= outcome.scope.keys() and outcome.value(part) is MISSING for part in parts)
 
 
-def inputs(values: Iterable[Value], fields: list[Field], visible: Collection[str]) -> dict[Place, Any]:
+def inputs(
+    values: Iterable[Value], fields: list[Field], visible: Collection[str], has_body: bool = True
+) -> dict[Place, Any]:
     """The request's inputs by place. Outside the body only what the document offers, so never a credential."""
     known = {name: f for f in reversed(fields) for name in (f.name, f"{f.place[0]}.{f.name}")}
     known |= {label(field): field for field in fields}
     found: dict[Place, Any] = {}
     for entry in values:
         field, place = known.get(entry.name), tuple(entry.name.split("."))
-        if not field and (place[0] != "body" or "_method" in place or len(place) > _MAX_NESTING):
+        if not field and (place[0] != "body" or not has_body or "_method" in place or len(place) > _MAX_NESTING):
             raise ValueError(f"there is no input {entry.name}; there are: {', '.join(map(label, fields)) or 'none'}")
         value = _parsed(entry.value)
         if value == "=missing" and (place == ("body",) or (field and field.place[0] == "path")):
