@@ -96,12 +96,17 @@ class Client:
                 draft.set(field.place, value)
         draft.update({**recipe.values, **values})
         for earlier in recipe.before:
+            if isinstance(on, Instance) and earlier in on.resource.actions and earlier in on.prepared:
+                continue
             plain = self.memory.recipes[earlier].copy(fresh=recipe.fresh)
             if prelude := (yield from self.draft(earlier, draft.context, recipe=plain, depth=depth + 1)):
                 if earlier.path == operation.path:
                     prelude.step.path = draft.step.path
                 draft.step.after.append((yield prelude.step).name)
                 draft.context.update(prelude.context | draft.context)
+                if isinstance(on, Instance):
+                    on.prepared.add(earlier)
+                    on.after.append(prelude.name)
         draft.step.after += dict.fromkeys(name for instance in draft.context.values() for name in instance.after)
         draft.step.after += [on.name] if isinstance(on, Instance) else []
         return draft

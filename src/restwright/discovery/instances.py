@@ -12,7 +12,7 @@ from restwright.discovery.graph import KEY_WORDS, Resource
 from restwright.runner import Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import at
-from restwright.spec import Schema
+from restwright.spec import Operation, Schema
 from restwright.words import noun, singular, snake, words
 
 _NAMES = ("login", "username", "name", "slug", "key", "code", "handle", "namespace")
@@ -86,6 +86,7 @@ class Instance:
     outcome: Outcome  # of its creation
     context: dict[Resource, Instance]  # its parents and what it refers to
     after: list[str] = field(default_factory=list)  # the steps that brought it into its present state
+    prepared: set[Operation] = field(default_factory=set)  # preludes that it has been through
 
     @property
     def name(self) -> str:

@@ -60,6 +60,10 @@ def learn_listing(operation: Operation, page: Exchange, name: str) -> Listing | 
     total = next(
         (p for p in places if snake(p[-1]).removeprefix("x_") in _TOTALS and (p[-1] != "count" or following)), ()
     )
+    # In a list that has no pages, a bare `total` may as well be an amount.
+    counts = operation.returns.at(total[1:]).description.lower()
+    if total[-1:] == ("total",) and not (size or offset or number or cursor or "number" in counts or "count" in counts):
+        total = ()
     largest = int(min(size.schema.get("maximum", _LARGEST_PAGE), _LARGEST_PAGE)) if size else 0
     if offset and offset.schema.type == "integer":
         paging = Paging(items, "offset", offset.name, size=largest)

@@ -120,7 +120,7 @@ class Reach:
             # Nothing shows that the record is new, unless the same request now gives another.
             again = yield replace(draft.step, name=self._client.name(draft.name.rpartition("_")[0]))
             if instance := self._client.instance(draft, again):
-                yield Claim(outcome, outcome.step.creates)
+                yield Claim(outcome, self._client.recognise(outcome))
         if instance and instance.resource not in self._memory.traits:
             yield from learn_traits(self._client, self._client.share(instance))
 

@@ -143,7 +143,8 @@ def _barrier(client: Client, instance: Instance) -> Episode[Barrier | None]:
         shown = listed and (yield listed.step)
         return Barrier(f"{listed.name}.refused") if listed and shown and shown.refused else None
     barrier = None
-    if not _is_public(client.memory.traits[resource].sample) and (
+    open_to_all = resource.read and quote(r"anyone|public|shared|everyone|any (\w+ )?user", resource.read.prose)
+    if not (open_to_all or _is_public(client.memory.traits[resource].sample)) and (
         nobody := (yield from view(client, instance, "item", "anonymous"))
     ):
         closed = f"{(yield nobody.step).name}.refused"

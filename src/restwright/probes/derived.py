@@ -25,6 +25,10 @@ _OPERATORS = {
     "\u00d7": "*",
 }
 _OPERATOR = re.compile(rf"\s({'|'.join(map(re.escape, _OPERATORS))})\s")
+_HARMLESS = re.compile(
+    r"rounded to (2|two|the nearest cent|cents)|read.only|computed|calculated|set by|current price|^in (euros|dollars)",
+    re.I,
+)
 _QUALIFIED = re.compile(
     r"\b(if|unless|except|excluding|including|after|before|when|without|only|may|approximate\w*)\b", re.I
 )
@@ -58,7 +62,7 @@ def derived_checks(schema: Schema, outcome: Outcome) -> Iterator[Check]:
             formula.ground,
             field=formula.field,
             quote=formula.quote,
-            cause=holder and f"{holder}.{formula.field}",
+            cause=f"{holder}.{formula.field}" if holder else f"{formula.field} {formula.quote}",
         )
 
 
@@ -87,7 +91,9 @@ def formulas(schema: Schema) -> Iterator[Formula]:
         said = sentences(schema.properties[name].description)
         plain = said[:1] if said and not any(map(_QUALIFIED.search, said)) else []
         if expression := next((e for sentence in plain if (e := _read(sentence, schema, others))), None):
-            yield Formula(name, expression, said[0])
+            # Whatever else is said, such as "plus tax" or "in cents", may change the sum.
+            rest = [*re.split(r", (?!.*\band\b)", said[0])[1:], *said[1:]]
+            yield Formula(name, expression, said[0], "prose" if all(map(_HARMLESS.search, rest)) else "guess")
         elif not said and noun(name) in ("line_total", "total_price", "subtotal", "total"):
             price, quantity = (
                 next((n for n in others if noun(n) in names), None)

@@ -26,6 +26,8 @@ _COMPARISONS = {
     **dict.fromkeys(("lt", "before", "to", "until"), "<"),
 }
 _INCLUSIVE = r"\binclusive|or equal|at (least|most)|(on|at) or (after|before)|or (more|less|later|earlier)"
+_EXCLUSIVE = r"exclusive|strictly|\b(less|more|greater|fewer|cheaper) than(?! or equal)|\b(below|above|under|over)\b"
+_RANGE = r"\b(highest|lowest|maximum|minimum|at most|at least|up to|or more|or less|before|after|since|until)\b"
 _WIDENS = r"\b(includ|exclud|also|show|hide|omit)"
 
 
@@ -79,6 +81,7 @@ def _filter(client: Client, operation: Operation, parameter: Parameter, sample: 
     parts = [word for word in words(parameter.name) if word not in ("filter", "by", "eq")]
     if (field := field_named("_".join(parts), sample)) and not isinstance(sample[field], dict):
         widens = parameter.schema.type == "boolean" and quote(_WIDENS, parameter.description)
+        widens = widens or quote(_RANGE, parameter.description)
         return None if widens else Filter(parameter, field, "in" if isinstance(sample[field], list) else "==")
     if snake(parameter.name) in _SEARCHES:
         texts = [name for name in sample if isinstance(sample[name], str)]
@@ -90,9 +93,7 @@ def _filter(client: Client, operation: Operation, parameter: Parameter, sample: 
         rest = "_".join(part for part in parts if part != word)
         field = next(filter(None, (field_named(rest + ending, sample) for ending in ("", "_at", "_on", "_date"))), None)
         if field and (parameter.schema.type != "string" or str(parameter.schema.get("format")).startswith("date")):
-            relation = (
-                _COMPARISONS[word][0] if quote(r"exclusive|strictly", parameter.description) else _COMPARISONS[word]
-            )
+            relation = _COMPARISONS[word][0] if quote(_EXCLUSIVE, parameter.description) else _COMPARISONS[word]
             return Filter(parameter, field, f"{relation[0]}=" if quote(_INCLUSIVE, parameter.description) else relation)
     return None
 
@@ -213,6 +214,7 @@ def _search(client: Client, resource: Resource, one: Filter) -> Episode[None]:
             quote=promise,
         )
         summary = f"Searching for one {resource.label} also finds another, which has nothing in common with it."
-        expect(step, "filter-too-wide", f"{_shown(client, step.name, other)} is missing", summary, field=name)
+        if not quote(r"rank|relevan|fuzzy|similar|semantic", said):
+            expect(step, "filter-too-wide", f"{_shown(client, step.name, other)} is missing", summary, field=name)
         expect_total(client, resource, step)
         yield step

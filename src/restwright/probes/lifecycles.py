@@ -62,6 +62,12 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
                 resource,
                 1 if walk < 5 else 3,
             )
+        yield Case(
+            f"{a(resource).capitalize()} cannot be deleted where that is ruled out",
+            _undeletable(client, chart),
+            resource,
+            3,
+        )
 
 
 def _moves(client: Client, resource: Resource) -> Iterator[Move]:
@@ -95,17 +101,37 @@ def _draft(client: Client, move: Move, instance: Instance) -> Episode[Draft | No
     )
 
 
+def _go_to(client: Client, chart: Chart, state: str) -> Episode[tuple[Instance, View] | None]:
+    """A new record taken along the route to a state, and a view of it that has not been sent."""
+    if (instance := (yield from client.create(chart.resource))) is None:
+        return None
+    for move in chart.routes[state]:
+        if draft := (yield from _draft(client, move, instance)):
+            instance.after.append((yield draft.step).name)
+    seen = yield from view(client, instance, stem="before")
+    return (instance, seen) if seen else None
+
+
+def _undeletable(client: Client, chart: Chart) -> Episode[None]:
+    delete = chart.resource.delete
+    for state in list(chart.routes):
+        if (
+            delete
+            and _ban(client, chart, state, Move(delete))
+            and (arrived := (yield from _go_to(client, chart, state)))
+        ):
+            yield arrived[1].step
+            if draft := (yield from client.draft(delete, arrived[0])):
+                _expect_ban(client, chart, draft, arrived[1], state)
+                yield draft.step
+
+
 def _walk(client: Client, chart: Chart) -> Episode[None]:
     """Take one record to a state that has untried moves, and go on from there as far as there are any."""
     start = next((state for state in chart.routes if chart.untried(state)), None)
-    if start is None or (instance := (yield from client.create(chart.resource))) is None:
+    if start is None or (arrived := (yield from _go_to(client, chart, start))) is None:
         return
-    route = list(chart.routes[start])
-    for move in route:
-        if draft := (yield from _draft(client, move, instance)):
-            instance.after.append((yield draft.step).name)
-    if (before := (yield from view(client, instance, stem="before"))) is None:
-        return
+    (instance, before), route = arrived, list(chart.routes[start])
     state = (yield before.step).value(at(before.record, [chart.field]))
     if state != start:  # the route does not lead there every time
         chart.tried |= {(start, move) for move in chart.moves}

@@ -7,6 +7,7 @@ from restwright.discovery import Client, Resource
 from restwright.discovery.lists import Listing, learn_listing
 from restwright.probes.case import Case, expect
 from restwright.probes.filters import expect_total
+from restwright.probes.phrases import quote
 from restwright.probes.seeds import listing
 from restwright.runner import Episode
 from restwright.scenario import at
@@ -39,7 +40,7 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
         yield step
     if not shape.size or not whole.view.get("items"):
         return
-    limit = shape.size.name
+    parameter, limit = shape.size, shape.size.name
     size = max(2, min(len(whole.view["items"]) // 4, 10), int(shape.size.schema.get("minimum", 1)))
     if (step := (yield from listing(client, resource, "paged", {limit: size}))) is None:
         return
@@ -57,6 +58,7 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
         "page-too-long",
         f"max({paged}.sizes) <= {size}",
         f"A page has more records than {limit} allows.",
+        ground="guess" if quote(r"minimum|at least|smallest", parameter.description) else "consistency",
         field=limit,
     )
     skipped = f"[{at('item', [key])} for item in {whole.name}.items if {at('item', [key])} not in {ids}]"

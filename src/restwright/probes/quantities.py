@@ -15,12 +15,12 @@ from restwright.scenario import at, ref
 from restwright.spec import Operation
 from restwright.words import mentions, noun, vocabulary
 
-_NUMBER = r" (\d{1,7})(?![\d.,]\d|%)"
+_NUMBER = r" (\d{1,7})(?=( and \d+)?( \w+)?\s*([.,;)](?!\d)|$))"
 _BOUNDS = (
     (rf"(?:at most|no more than|not? exceed|up to|maximum(?: of| is)?|between \d+ and){_NUMBER}", "maximum", 1),
     (rf"(?:at least|no less than|minimum(?: of| is)?|between){_NUMBER}", "minimum", -1),
 )
-_QUANTITIES = vocabulary("quantity qty seats units tickets amount")
+_QUANTITIES = vocabulary("quantity qty seats units tickets")
 _SUPPLIES = vocabulary("stock available remaining inventory balance left")
 _SHORTAGE = (
     r"insufficient|not enough|out of stock|sold out|(not|never|cannot) exceed|more than (is|are) (available|left)"
@@ -69,7 +69,8 @@ def _draws(client: Client, creator: Operation) -> Iterator[tuple[Place, Resource
     """Where a creation has a quantity, the resource that it refers to, and that resource's supply."""
     graph = client.graph
     for field in graph.fields(creator):
-        lines = field.schema.items.properties if graph.nested_references(creator, field) else {}
+        parts = field.schema.items.properties if graph.nested_references(creator, field) else {}
+        lines = [name for name, part in parts.items() if part.type == "integer" and not part.get("readOnly")]
         for place in [field.place] if field.is_number else [(*field.place, name) for name in lines]:
             for target in graph.referents(creator) if mentions(place[-1], _QUANTITIES) else ():
                 sample = client.memory.traits[target].sample if target in client.memory.traits else {}

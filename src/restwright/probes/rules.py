@@ -17,7 +17,9 @@ from restwright.values.strings import date_kind, is_identifying
 from restwright.words import noun, snake, words
 
 _UNIQUE = (
-    r"^(?!.*(\bnot|n't|\bnon)\b.*unique).*\bunique\b(?!( \w+)? (id|identifier) (of|for)\b)"
+    r"^(?!.*(\bnot|n't|\bnon)\b.*unique)"
+    r"(?!.*\b(recommend\w*|should|ideally|may|together|combin\w+|pair|along with|per)\b)"
+    r".*\bunique\b(?!( \w+)? (id|identifier) (of|for)\b)"
     r"|\bno two\b|must not (already )?exist|cannot be (reused|duplicated)"
 )
 _USUALLY_UNIQUE = ("username", "login", "sku")
@@ -154,6 +156,8 @@ def _ordered_pairs(fields: list[Field], operation: Operation) -> Iterator[tuple[
             f"{_PRECEDES} (the )?{two}", first.description
         )
         promise = promise or quote(rf"{two}.{{0,20}}{_FOLLOWS} {one}|{one}.{{0,20}}{_PRECEDES} {two}", operation.prose)
+        if re.search(r"\b(may|can|might)\b(?! not)", promise, re.I):
+            continue
         if promise or any(
             noun(second.name) == noun(snake(first.name).replace(word, other))
             for word in words(first.name)

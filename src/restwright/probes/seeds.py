@@ -10,7 +10,7 @@ from restwright.runner import Episode, Outcome
 from restwright.scenario import Step
 from restwright.values import RelativeDate, Unique
 from restwright.values.strings import LATER, date_kind
-from restwright.words import mentions
+from restwright.words import mentions, words
 
 STEM = "Quartz"  # every text of the first seed starts with it
 # Not in order, and of different lengths, so that sorting by creation or as text shows.
@@ -30,7 +30,7 @@ def seeds(client: Client, resource: Resource) -> Episode[list[Instance]]:
             if resource.listing
             else ""
         )
-        fields = [f for f in fields if f.required or f.name.lower().removesuffix("s") in asked.lower()]
+        fields = [f for f in fields if f.required or "".join(words(f.name)[:1]).removesuffix("s") in asked.lower()]
         for index in range(len(_NUMBERS)):
             if made := (yield from create_with(client, resource, _values(client, fields, index), fresh=index % 2 == 1)):
                 made[0].outcome.kept = True

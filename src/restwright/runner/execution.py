@@ -142,6 +142,8 @@ class Runner:
             )
         except Inconclusive:
             return outcome
+        # An exported test runs without the guard, so it must not be told to remove what may be someone else's.
+        outcome.step.creates = replace(creation, undo=None)
         if not outcome.own and self.guard.was_there_before(path):
             return outcome
         started = (tape.outcomes[name] for name in outcome.step.needs() if outcome.step.method == "GET")
@@ -152,7 +154,7 @@ class Runner:
             or self.guard.proves_creation(outcome, keys)
             or self._makes_a_new_one_each_time(outcome, keys)
         ):
-            outcome.own = True
+            outcome.own, outcome.step.creates = True, creation
             self.guard.adopt(creation.kind, path, keys)
             self._entries[outcome] = Entry(path or f"{outcome.step.template}#{outcome.serial}", undo)
             self.ledger.add(self._entries[outcome])
