@@ -76,6 +76,13 @@ def test_max_requests_counts_the_runs_of_the_tests_too(correct_demo):
     assert done.summary["tests"]["kept"] > 0 and done.summary["stop_reason"] == "max_requests"
 
 
+def test_ctrl_c_ends_the_running_tests_and_leaves_nothing(correct_demo):
+    write_suite(test_seed="import os, time\ndef test_slow(): os.kill(os.getppid(), 2); time.sleep(600)")
+    done = amplify(correct_demo.document)
+    assert (done.returncode, done.summary["stop_reason"]) == (130, "interrupted")
+    assert not Path("new").exists()
+
+
 @pytest.mark.parametrize(
     ("seed", "options", "advice"),
     [

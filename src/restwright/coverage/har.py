@@ -47,7 +47,7 @@ def _exchange(request: dict[str, Any], response: dict[str, Any]) -> Exchange:
     method, url, status = _part(request, "method", str), _part(request, "url", str), response.get("status") or 0
     if not method or not url:
         raise ValueError("its request has no method or no url")
-    if not str(status).removeprefix("-").isdecimal():
+    if not str(status).removeprefix("-").removesuffix(".0").isdecimal():
         raise ValueError("its status is not a number")
     if "?" not in url and (query := _pairs(request, "queryString")):
         url = f"{url.partition('#')[0]}?{urlencode(query, errors='replace')}"
@@ -60,7 +60,9 @@ def _exchange(request: dict[str, Any], response: dict[str, Any]) -> Exchange:
     answered.setdefault("content-type", _part(_part(response, "content", dict), "mimeType", str))
     body = _part(post, "text", str) or _form(_pairs(post, "params"), sent["content-type"])
     content = body.encode(errors="replace") or None
-    return Exchange("", method.upper(), url, "first", sent, content, max(int(status), 0), answered)
+    return Exchange(
+        "", method.upper(), url, "first", sent, content, max(int(str(status).removesuffix(".0")), 0), answered
+    )
 
 
 def _form(fields: list[tuple[str, str]], media_type: str) -> str:
