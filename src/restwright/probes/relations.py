@@ -1,10 +1,12 @@
 """Records belong to their own parent, references lead somewhere, and `Location` is true."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from restwright.discovery import Client, Field, Instance, Resource
 from restwright.discovery.instances import record_place
+from restwright.discovery.shapes import HOLE
 from restwright.discovery.views import identity_of, kinds, list_step, view
 from restwright.probes.case import Case, a, expect
 from restwright.probes.deletion import absent, remove, survival_is_clear
@@ -242,11 +244,17 @@ def _location(client: Client, resource: Resource) -> Episode[None]:
     if not instance or not resource.read or traits.envelope is None or traits.identity not in instance.data:
         return
     segments = str(instance.outcome.view["headers"].get("location", "")).partition("?")[0].rstrip("/").split("/")
-    if (
-        len(segments) < 2
-        or segments[-2] != resource.shape[-2]
-        or (draft := (yield from client.draft(resource.read, instance))) is None
-    ):
+    if len(segments) < 2 or resource.shape[-2:-1] in ((), (HOLE,)) or instance.outcome.status == 202:
+        return
+    if (draft := (yield from client.draft(resource.read, instance))) is None:
+        return
+    if segments[-2] != resource.shape[-2]:
+        # Only documented operations are called, so all that can be said is that the address is not one of them.
+        if not any(segments[-2] in shape for shape in client.graph.shapes.values()):
+            claim = f"matches({instance.name}.headers.location, {f'/{re.escape(resource.shape[-2])}/[^/]+/?$'!r})"
+            summary = f"The Location of a new {resource.label} is not an address that the document has."
+            expect(draft.step, "wrong-location", claim, summary, ground="guess", blame=client.creator(resource))
+            yield draft.step
         return
     draft.set(("path", resource.read.variables[-1]), ref(f"last_segment({instance.name}.headers.location)"))
     shown = at(f"{draft.name}.body", (*record_place(instance.outcome.body, resource.name), traits.identity))

@@ -125,33 +125,31 @@ def _edges(client: Client, resource: Resource, update: Operation) -> Episode[Non
 
 
 def _rest(client: Client, resource: Resource, update: Operation, which: int) -> Episode[None]:
-    promise = quote(_KEEPS, update.prose)
-    keeps, resets = update.method == "PATCH" or promise, quote(_RESETS, update.prose)
-    if not (keeps or resets) or (state := (yield from prepared(client, resource))) is None:
+    """Change one field, and look at the others."""
+    resets = quote(_RESETS, update.prose)
+    keeps = not resets and (update.method == "PATCH" or quote(_KEEPS, update.prose))
+    if (
+        not (keeps or resets or quote(r"\breplaces?\b", update.prose))
+        or (state := (yield from prepared(client, resource))) is None
+    ):
         return
     instance, before, old = state
-    fields = plain_fields(client, update, instance)
-    if len(fields) < -2 * which or not fields:
+    if len(fields := plain_fields(client, update, instance)) <= abs(which):
         return
     written = yield from write(client, update, instance, new_values(client, update, [fields[which]], old))
     if written is None or (after := (yield from view(client, instance, stem="after"))) is None:
         return
-    sent = {field.name for field in written.fields}
-    body = [
-        f
-        for f in [*client.graph.fields(update), *client.graph.fields(resource.creators[0])]
-        if f.in_body and f.name in old
-    ]
+    skipped = {*(field.name for field in written.fields), *volatile(client, resource), "slug", "path"}
+    known = [*client.graph.fields(resource.creators[0]), *client.graph.fields(update)] if keeps else fields
     for field in {
-        f.name: f for f in reversed(body) if f.name not in sent and f.name not in volatile(client, resource)
+        f.name: f for f in known if f.in_body and f.name in old and f.name not in skipped and not f.is_precondition
     }.values():
         now, then = at(after.record, [field.name]), at(before.record, [field.name])
         control = f"{written.name}.ok and {before.shows} and {after.shows} and {written.sent(field)} is missing"
-        if keeps and not resets and field.name not in ("slug", "path") and not field.is_precondition:
+        usual = field.schema.get("default", client.memory.traits[resource].sample.get(field.name))
+        if keeps:
             if field.is_number:  # it may drift by itself; a clobbered one goes back to where a new record starts
-                control += (
-                    f" and (not {now} or {now} in [{then}, {client.memory.traits[resource].sample.get(field.name)!r}])"
-                )
+                control += f" and (not {now} or {now} in [{then}, {usual!r}])"
             summary = f"An update that did not mention {field.name} changed it."
             expect(
                 after.step,
@@ -161,18 +159,18 @@ def _rest(client: Client, resource: Resource, update: Operation, which: int) -> 
                 given=control,
                 blame=update,
                 field=field.name,
-                quote=promise,
+                quote=quote(_KEEPS, update.prose),
             )
-        elif resets and "default" in field.schema.flat and field in client.graph.fields(update):
+        elif not usual or "default" in field.schema.flat:
             summary = f"A replacement that left out {field.name} kept its old value."
-            claim = f"same({now}, {field.schema.get('default')!r})"
+            control += f" and (same({now}, {usual!r}) or {now} == {then})"
             expect(
                 after.step,
                 "replace-keeps",
-                claim,
+                f"same({now}, {usual!r})",
                 summary,
                 given=control,
-                ground="prose",
+                ground="prose" if resets else "guess",
                 blame=update,
                 field=field.name,
                 quote=resets,
