@@ -71,10 +71,11 @@ B.owner.name == B.later.name and B.owner.absent == B.later.absent and B.owner.se
 """.strip().splitlines()
 EXPRESSIONS.append(f"B['odd key'] == {HOSTILE!r} and len({'x' * 70_000!r}) == 70000")
 
-_SOURCE = {"word": "a/b?c &é", "list": [1, "b c"], "id": 5}
+_SOURCE = {"word": "a/b?c &é", "list": [1, "b c"], "id": 5, "pet_id": "../a?b"}
 _WORD, _LIST, _OBJECT = ref("source.body.word"), ref("source.body.list"), {"r": 1, "g": ref("source.body.id")}
 REQUESTS = {
     "path": {"operation": "GET /echo/{a}/{b}.x:do/{c}", "path": {"a": _WORD, "b": "50% é", "c": ref("source.body.id")}},
+    "an id with a slash": {"operation": "GET /echo/{a}", "path": {"a": ref("source.body.pet_id")}},
     "path styles": {
         "operation": "GET /echo/{a}/{b}/{c}/{d}",
         "path": {"a": [1, _WORD], "b": [1, 2], "c": _OBJECT, "d": 3},

@@ -23,6 +23,7 @@ from restwright.suites.program import (
     Send,
     Statement,
     When,
+    Written,
 )
 
 Bindings = Mapping[str, ast.expr]
@@ -100,7 +101,7 @@ class Lowering:
                 [f"{name}_{key[0]}" if key[0] in ("id", "name") else key[0]] if key else ["sent", f"{name}_{location}"]
             )
             yield (let := Let(self._names.take(*wishes), self._bound(value)))
-            variables[let.name], self.bindings[symbol] = let.value, ast.Name(let.name)
+            variables[let.name], self.bindings[symbol] = let.value, Written(let.name)
         send = Send(self._request(step, step.user, move.sent, variables), move.status)
         if move.until:
             reads = symbols(move.until)

@@ -65,7 +65,8 @@ def _test(name: str, entry: Entry, fixtures: Fixtures, reserved: list[str], user
     used, given, moves = fixtures.split(entry.moves)
     lowering = Lowering(Names([*reserved, *(fixture.name for fixture in used)]), user, given, bool(entry.known_bug))
     body = lowering.paragraphs(rolled(moves), entry.scenario.title)
-    return Test(name, entry.scenario, list(lowering.users), used, body, entry.known_bug)
+    uses = sorted(lowering.users, key=lambda name: name.startswith("create_"))  # clients first
+    return Test(name, entry.scenario, uses, used, body, entry.known_bug)
 
 
 def _compacted(entries: list[Entry]) -> list[Entry]:

@@ -18,6 +18,10 @@ CHANGES = "changes"  # a factory's last parameter: members that are laid over it
 Pairs = list[tuple[str, ast.expr]]
 
 
+class Written(ast.Name):
+    """A variable whose value the test wrote out itself, so that its members are known to be there."""
+
+
 @dataclass
 class Request:
     user: str  # the variable of the client that sends it

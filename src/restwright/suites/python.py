@@ -31,6 +31,7 @@ from restwright.suites.program import (
     Statement,
     Test,
     When,
+    Written,
 )
 from restwright.suites.python_expressions import condition, string, value
 from restwright.suites.templates import template
@@ -39,6 +40,7 @@ from restwright.words import vocabulary
 
 _WIDTH = 88
 _VERBS = vocabulary("get post put patch delete head options")
+# The ids of a response encode themselves in an f-string; see `Record` in the support code.
 _ID = re.compile(r"\w+(\[(\d+|'\w+')\])*\['(\w+_)?(id|uuid|number)'\]", re.ASCII)
 _SIMPLE = re.compile(r"[\w.()\[\]', -]+", re.ASCII)
 _FIND_SUPPORT = """from pathlib import Path
@@ -216,7 +218,8 @@ def _path(request: Request) -> str:
             text += piece
             continue
         code = value(piece[1])
-        code = code if _ID.fullmatch(code) else f"segment({code})"
+        is_written = any(isinstance(node, Written) for node in ast.walk(piece[1]))
+        code = code if _ID.fullmatch(code) and not is_written else f"segment({code})"
         text += f"{{{code}}}" if _SIMPLE.fullmatch(code) else f'" + {code} + f"'
     return re.sub(r' \+ f""$', "", f'f"{text}"') if any(isinstance(p, tuple) for p in request.path) else f'"{text}"'
 

@@ -6,6 +6,7 @@ from functools import reduce
 
 from restwright.suites import trees
 from restwright.suites.layout import runs
+from restwright.suites.program import Written
 
 _FUNCTIONS = {"round": "rounded", "str": "as_text", "$json": "to_json"}
 _ATTRIBUTES = {"$status": "status_code", "$ok": "ok", "$refused": "refused", "$headers": "header_values"}
@@ -47,8 +48,8 @@ class _Python:
 
     def tree(self, node: ast.expr) -> ast.expr:
         match node:
-            case ast.Name() if trees.is_missing(node):
-                return ast.Name("MISSING")
+            case ast.Name():
+                return ast.Name("MISSING" if trees.is_missing(node) else node.id)
             case ast.Constant(value=str() as text):
                 return _string(text)
             case ast.Constant(value=float() as number) if not math.isfinite(number):
@@ -76,7 +77,7 @@ class _Python:
         while isinstance(root, ast.Subscript):
             keys.insert(0, root.slice)
             root = root.value
-        if self._lenient and (len(keys) > 1 or trees.kind(keys[0]) == "int"):
+        if self._lenient and not isinstance(root, Written) and (len(keys) > 1 or trees.kind(keys[0]) == "int"):
             return trees.call("dig", self.tree(root), *map(self.tree, keys))
         return ast.Subscript(self.tree(node.value), self.tree(node.slice))
 
@@ -90,7 +91,7 @@ class _Python:
         if name == "$overlaid":
             base = self.tree(operands[0])
             keys, values = (base.keys, base.values) if isinstance(base, ast.Dict) else ([None], [base])
-            return ast.Dict([*keys, None], [*values, operands[1]])
+            return ast.Dict([*keys, None], [*values, self.tree(operands[1])])
         if name == "$concat":
             return _added([self._text(operand) for operand in operands])
         if name in ("abs", "int") and operands:
