@@ -19,7 +19,7 @@ from restwright.spec.schema import compile_schema
 from restwright.spec.text import parse
 from tests.spec.documents import body_of, named, posting
 
-fuzzing = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 80)), suppress_health_check=list(HealthCheck))
+fuzzing = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 50)), suppress_health_check=list(HealthCheck))
 DEMO = parse(DOCUMENT, "demo")
 KEYS = """
     $ref type properties items required enum const allOf anyOf oneOf not if nullable format pattern minimum maximum

@@ -93,12 +93,13 @@ def test_a_chain_of_references_is_followed_up_to_the_limit():
     assert long.operations["POST /a"].body.schema.accepts(1)
 
 
-def test_a_shared_response_cannot_multiply_without_end(monkeypatch):
+def test_schemas_are_counted_and_a_shared_one_only_once(monkeypatch):
     shared = {"content": {"application/json": {"schema": {"properties": {str(n): {} for n in range(99)}}}}}
     paths = {f"/{n}": {"get": {"responses": {"200": {"$ref": "#/x"}}}} for n in range(20)}
+    monkeypatch.setattr(dialects, "MAX_SCHEMAS", 100)
     assert len(api_of({"openapi": "3.0.3", "paths": paths, "x": shared}).operations) == 20
-    monkeypatch.setattr(dialects, "MAX_SCHEMAS", 1000)
-    with pytest.raises(RestwrightError, match="expands to more than 1,000 schemas"):
+    monkeypatch.setattr(dialects, "MAX_SCHEMAS", 99)
+    with pytest.raises(RestwrightError, match="expands to more than 99 schemas"):
         api_of({"openapi": "3.0.3", "paths": paths, "x": shared})
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from restwright.config import Config
+from restwright.engine.document import load_document
 from restwright.errors import RestwrightError
 from restwright.spec import load, parse_document, restore
 from restwright.spec.lines import lines_of
@@ -18,6 +20,10 @@ def write(files):
     for name, content in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def fetch(url, key, **settings):
+    return load_document(url, Config.model_validate({"users": {"me": {"headers": {"X-Key": key}}}, **settings}))
 
 
 def body(api):
@@ -64,12 +70,12 @@ def test_a_download_reaches_its_own_origin_with_credentials_and_an_allowed_one_w
         targets = {"own": "é b.json", "other": f"{other.url}/b.json", "disk": Path("n.yaml").absolute().as_uri()}
         document = posting({"properties": {name: {"$ref": target} for name, target in targets.items()}})
         with plain_server(lambda r: (200, document if r.target == "/v1/doc" else {"type": "string"})) as home:
-            api = load(f"{home.url}/v1/doc", headers={"X-Key": "k"})
+            api = fetch(f"{home.url}/v1/doc", "k")
             assert [schema.type for schema in body(api).properties.values()] == ["string", "", ""]
             assert (api.origin, api.downloads, other.received) == (home.url, 2, [])
             assert [(r.target, r.headers["x-key"]) for r in home.received[1:]] == [("/v1/%C3%A9%20b.json", "k")]
 
-            api = load(f"{home.url}/v1/doc", headers={"X-Key": "k"}, ref_origins=[other.url])
+            api = fetch(f"{home.url}/v1/doc", "k", ref_origins=[other.url])
             assert [schema.type for schema in body(api).properties.values()] == ["string", "boolean", ""]
             assert ["x-key" in r.headers for r in other.received] == [False]
 
@@ -81,7 +87,7 @@ def test_a_redirect_is_followed_and_counted_within_the_origin_only():
         with plain_server(
             lambda r: (302, b"", {"Location": moves[r.target]}) if r.target in moves else (200, packed)
         ) as home:
-            api = load(f"{home.url}/near")
+            api = fetch(f"{home.url}/near", "k")
             assert (list(api.operations), api.downloads) == (["POST /a"], 2)
             with pytest.raises(RestwrightError, match="another origin"):
                 load(f"{home.url}/far")
@@ -103,12 +109,11 @@ def test_a_failed_download_names_its_cause(answer, message):
         load(f"{server.url}/doc")
 
 
-def test_no_message_repeats_a_credential():
+def test_an_address_with_a_password_is_refused_without_repeating_it():
     with plain_server(lambda _: (200, b"")) as server:
-        for url, headers in ((server.url.replace("//", "//me:hunter2@"), {}), (server.url, {"X-Key": "hunter2\n"})):
-            with pytest.raises(RestwrightError) as caught:
-                load(url, headers=headers)
-            assert "hunter2" not in str(caught.value)
+        with pytest.raises(RestwrightError, match="holds credentials") as caught:
+            load(server.url.replace("//", "//me:hunter2@"))
+        assert "hunter2" not in str(caught.value)
         assert server.received == []
 
 

@@ -1,5 +1,6 @@
 """The command line: parse, call, print. Each module here that defines `command` is the command of its name."""
 
+import gc
 import io
 import os
 import pkgutil
@@ -58,6 +59,7 @@ def _harden_output() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000, 20, 100)  # imports and documents make many objects, and hardly any garbage
     _harden_output()
     try:
         status = restwright.main(prog_name="restwright", standalone_mode=False)

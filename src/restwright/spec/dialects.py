@@ -15,7 +15,7 @@ from restwright.spec.references import BrokenReference, Files
 from restwright.spec.schema import Definitions, Node, Schema
 
 MAX_PATTERN_LENGTH = 5000
-MAX_SCHEMAS = 1_000_000  # counted at each use, except where the use is a $ref to a schema
+MAX_SCHEMAS = 1_000_000
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 _KEPT: dict[str, type] = {
@@ -72,9 +72,16 @@ class SchemaReader:
         self._definitions = Definitions()
         self._names: dict[tuple[str, str], str] = {}
         self._pending: list[tuple[str, Any, str]] = []
+        self._known: dict[tuple[int, str], tuple[Schema, Any]] = {}
         self._count = 0
 
     def read(self, raw: Any, base: str) -> Schema:
+        """A shared response or parameter is converted once, however many operations use it."""
+        if (id(raw), base) not in self._known:
+            self._known[id(raw), base] = self._read(raw, base), raw  # kept, so that its id is not used again
+        return self._known[id(raw), base][0]
+
+    def _read(self, raw: Any, base: str) -> Schema:
         node = self._convert(raw, base)
         while self._pending:  # a queue, because chains of references can be longer than the stack
             name, target, file = self._pending.pop()
@@ -105,7 +112,7 @@ class SchemaReader:
         if self._count > MAX_SCHEMAS:
             raise RestwrightError(
                 f"The document expands to more than {MAX_SCHEMAS:,} schemas.",
-                "Name the schemas of shared responses and parameters, and refer to them with $ref.",
+                "Cut it down to the part under test.",
             )
         if not isinstance(raw, dict):
             return {"not": {}} if raw is False else {}

@@ -5,7 +5,7 @@ import ssl
 import urllib.error
 import urllib.request
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from time import monotonic
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -18,9 +18,6 @@ _GZIP = b"\x1f\x8b"
 
 
 class _SameOriginRedirects(urllib.request.HTTPRedirectHandler):
-    def __init__(self, on_redirect: Callable[[], None]) -> None:
-        self._on_redirect = on_redirect
-
     def redirect_request(self, req: Any, fp: Any, code: int, msg: str, headers: Any, newurl: str) -> Any:
         fp.close()  # urllib would read its body, however long
         if origin_of(newurl) != origin_of(req.full_url):
@@ -28,25 +25,18 @@ class _SameOriginRedirects(urllib.request.HTTPRedirectHandler):
                 f"{req.full_url} redirects to another origin, {origin_of(newurl)}.",
                 "If the document is there, give that address. If that is a login page, give credentials with -H.",
             )
-        self._on_redirect()
         return super().redirect_request(req, fp, code, msg, headers, newurl)
 
 
 def download(
-    url: str,
-    headers: Mapping[str, str],
-    tls: ssl.SSLContext | None,
-    seconds: float,
-    on_request: Callable[[], None],
-    extra: Sequence[urllib.request.BaseHandler] = (),
+    url: str, tls: ssl.SSLContext | None, seconds: float, extra: Sequence[urllib.request.BaseHandler]
 ) -> bytes:
-    handlers: list[Any] = [_SameOriginRedirects(on_request), urllib.request.ProxyHandler({}), *extra]
+    handlers: list[Any] = [_SameOriginRedirects(), urllib.request.ProxyHandler({}), *extra]
     if tls:
         handlers.append(urllib.request.HTTPSHandler(context=tls))
     data, deadline = bytearray(), monotonic() + seconds
-    on_request()
     try:
-        with urllib.request.build_opener(*handlers).open(_request(url, headers), timeout=seconds) as response:
+        with urllib.request.build_opener(*handlers).open(_request(url), timeout=seconds) as response:
             while chunk := response.read1(2**20):
                 data += chunk
                 _check_size(data, url)
@@ -73,14 +63,11 @@ def download(
     return bytes(data)
 
 
-def _request(url: str, headers: Mapping[str, str]) -> urllib.request.Request:
-    for name, value in headers.items():
-        if not (value.isascii() and value.replace("\t", "").isprintable()):  # http.client's own error quotes the value
-            raise RestwrightError(f"The header {name} holds a line break or is not ASCII.", "Correct its value.")
+def _request(url: str) -> urllib.request.Request:
     parts = urlsplit(url)
     path, query = (quote(part, safe="/%:@!$&'()*+,;=?") for part in (parts.path, parts.query))
-    defaults = {"User-Agent": "restwright", "Accept": "application/json, application/yaml;q=0.9, */*;q=0.8"}
-    return urllib.request.Request(parts._replace(path=path, query=query).geturl(), headers={**defaults, **headers})
+    headers = {"User-Agent": "restwright", "Accept": "application/json, application/yaml;q=0.9, */*;q=0.8"}
+    return urllib.request.Request(parts._replace(path=path, query=query).geturl(), headers=headers)
 
 
 def _check_size(data: bytearray, url: str) -> None:

@@ -24,20 +24,17 @@ FETCH_SECONDS = 60  # for all the files of a document together
 def load(
     source: str | Path,
     *,
-    headers: Mapping[str, str] | None = None,
     ref_origins: Collection[str] = (),
     tls: ssl.SSLContext | None = None,
     handlers: Sequence[BaseHandler] = (),
 ) -> Api:
-    """Read a document. `headers` go only to the origin that serves it; `handlers` see every request."""
+    """Read a document. `handlers` see every request, and may add credentials to it."""
     source = str(source)
     try:
-        reader = _Reader(_uri(source), headers or {}, ref_origins, tls, handlers)
+        reader = _Reader(_uri(source), ref_origins, tls, handlers)
     except ValueError as error:
         raise RestwrightError(f"The document's address is not valid: {error}.", "Check its spelling.") from None
-    api = _build(Files(reader.root, reader), source)
-    api.downloads = reader.downloads
-    return api
+    return _build(Files(reader.root, reader), source)
 
 
 def parse_document(content: str, name: str = "the document") -> Api:
@@ -70,14 +67,13 @@ class _Reader:
     def __init__(
         self,
         root: str,
-        headers: Mapping[str, str],
         ref_origins: Collection[str],
         tls: ssl.SSLContext | None,
         handlers: Sequence[BaseHandler],
     ) -> None:
-        self.root, self.downloads = root, 0
+        self.root = root
         self._home, self._others = origin_of(root), set(map(origin_of, ref_origins))
-        self._headers, self._tls, self._handlers = headers, tls, handlers
+        self._tls, self._handlers = tls, handlers
         self._seconds: float = FETCH_SECONDS
 
     def __call__(self, uri: str) -> tuple[str, str]:
@@ -85,22 +81,19 @@ class _Reader:
         if origin != self._home and (origin not in self._others or not origin.startswith("http")):
             raise BrokenReference("it is on another origin (allow that with ref_origins in the config)")
         if origin.startswith("http"):
-            return decode(self._download(uri, at_home=origin == self._home), uri), uri
+            return decode(self._download(uri), uri), uri
         path = Path(url2pathname(urlsplit(uri).path))
         with suppress(OSError):
             if uri != self.root and path.exists() and not path.is_file():  # reading a pipe could wait for ever
                 raise BrokenReference("it is not a regular file")
         return read_text(path, "document"), str(path)
 
-    def _download(self, url: str, at_home: bool) -> bytes:
-        def count() -> None:
-            self.downloads += at_home
-
+    def _download(self, url: str) -> bytes:
         if self._seconds <= 0:
             raise BrokenReference(f"fetching the document has taken more than {FETCH_SECONDS} seconds")
         began = monotonic()
         try:
-            return download(url, self._headers if at_home else {}, self._tls, self._seconds, count, self._handlers)
+            return download(url, self._tls, self._seconds, self._handlers)
         finally:
             self._seconds -= monotonic() - began
 

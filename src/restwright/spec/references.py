@@ -92,7 +92,7 @@ class Files:
                 return node, base
             siblings = {key: value for key, value in node.items() if key != "$ref"}
             target, base, _ = self.locate(node["$ref"], base)
-            node = target | siblings if isinstance(target, dict) else target
+            node = target | siblings if siblings and isinstance(target, dict) else target
         raise BrokenReference("a $ref refers to itself")
 
     def place(self, node: Any, written_at: Place) -> Place:
