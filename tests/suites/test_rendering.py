@@ -129,7 +129,7 @@ def test_without_ruff_the_code_means_the_same(monkeypatch):
 
 def test_the_samples_call_every_function_of_the_language():
     """A new function fails here until both languages have it."""
-    assert set(FUNCTIONS) - set(re.findall(r"(\w+)\(", " ".join(EXPRESSIONS))) == set()
+    assert set(FUNCTIONS) - set(re.findall(r"\b(\w+)\(", " ".join(EXPRESSIONS))) == set()
 
 
 leaves = st.sampled_from(

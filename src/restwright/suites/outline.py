@@ -38,11 +38,12 @@ class Move:
 
     def only_result(self, moves: list["Move"]) -> str | None:
         """If it is a plain creation: the one symbol by which its test knows the record, or empty if there is none."""
+        if not self.step.creates or self.step.checks or not 200 <= (self.status or 0) < 300:
+            return None
         others = [s for move in moves if move is not self for s in move.symbols() + symbols(move.until or trees.TRUE)]
         used, by_itself = ({s for s in found if owner(s) == self.step.name} for found in (others, self.symbols()))
         results = used or by_itself
-        is_plain = self.step.creates and not self.step.checks and 200 <= (self.status or 0) < 300
-        return next(iter(results), "") if is_plain and len(results) <= 1 else None
+        return next(iter(results), "") if len(results) <= 1 else None
 
     def symbols(self) -> list[str]:
         """Those that it reads, outside `until`."""

@@ -40,19 +40,22 @@ def with_children(node: Any, change: Change) -> Any:
 
 def rewrite(node: ast.expr, change: Change) -> ast.expr:
     """Apply a change to every node, operands first."""
+    if isinstance(node, ast.Constant | ast.Name):
+        return change(node)
     return change(with_children(node, lambda child: rewrite(child, change)))
 
 
 def names(*nodes: ast.expr) -> list[str]:
     """Every name that is read, in order and with repetitions."""
-    found: list[str] = []
-
-    def note(node: ast.expr) -> ast.expr:
-        found.extend([node.id] if isinstance(node, ast.Name) else [])
-        return node
-
-    for node in nodes:
-        rewrite(node, note)
+    found, todo = [], list[Any](reversed(nodes))
+    while todo:
+        node = todo.pop()
+        if isinstance(node, ast.Name):
+            found.append(node.id)
+        elif isinstance(node, list):
+            todo += reversed(node)
+        elif isinstance(node, ast.expr | ast.comprehension) and not isinstance(node, ast.Constant):
+            todo += [getattr(node, key, None) for key in reversed(node._fields) if key not in ("func", "target")]
     return found
 
 
