@@ -79,6 +79,7 @@ def test_an_upload_is_limited_in_size(server, announced):
     ("fields", "cause"),
     [
         ({"document": "/etc/hostname"}, "not an OpenAPI document"),
+        ({"document": " "}, "missing or empty"),
         ({"document": "{"}, "the document"),
         ({"url": ""}, "address is missing"),
         ({"url": "ftp://127.0.0.1"}, "not the address"),

@@ -80,12 +80,14 @@ def _types(script: Script, uses: list[Use], api: Api) -> Answer:
 def _operations(script: Script, uses: list[Use]) -> Answer:
     named = script.scenario.operations
     used = {use.label for use in uses if use.documented} | {sent["operation"] for sent in script.traffic}
-    problems = [f"It does not call {name}." for name in named if name not in used]
+    rendered = script.origin == "built-in" and not script.distance  # which leaves out reads that nothing uses
+    missing = [name for name in named if name not in used and not (rendered and name.startswith("GET "))]
+    problems = [f"It does not call {name}." for name in missing]
     problems += [f"{use.label} is not in the document." for use in uses if not use.documented]
     if not uses and not script.outcome:
         return None, ["No request was found yet."]
     others = ", ".join(sorted(name for name in used if name and name not in named))
-    return not problems, problems or ["It calls all that the scenario names.", *[f"Also: {others}."] * bool(others)]
+    return not problems, problems or ["It calls what the scenario needs.", *[f"Also: {others}."] * bool(others)]
 
 
 def _statuses(script: Script, uses: list[Use], api: Api) -> Answer:

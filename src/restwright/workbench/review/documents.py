@@ -8,6 +8,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from restwright.engine.document import load_document
+from restwright.errors import RestwrightError
 from restwright.spec import Api, Operation, parse_document, restore
 from restwright.workbench.review.changes import affects, compare
 from restwright.workbench.review.settings import check_address, config_of
@@ -19,6 +20,8 @@ _parsed: dict[str, Api] = {}
 
 def read(project: Project, document: str, filename: str = "") -> Api:
     """`document` is the text itself or its address. It is never a path: the server's disk is not the reviewer's."""
+    if not document.strip():
+        raise RestwrightError("The document is missing or empty.", "Give its address, or choose its file.")
     if re.fullmatch(r"https?://\S+", address := document.strip(), re.I):
         check_address(address)
         return load_document(address, config_of(project))

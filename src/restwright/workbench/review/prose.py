@@ -18,8 +18,9 @@ _FIELDS_SHOWN, _FAULTS_SHOWN, _VALUE_WIDTH = 6, 3, 40
 def describe(scenario: Scenario, api: Api) -> str:
     """One numbered line for each step."""
     numbers = {step.name: number for number, step in enumerate(scenario.steps, 1)}
-    kinds = [step.creates.kind for step in scenario.steps if step.creates]
-    ambiguous = len(set(kinds)) < len(kinds)  # with one record of a kind, it is plain which one a path names
+    kinds = {numbers[step.name]: step.creates.kind for step in scenario.steps if step.creates}
+    # With one record of a kind, it is plain which one a path names.
+    ambiguous = {number for number, kind in kinds.items() if list(kinds.values()).count(kind) > 1}
     lines = (f"{numbers[step.name]}. {_sentence(step, api, numbers, ambiguous)}" for step in scenario.steps)
     return "\n".join(" ".join(line.splitlines()) for line in lines)
 
@@ -47,7 +48,7 @@ def _refused(step: Step) -> bool:
     return 400 <= (step.status or 0) < 500
 
 
-def _sentence(step: Step, api: Api, numbers: dict[str, int], ambiguous: bool) -> str:
+def _sentence(step: Step, api: Api, numbers: dict[str, int], ambiguous: set[int]) -> str:
     operation = api.operations.get(step.operation)
     action = (operation.summary.strip().partition("\n")[0][:80].rstrip(". ") if operation else "") or "Send a request"
     if step.user in _ROLES:
@@ -59,7 +60,7 @@ def _sentence(step: Step, api: Api, numbers: dict[str, int], ambiguous: bool) ->
     inputs += [f"{len(pairs) - _FIELDS_SHOWN} more"] * (len(pairs) > _FIELDS_SHOWN)
     given = f" with {_listed(inputs, 'and')}" if inputs else ""
     source = next((_source(value, numbers) for value in reversed(step.path.values())), 0)
-    about = f", that of step {source}," if source and ambiguous else ""
+    about = f", using step {source}," if source in ambiguous else ""
     return " ".join([f"{action} ({step.operation}){about}{given}".rstrip(",") + ".", *_expectations(step)])
 
 
@@ -108,6 +109,8 @@ def _input(name: str, value: Any, numbers: dict[str, int]) -> str:
                     return f"{name} of {len(pattern)} characters"
                 plain = re.fullmatch(r"[\w ?#@.:/-]*", pattern, re.A)
                 return f"a new {name}" if plain else f"{name} like {json.dumps(pattern, ensure_ascii=False)}"
+            case ast.Call(func=ast.Name(id="today"), args=[ast.Constant(value=int(days))]):
+                return f"{name} in {days} days"
         return f"{name} {value['$'][:_VALUE_WIDTH]}"
     if isinstance(value, dict) and value:
         return f"{name} ({', '.join(_input(key, value[key], numbers) for key in list(value)[:_FIELDS_SHOWN])})"

@@ -41,6 +41,17 @@ def _pieces(sentence: str) -> list[str]:
     return re.split(r"\(((?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) /[^\s()]*)\)", sentence)
 
 
+def _tail(path: str, width: int) -> str:
+    """The last segments that fit: nested paths differ at their ends."""
+    if len(path) <= width:
+        return path
+    short = re.sub(r"\{[^{}]*\}", "{}", path)
+    if len(short) <= width:
+        return short
+    end = short[1 - width :]
+    return f"…{end[max(end.find('/'), 0) :]}"
+
+
 def _percent(ratio: Ratio) -> str:
     """100% is kept for what is complete."""
     if ratio.value is None:
@@ -71,6 +82,13 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(
-    highlighted=_highlighted, diff=_diff, pieces=_pieces, percent=_percent, pretty=_pretty, ago=_ago, counted=count
+    highlighted=_highlighted,
+    diff=_diff,
+    pieces=_pieces,
+    tail=_tail,
+    percent=_percent,
+    pretty=_pretty,
+    ago=_ago,
+    counted=count,
 )
 _templates.globals.update(Ratio=Ratio)

@@ -32,7 +32,7 @@ class User(Input):
 
 
 class Document(Input):
-    document: str = Field(min_length=1, examples=[_PETS], json_schema_extra={"writeOnly": True})
+    document: str = Field(examples=[_PETS], json_schema_extra={"writeOnly": True})
     """The text of an OpenAPI document, or its http(s) address."""
     filename: Name = Field(default="", json_schema_extra={"writeOnly": True})
 
