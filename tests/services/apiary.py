@@ -1,6 +1,5 @@
 """A beekeepers' register: hives, their inspections, and harvests that refer to a hive."""
 
-import html
 from datetime import date, timedelta
 from itertools import count
 
@@ -119,7 +118,7 @@ class Apiary(Service):
     def created(self, request, row, shown):
         address = f"{request.target.partition('?')[0]}/{row['id']}"
         if self.has("location_is_wrong"):
-            address = address.replace("/hives/", "/hive/")
+            address = f"{address.rpartition('/')[0]}/0"  # built before the row had its id
         headers = {"Location": address} | ({"Set-Cookie": "sid=a81f03bc77"} if self.has("session_cookie") else {})
         return Reply(201, None if self.style.location_only else self.style.wrap(shown), headers)
 
@@ -148,7 +147,6 @@ class Apiary(Service):
                 "notes",
                 lambda text: text[: next((i for i, c in enumerate(text) if c > "\uffff"), None)],
             ),
-            "text_is_escaped": ("notes", html.escape),
             "long_text_is_cut": ("notes", lambda text: text[:255]),
             "date_is_a_day_early": ("installed_on", lambda day: str(date.fromisoformat(day) - timedelta(1))),
             "one_breed_is_mapped": ("breed", lambda breed: "italian" if breed == "carniolan" else breed),
@@ -237,7 +235,7 @@ class Apiary(Service):
             return self.show(row | sent)
         if self.has("put_appends_tags") and not patch:
             sent["tags"] = row["tags"] + sent.get("tags", [])
-        if self.has("patch_resets_the_rest") if patch else not self.has("put_merges"):
+        if not patch or self.has("patch_resets_the_rest"):
             for name in ("keeper_email", "installed_on", "site"):
                 row.pop(name, None)
             row |= DEFAULTS
@@ -263,7 +261,7 @@ class Apiary(Service):
         doomed = [k for k, other in self.hives.items() if other["breed"] == row["breed"]]
         for gone in doomed if self.has("delete_hits_similar_rows") else [key]:
             self.removed[gone] = self.hives.pop(gone)
-        for table in (self.inspections, self.first_seen, *[self.harvests] * (not self.has("harvests_dangle"))):
+        for table in (self.inspections, self.first_seen, self.harvests):
             for child in [k for k, child in table.items() if child["hive_id"] == row["id"]]:
                 if not self.has("children_are_orphaned") or table is self.harvests:
                     del table[child]

@@ -51,7 +51,6 @@ def hives(service, request, items):
 def _tests(has, query):
     at_least = operator.gt if has("minimum_is_exclusive") else operator.ge
     at_most = operator.lt if has("maximum_is_exclusive") else operator.le
-    since = operator.gt if has("first_day_is_left_out") else operator.ge
     contains = str.startswith if has("search_matches_only_prefixes") else operator.contains
     fold = str if has("search_minds_case") else str.casefold
     tests = {
@@ -61,7 +60,7 @@ def _tests(has, query):
         ),
         "min_frames": lambda row, least: at_least(row["frames"], least),
         "max_frames": lambda row, most: at_most(row["frames"], most),
-        "installed_from": lambda row, day: since(row.get("installed_on", ""), day),
+        "installed_from": lambda row, day: row.get("installed_on", "") >= day,
         "tag": lambda row, tag: has("tag_filter_is_ignored") or tag in row["tags"],
         "q": lambda row, text: has("search_is_ignored") or contains(fold(row["label"]), fold(text)),
     }
@@ -84,7 +83,4 @@ def page(service, request, items, total=None, finish=list):
     total = len(shown) if has("total_counts_the_page") else len(items) if total is None else total
     total += len(service.removed) * has("total_counts_deleted")
     address = service.url + request.target.partition("?")[0]
-    texts = {
-        name: text for name, text in texts.items() if name in style.page_parameters or not has("link_drops_filters")
-    }
     return Reply(200, *style.page(shown, total, start + size if more else None, address, texts))

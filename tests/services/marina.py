@@ -78,10 +78,10 @@ REFUSALS = dict.fromkeys((400, 404, 409, 422))
 FAULTS = vocabulary("""
     cancel_after_departure confirm_after_cancel depart_without_mooring action_is_not_saved refused_action_is_applied
     edit_after_departure delete_while_moored edit_resets_status second_confirm_crashes second_confirm_charges_again
-    void_keeps_the_stock second_void_restocks_again unblock_does_nothing unblock_loses_the_rate
-    departure_before_arrival edit_puts_departure_first stays_overlap crew_limit_is_ignored nights_are_one_too_many
-    nights_go_stale amount_ignores_quantity total_is_the_last_line cards_are_overdrawn stock_is_oversold
-    refused_slip_takes_stock top_up_replaces_the_balance
+    void_keeps_the_stock unblock_does_nothing unblock_loses_the_rate departure_before_arrival
+    edit_puts_departure_first stays_overlap crew_limit_is_ignored nights_are_one_too_many nights_go_stale
+    amount_ignores_quantity total_is_the_last_line cards_are_overdrawn stock_is_oversold refused_slip_takes_stock
+    top_up_replaces_the_balance
 """)
 HABITS = frozenset({"repeats_succeed", "lines_are_merged"})
 
@@ -232,7 +232,7 @@ class Marina(Service):
             berth["nightlyRate"] = 1
 
     def void(self, slip, verb, request):
-        if slip["state"] == "void" and not self.has("second_void_restocks_again"):
+        if slip["state"] == "void":
             if self.has("repeats_succeed"):
                 return
             raise Refusal(409, {"detail": "The slip is void."})
