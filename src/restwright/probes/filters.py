@@ -12,7 +12,7 @@ from restwright.discovery.lists import is_paging
 from restwright.discovery.views import identity_of
 from restwright.probes.case import Case, expect
 from restwright.probes.phrases import field_named, quote
-from restwright.probes.seeds import STEM, everything, listing, seeds
+from restwright.probes.seeds import STEM, everything, listing, seeds, usual_record
 from restwright.runner import Episode, Outcome
 from restwright.scenario import Step, at, ref
 from restwright.spec import Operation, Parameter
@@ -57,7 +57,11 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     traits = client.memory.traits[resource]
     if not resource.listing or not traits.listed:
         return
-    found = [f for p in resource.listing.parameters if (f := _filter(client, resource.listing, p, traits.sample))]
+    found = [
+        f
+        for p in resource.listing.parameters
+        if (f := _filter(client, resource.listing, p, usual_record(client, resource)))
+    ]
     for index, one in enumerate(found):
         episode = _search(client, resource, one) if one.relation == "search" else _apply(client, resource, [one])
         yield Case(

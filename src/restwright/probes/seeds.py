@@ -5,9 +5,10 @@ from typing import Any
 from restwright.discovery import Client, Field, Instance, Resource
 from restwright.discovery.fields import Place
 from restwright.discovery.views import list_step
-from restwright.probes.writing import STATE_WORDS, create_with, data_fields
+from restwright.probes.writing import STATE_WORDS, create_with, data_fields, record_schema
 from restwright.runner import Episode, Outcome
 from restwright.scenario import Step
+from restwright.scenario.functions import today
 from restwright.values import RelativeDate, Unique
 from restwright.values.strings import LATER, date_kind
 from restwright.words import mentions, words
@@ -69,6 +70,17 @@ def _values(client: Client, fields: list[Field], index: int) -> dict[Place, Any]
         elif schema.items.type == "string" and schema.accepts([str(word)]):
             values[field.place] = [word]
     return {place: value for place, value in values.items() if value is not None}
+
+
+def usual_record(client: Client, resource: Resource) -> dict[str, Any]:
+    """The first record, with a stand-in for each documented field that it left out or left null."""
+    stand_ins: dict[str, Any] = {"array": [], "integer": 0, "number": 0, "boolean": False, "object": {}}
+    record = {
+        name: today() if date_kind(name, schema) else stand_ins.get(schema.type, "")
+        for name, schema in record_schema(client, resource).properties.items()
+    }
+    sample = client.memory.traits[resource].sample
+    return sample | record | {name: value for name, value in sample.items() if value is not None}
 
 
 def listing(client: Client, resource: Resource, stem: str, query: dict[str, Any] | None = None) -> Episode[Step | None]:

@@ -8,7 +8,7 @@ from typing import Any
 from restwright.discovery import Client, Resource
 from restwright.probes.case import Case, expect
 from restwright.probes.phrases import field_named, quote
-from restwright.probes.seeds import SEEDED_TEXT, listing
+from restwright.probes.seeds import SEEDED_TEXT, listing, usual_record
 from restwright.runner import Episode
 from restwright.scenario import at
 from restwright.scenario.functions import is_number
@@ -23,7 +23,7 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     traits = client.memory.traits[resource]
     if resource.listing and traits.listed:
         query = [parameter for parameter in resource.listing.parameters if parameter.location == "query"]
-        for index, (values, field, order) in enumerate(islice(_orders(query, traits.sample), 8)):
+        for index, (values, field, order) in enumerate(islice(_orders(query, usual_record(client, resource)), 8)):
             title = f"Sorting {resource.label} records by {' '.join(map(str, values.values()))} puts them in order"
             yield Case(title, _sorted(client, resource, values, field, order), resource, 1 if index < 4 else 3)
 
@@ -60,7 +60,7 @@ def _orders(query: list[Parameter], sample: dict[str, Any]) -> Iterator[tuple[di
 
 
 def _sorted(client: Client, resource: Resource, query: dict[str, Any], field: str, order: str) -> Episode[None]:
-    usual, value = client.memory.traits[resource].sample[field], at("item", [field])
+    usual, value = usual_record(client, resource)[field], at("item", [field])
     if (step := (yield from listing(client, resource, "ordered", query))) is None:
         return
     shape = client.memory.traits[resource].listing
