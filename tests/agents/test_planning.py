@@ -86,8 +86,9 @@ def test_a_plan_names_only_offered_operations_and_heeds_what_came_before():
 
 def test_walks_start_at_what_is_uncovered_and_alternate_use_and_misuse():
     with scripted(generator=plan("Priced", [step("GET /quote")]).model_dump()) as model:
-        plans = asyncio.run(Generator.of(Gateway(model.settings()), API).system_plans(2, uncovered=["GET /quote"]))
-    assert [made.title for made in plans] == ["Priced"]
+        generator = Generator.of(Gateway(model.settings()), API)
+        plans = [asyncio.run(generator.system_plan(uncovered=["GET /quote"])) for _ in range(2)]
+    assert [made.title for made in plans] == ["Priced", "Priced"]
     assert all(call.input("operations").startswith("## GET /quote") for call in model.calls)
     assert sorted("Misuse" in call.input("aim") for call in model.calls) == [False, True]
 

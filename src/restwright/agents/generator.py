@@ -1,6 +1,5 @@
 """The scenario generator: plans from the document alone. It sends nothing to the service."""
 
-import asyncio
 import random
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
@@ -34,15 +33,6 @@ class Generator:
     def of(cls, gateway: Gateway, api: Api, graph: Graph | None = None, seed: int = 1) -> "Generator":
         """One that walks the structural edges only."""
         return cls(gateway, api, Relations(graph or Graph(api.operations.values())), seed)
-
-    async def system_plans(
-        self, count: int, *, uncovered: Sequence[str] = (), earlier: Sequence[str] = (), notes: Sequence[str] = ()
-    ) -> list[Plan]:
-        """Up to `count` plans, asked for at once. Their walks start at operations that are still uncovered."""
-        plans = await asyncio.gather(
-            *(self.system_plan(uncovered=uncovered, earlier=earlier, notes=notes) for _ in range(count))
-        )
-        return list({plan.title: plan for plan in plans if plan}.values())
 
     async def system_plan(
         self,

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import pairwise
 from typing import TypeVar
 
 from restwright.config import Config
@@ -147,5 +148,7 @@ class Session:
             checks = [v.check for v in outcome.verdicts if v.result == "passed" and v.check.severity == "bug"]
             if checks or (outcome.ok and (outcome.step.effect.kind != "read" or outcome.step.operation in title)):
                 steps.append(replace(outcome.step, checks=checks))
-        if any(step.checks or step.operation in title for step in steps):
+        # A title that names an operation is not earned by what its set-up happened to show.
+        named = any(" ".join(pair) in self.graph.operations for pair in pairwise(title.split()))
+        if any(step.operation in title if named else step.checks for step in steps):
             self.passed[title] = self.tape.scenario(title, steps).tidied()

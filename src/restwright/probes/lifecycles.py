@@ -57,7 +57,7 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
         chart = Chart(resource, name, names, moves, {traits.sample[name]: []}, set())
         for walk in range(_MAX_WALKS):
             yield Case(
-                f"{a(resource).capitalize()} moves between its states as it should, walk {walk + 1}",
+                f"{a(resource).capitalize()} makes only allowed changes of {name}, walk {walk + 1}",
                 _walk(client, chart),
                 resource,
                 1 if walk < 5 else 3,

@@ -17,7 +17,7 @@ from restwright.values import edge_values
 from restwright.values.strings import is_identifying
 from restwright.words import mentions
 
-_EDGE_ROWS = 4
+_EDGE_ROWS = ("Unicode and low values", "punctuation and further bounds", "long and high values", "empty values")
 
 
 def cases(client: Client, resource: Resource) -> Iterator[Case]:
@@ -25,8 +25,8 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     if creator is None or not kinds(client.memory.traits[resource]):
         return
     yield Case(f"A new {resource.label} reads back as it was sent", _full_record(client, resource), resource, 0)
-    for row in range(_EDGE_ROWS):
-        title = f"A new {resource.label} keeps values on the edge, set {row + 1}"
+    for row, contents in enumerate(_EDGE_ROWS):
+        title = f"A new {resource.label} keeps {contents}"
         yield Case(title, _edges(client, resource, creator, row), resource, 1 if row < 1 else 3)
     for media in creator.bodies[1:]:
         if "form" in media.type or (

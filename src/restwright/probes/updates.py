@@ -35,9 +35,10 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     for update in filter(client.works, resource.updates):
         subject = f"{update.method} on {a(resource)}"
         yield Case(f"{subject} reads back", _takes_effect(client, resource, update), resource, 0)
+        verb = "keeps" if _keeps_the_rest(update) else "resets"
         for which, depth in ((0, 1), (-1, 3)):
             yield Case(
-                f"{subject} treats the other fields as it should, set {depth // 2 + 1}",
+                f"{subject} {verb} the fields that it leaves out" + ", whichever it changes" * bool(which),
                 _rest(client, resource, update, which),
                 resource,
                 depth,
@@ -124,10 +125,14 @@ def _edges(client: Client, resource: Resource, update: Operation) -> Episode[Non
             yield from read_back(client, state[0], written, kinds(client.memory.traits[resource])[:1])
 
 
+def _keeps_the_rest(update: Operation) -> bool:
+    return not quote(_RESETS, update.prose) and bool(update.method == "PATCH" or quote(_KEEPS, update.prose))
+
+
 def _rest(client: Client, resource: Resource, update: Operation, which: int) -> Episode[None]:
     """Change one field, and look at the others."""
     resets = quote(_RESETS, update.prose)
-    keeps = not resets and (update.method == "PATCH" or quote(_KEEPS, update.prose))
+    keeps = _keeps_the_rest(update)
     if (
         not (keeps or resets or quote(r"\breplaces?\b", update.prose))
         or (state := (yield from prepared(client, resource))) is None
