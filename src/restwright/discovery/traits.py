@@ -81,7 +81,12 @@ def _learn_list(client: Client, instance: Instance, traits: Traits) -> Episode[N
         return
     if listing.first_page_is_a_guess:
         draft = yield from client.draft(operation, instance, {("query", listing.paging.parameter): 1}, stem="listing")
-        if draft and dig((yield draft.step).body, listing.paging.items) != dig(page.body, listing.paging.items):
+        usual, numbered = (
+            dig(page.body, listing.paging.items),
+            draft and dig((yield draft.step).body, listing.paging.items),
+        )
+        ids = [item[traits.identity] for item in usual if isinstance(item, dict) and traits.identity in item]
+        if ids and isinstance(numbered, list) and not any(find(numbered, traits.identity, id) for id in ids):
             listing = replace(listing, paging=replace(listing.paging, first=0))
     traits.listing, key = listing, instance.outcome.value(identity_of(instance, traits))
     if key is MISSING:

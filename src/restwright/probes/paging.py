@@ -61,6 +61,10 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
         ground="guess" if quote(r"minimum|at least|smallest", parameter.description) else "consistency",
         field=limit,
     )
+    # Where records of the whole list share an id, as tags share a commit, a repeat cannot be told.
+    every_id = f"[{at('item', [key])} for item in {whole.name}.items]"
+    if not whole.holds(f"len({every_id}) == len(distinct({every_id}))") and len(whole.view["sizes"]) == 1:
+        shape = replace(shape, paging=replace(shape.paging, kind="none"))
     skipped = f"[{at('item', [key])} for item in {whole.name}.items if {at('item', [key])} not in {ids}]"
     if shape.paging.kind != "none":
         expect(
@@ -78,15 +82,10 @@ def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:
             given=f"{paged}.complete",
         )
     if shape.total:
-        claim = f"number({at(paged, shape.total)}) == len(distinct({ids}))"
-        summary = f"The {shape.total[-1]} differs from the number of records on all pages."
-        expect(
-            step,
-            "wrong-count",
-            claim,
-            summary,
-            given=f"{paged}.complete and {skipped} == []" if shape.paging.kind != "none" else "false",
-        )
+        if shape.paging.kind != "none":
+            claim = f"number({at(paged, shape.total)}) == len(distinct({ids}))"
+            summary = f"The {shape.total[-1]} differs from the number of records on all pages."
+            expect(step, "wrong-count", claim, summary, given=f"{paged}.complete and {skipped} == []")
         claim = f"number({at(paged, shape.total)}) == number({at(whole.name, shape.total)})"
         expect(step, "wrong-count", claim, f"The {shape.total[-1]} changes with the page size.")
     yield step
