@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import TypeVar
@@ -14,7 +15,7 @@ from restwright.engine.findings import Findings
 from restwright.errors import RestwrightError
 from restwright.probes.responses import response_checks
 from restwright.runner import Claim, Episode, Outcome, Runner, Tape
-from restwright.scenario import Role, Scenario, Step, Verdict
+from restwright.scenario import Check, Role, Scenario, Step, Verdict
 from restwright.scenario.rules import Rules
 from restwright.spec import Api, Operation
 
@@ -70,11 +71,18 @@ class Session:
         self._fixtures: list[Outcome] = []
         runner.recognise = self.client.recognise
         runner.observers += [
-            lambda outcome: response_checks(api, outcome, self.tape),
+            self._response_checks,
             lambda outcome: [
                 rule.check_for(outcome.step) for rule in rules.rule if rule.applies_to(outcome.step.operation)
             ],
         ]
+
+    def _response_checks(self, outcome: Outcome) -> Iterator[Check]:
+        """Each once, and no enhancement that is already reported: a list repeats one for every item."""
+        for check in dict.fromkeys(response_checks(self.api, outcome, self.tape)):
+            known = self.findings.by_id.get(check.id) if check.severity == "enhancement" else None
+            if not known or outcome.step.operation not in (known.operation, *known.related_operations):
+                yield check
 
     async def play(self, title: str, episode: Episode[T], source: str = "probe") -> T:
         """Run an episode, remove what it created, and prove whatever failed. `title` states the correct behaviour."""
