@@ -27,7 +27,7 @@ def command(report_path: str, ids: tuple[str, ...], curl: bool, **options: Any) 
     if not findings:
         click.echo("The report has no bug to replay. To replay a question or an enhancement, give its id.")
         return 0
-    target, budget = Target.saved(report.url, config), Budget(config.max_requests or 10**9)
+    target, budget = Target.saved(report.url, config), Budget(config.max_requests)
     click.echo(printable(f"Writes: {target.writes}. Replaying {count(len(findings), 'finding')} at {target.url}."))
     results = complete(replay(report, findings, config, budget), budget.interrupt)
     for result in results:

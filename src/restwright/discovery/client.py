@@ -185,7 +185,7 @@ class Client:
 
     def fixture(self, resource: Resource, context: Context | None = None, depth: int = 0) -> Episode[Instance | None]:
         """A record that the episode must not change: the shared one, if it belongs to the parents in `context`."""
-        parents = {r: i for r, i in (context or {}).items() if r in resource.ancestors}
+        parents = resource.parents_in(context or {})
         shared = self.shared.get(resource)
         if shared and all(shared.context.get(r, i) is i for r, i in parents.items()):
             return shared
@@ -353,7 +353,7 @@ class Client:
         if instance is None and self.graph.is_read(operation):
             instance = yield from self.fixture(resource, context, depth)
         elif instance is None:
-            parents = {r: i for r, i in context.items() if r in resource.ancestors}
+            parents = resource.parents_in(context)
             reusable = not (another or recipe.fresh or operation not in self.graph.creates) and all(
                 i.outcome.kept for i in parents.values()
             )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from restwright.config import Hints
 from restwright.discovery.fields import Field, body_schema, fields_of, hint_for
@@ -15,6 +16,7 @@ from restwright.spec import Operation
 from restwright.spec.model import SAFE_METHODS
 from restwright.words import mentions, noun, singular, snake, vocabulary, words
 
+T = TypeVar("T")
 KEY_WORDS = vocabulary("id uuid guid key slug name number code")
 _SEARCHES = vocabulary("search filter query count paginate lookup find list get")
 _CHANGES = vocabulary(
@@ -55,6 +57,11 @@ class Resource:
         while (parent := (found[-1] if found else self).parent) and parent not in found:
             found.append(parent)
         return found
+
+    def parents_in(self, records: Mapping[Resource, T]) -> dict[Resource, T]:
+        """Those of the records that an item of this resource lives under."""
+        ancestors = self.ancestors
+        return {resource: record for resource, record in records.items() if resource in ancestors}
 
     @property
     def closer(self) -> Operation | None:

@@ -10,7 +10,7 @@ from restwright.discovery.instances import Instance
 from restwright.discovery.lists import Listing
 from restwright.discovery.recipes import Recipe
 from restwright.runner import Outcome
-from restwright.scenario import Role
+from restwright.scenario import Role, at
 from restwright.spec import Operation
 from restwright.words import snake
 
@@ -34,6 +34,10 @@ class Traits:
     seeds: list[Instance] | None = None  # records with known differences, for testing its list
     writable: set[str] = field(default_factory=set)  # fields that have been seen to keep what was written
     broken_filters: set[str] = field(default_factory=set)
+
+    def in_answer(self, step: str, *keys: str) -> str:
+        """The expression for the record in a step's answer, or for a part of it."""
+        return at(f"{step}.body", (*(self.envelope or ()), *keys))
 
 
 class Memory:

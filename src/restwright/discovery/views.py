@@ -72,7 +72,7 @@ def view(
         return None
     if kind == "item" and resource.read:
         draft = yield from client.draft(resource.read, instance, user=user, stem=stem)
-        return View(kind, draft.step, at(f"{draft.name}.body", traits.envelope or ())) if draft else None
+        return View(kind, draft.step, traits.in_answer(draft.name)) if draft else None
     lookup = f"{traits.identity!r}, {identity_of(instance, traits)}"
     if kind == "list":
         step = yield from list_step(client, instance, user)

@@ -10,8 +10,6 @@ from restwright.runner import Budget, Outcome, Runner, Stop, Target
 from restwright.runner.ledger import read_journal
 from restwright.scenario import Evidence, Finding, Report
 
-_UNLIMITED = 10**9
-
 
 @dataclass
 class Replayed:
@@ -25,7 +23,7 @@ async def replay(
     report: Report, findings: Sequence[Finding], config: Config, budget: Budget | None = None
 ) -> list[Replayed]:
     target, results = Target.saved(report.url, config), []
-    async with Runner(target, config, budget or Budget(config.max_requests or _UNLIMITED)) as runner:
+    async with Runner(target, config, budget or Budget(config.max_requests)) as runner:
         for finding in findings:
             try:
                 results.append(_judge(finding, await runner.replay(finding.scenario, "prove")))
@@ -59,7 +57,7 @@ def _judge(finding: Finding, outcomes: list[Outcome]) -> Replayed:
 async def clean(journal: Path, config: Config) -> tuple[int, list[str]]:
     """Remove what a journal lists. Returns how many records went, and those that are left."""
     url, entries = read_journal(journal)
-    async with Runner(Target.saved(url, config), config, Budget(config.max_requests or _UNLIMITED), None) as runner:
+    async with Runner(Target.saved(url, config), config, Budget(config.max_requests), None) as runner:
         if runner.target.url != url:  # the same ids mean other records on another service
             return 0, [f"{url}{entry.path}" for entry in entries]
         runner.ledger.resume(journal, entries)

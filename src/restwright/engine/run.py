@@ -2,9 +2,8 @@
 
 import os
 import time
-from collections import Counter
 from collections.abc import Awaitable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -192,13 +191,10 @@ class Run:
         yield from (f"rule “{name}” (it never gave a verdict)" for name in undecided)
         if (users := len(session.runner.users.names)) < 2:
             yield f"access between users ({'one user' if users else 'no user'} configured)"
-        writes = Counter(session.graph.is_read(operation) for operation in session.graph.operations.values())[False]
+        writes = sum(not session.graph.is_read(operation) for operation in session.graph.operations.values())
         if self.target.writes == "none" and writes:
             yield f"{writes} operations that write, and every check that needs a record of its own (--writes none)"
         elif held := sum("--writes any" in (result.reason or "") for result in results):
             yield f"{held} of the operations, which change what the run did not create (--writes own)"
-        with suppress(KeyError):
-            option = {"max_requests": "--max-requests", "max_time": "--max-time"}[
-                self._stop.reason if self._stop else ""
-            ]
-            yield f"the remaining probes (raise {option})"
+        if self._stop and self._stop.reason in ("max_requests", "max_time"):
+            yield f"the remaining probes (raise --{self._stop.reason.replace('_', '-')})"

@@ -111,9 +111,7 @@ def _gone(client: Client, resource: Resource) -> Episode[None]:
 
 def _bystander(client: Client, resource: Resource) -> Episode[None]:
     kept = yield from client.create(resource)
-    doomed = kept and (
-        yield from client.create(resource, {r: i for r, i in kept.context.items() if r in resource.ancestors})
-    )
+    doomed = kept and (yield from client.create(resource, resource.parents_in(kept.context)))
     if (
         not kept
         or not doomed

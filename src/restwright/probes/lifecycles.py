@@ -205,7 +205,7 @@ def _try(
             blame=move.operation,
         )
     elif outcome.status != 202:
-        answered = at(f"{step}.body", (*(client.memory.traits[chart.resource].envelope or ()), chart.field))
+        answered = client.memory.traits[chart.resource].in_answer(step, chart.field)
         promised = (
             answered
             if outcome.value(answered) in (*chart.names, *chart.routes, move.target)

@@ -141,7 +141,7 @@ def _out_of_bounds(
     client: Client, resource: Resource, operation: Operation, field: Field, value: int, promise: str
 ) -> Episode[None]:
     if draft := (yield from client.draft(operation, None, {field.place: value})):
-        stored = at(f"{draft.name}.body", (*(client.memory.traits[resource].envelope or ()), field.name))
+        stored = client.memory.traits[resource].in_answer(draft.name, field.name)
         control = f"{draft.name}.refused or {stored} == {at(f'{draft.name}.request', field.place)}"
         summary = f"A value of {field.name} beyond its documented bound was stored."
         expect(
@@ -222,7 +222,7 @@ def _overlap(client: Client, resource: Resource, creator: Operation, promise: st
     ):
         draft.step.body = ref(f"{first.name}.request.body")
         identity = client.memory.traits[resource].identity
-        twin = at(f"{draft.name}.body", client.memory.traits[resource].envelope or ())
+        twin = client.memory.traits[resource].in_answer(draft.name)
         another = f"{at(twin, [identity])} != {at(first.record, [identity])}"
         summary = f"The same {resource.label} was accepted twice."
         expect(

@@ -58,9 +58,7 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
 
 def _wrong_parent(client: Client, resource: Resource, parent: Resource) -> Episode[None]:
     instance = yield from client.create(resource)
-    stranger = instance and (
-        yield from client.create(parent, {r: i for r, i in instance.context.items() if r in parent.ancestors})
-    )
+    stranger = instance and (yield from client.create(parent, parent.parents_in(instance.context)))
     if not instance or not stranger or (before := (yield from view(client, instance, stem="before"))) is None:
         return
     old, traits = (yield before.step).value(before.record), client.memory.traits[resource]
@@ -84,7 +82,7 @@ def _wrong_parent(client: Client, resource: Resource, parent: Resource) -> Episo
             return
         draft.step.after.append(before.name)
         if operation is resource.read:
-            shown = at(f"{draft.name}.body", (*(traits.envelope or ()), traits.identity))
+            shown = traits.in_answer(draft.name, traits.identity)
             control = f"{draft.name}.refused or {shown} == {at(before.record, [traits.identity])}"
             expect(
                 draft.step,
@@ -117,7 +115,7 @@ def _dangling(
     client: Client, resource: Resource, operation: Operation, field: Field, target: Resource
 ) -> Episode[None]:
     subject = yield from _subject(client, resource, operation)
-    parents = {r: i for r, i in (subject.family if subject else {}).items() if r in target.ancestors}
+    parents = target.parents_in(subject.family if subject else {})
     if not field.required and not (
         yield from _takes_a_living_one(
             client, resource, operation, field, subject, (yield from client.create(target, parents))
@@ -146,7 +144,7 @@ def _dangling(
         draft.step.after.append(before.name)
     step, traits = draft.name, client.memory.traits[resource]
     # Dropping the reference is as good as refusing it.
-    stored, sent = at(f"{step}.body", (*(traits.envelope or ()), field.name)), at(f"{step}.request", field.place)
+    stored, sent = traits.in_answer(step, field.name), at(f"{step}.request", field.place)
     kept = f" and same({stored}, {sent})" if field.name in traits.sample and not field.required else ""
     control = f"{absent(gone)} and ({step}.refused or {step}.ok{kept})"
     # A name may create what it names, and the ids given to an action may only select.

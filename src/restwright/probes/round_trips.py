@@ -115,7 +115,7 @@ def _read_only(client: Client, resource: Resource, operation: Operation) -> Epis
         seen := (yield from view(client, instance))
     ):
         for field in (field for field in fields if field.place in values):
-            echoed = written.outcome.value(at(f"{written.name}.body", (*(traits.envelope or ()), field.name)))
+            echoed = written.outcome.value(traits.in_answer(written.name, field.name))
             summary = f"The read-only {field.name} took the value that the client sent."
             claim = f"{at(seen.record, [field.name])} != {written.sent(field)}"
             expect(

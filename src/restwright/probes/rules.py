@@ -97,11 +97,11 @@ def _unique(
     ) is MISSING:
         return
     first, taken = made[0], ref(made[1].sent(field))
-    parents = {r: i for r, i in first.context.items() if r in resource.ancestors}
+    parents = resource.parents_in(first.context)
     if (draft := (yield from client.draft(creator, parents, {field.place: taken}, stem="twin"))) is None:
         return
     ground: Ground = "prose" if promise else "consistency" if is_key and traits.identity != field.name else "guess"
-    twin = at(f"{draft.name}.body", traits.envelope or ())
+    twin = traits.in_answer(draft.name)
     key = at(twin, [traits.identity])
     # Answering with the existing record, or with one whose value was made different, keeps the rule too.
     new = (
@@ -149,7 +149,7 @@ def _unique(
 
 
 def _ordered_pairs(fields: list[Field], operation: Operation) -> Iterator[tuple[Field, Field, str]]:
-    ordered = [f for f in fields if date_kind(f.name, f.schema) or f.schema.type in ("integer", "number")]
+    ordered = [f for f in fields if date_kind(f.name, f.schema) or f.is_number]
     for first, second in ((x, y) for x in ordered for y in ordered if x is not y and x.schema.type == y.schema.type):
         one, two = (f"`?{re.escape(f.name)}\\b" for f in (first, second))
         promise = quote(f"{_FOLLOWS} (the )?{one}", second.description) or quote(

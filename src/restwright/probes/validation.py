@@ -104,8 +104,7 @@ def _send_invalid(
     if keyword in ("required", "null") or not is_readable(client, resource, field):
         return (yield draft.step)
     # Coercing or ignoring bad input is a matter of taste. Storing it is not.
-    wrap = client.memory.traits[resource].envelope or ()
-    stored, summary = at(f"{step}.body", (*wrap, field.name)), f"{summary} and stored."
+    stored, summary = client.memory.traits[resource].in_answer(step, field.name), f"{summary} and stored."
     draft.step.checks.clear()
     expect(
         draft.step,

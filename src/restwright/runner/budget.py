@@ -3,6 +3,7 @@
 from time import monotonic
 from typing import Literal
 
+_UNLIMITED = 10**9
 Purpose = Literal["explore", "prove", "clean"]
 
 
@@ -16,7 +17,8 @@ class Stop(Exception):
 
 
 class Budget:
-    def __init__(self, max_requests: int, max_time: float | None = None) -> None:
+    def __init__(self, max_requests: int | None, max_time: float | None = None) -> None:
+        max_requests = _UNLIMITED if max_requests is None else max_requests
         self.limit = max_requests
         self.used = 0
         self.owed = 0  # requests that clean-up will need

@@ -177,9 +177,7 @@ def _after(client: Client, operation: Operation, resource: Resource, other: Oper
 
 def _taken(client: Client, operation: Operation, resource: Resource, field: Field) -> Episode[Draft | None]:
     draft = yield from private(client, operation)
-    rival = draft and (
-        yield from client.create(resource, {r: i for r, i in draft.context.items() if r in resource.ancestors})
-    )
+    rival = draft and (yield from client.create(resource, resource.parents_in(draft.context)))
     if not draft or not rival or rival.sent(field.place) is MISSING:
         return None
     draft.set(field.place, ref(at(f"{rival.name}.request", field.place)))

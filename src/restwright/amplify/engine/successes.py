@@ -99,9 +99,7 @@ def _next_page(client: Client, operation: Operation, field: Field) -> Episode[Dr
     if (listing.paging.kind, listing.paging.parameter) != ("cursor", field.name):
         return None
     one = yield from client.create(resource)
-    two = one and (
-        yield from client.create(resource, {r: i for r, i in one.context.items() if r in resource.ancestors})
-    )
+    two = one and (yield from client.create(resource, resource.parents_in(one.context)))
     if not one or not two:
         return None
     one.after.append(two.name)
