@@ -125,3 +125,27 @@ def test_operations_on_the_root_path_can_be_inspected():
     paths = {"/#Target=Describe": {"post": {"requestBody": body}}, "/": {"put": {"requestBody": body}}}
     paths |= {"/images": {"post": {"requestBody": JSON_BODY}}, "/images/{id}": {"get": {}}}
     assert any(consumer.name == "PUT /" for _, consumer, _ in Graph(operations(paths).values()).edges())
+
+
+@pytest.mark.parametrize(
+    ("more", "style"),
+    [({}, ("form", False)), ({"collectionFormat": "multi"}, ("form", True))],
+)
+def test_a_list_in_a_swagger_form_is_joined_by_default(more, style):
+    post = {"parameters": [{"in": "formData", "name": "tags", "type": "array", **more}], "responses": OK}
+    assert api_of({"swagger": "2.0", "paths": {"/a": {"post": post}}}).operations["POST /a"].body.styles == {
+        "tags": style
+    }
+
+
+def test_an_object_in_a_form_is_json_unless_it_has_a_style():
+    schema = {"properties": {name: {"type": "object"} for name in "ab"}}
+    form = {"schema": schema, "encoding": {"b": {"style": "deepObject", "explode": True}}}
+    post = {"requestBody": {"content": {"application/x-www-form-urlencoded": form}}, "responses": OK}
+    styles = api_of({"openapi": "3.0.3", "paths": {"/a": {"post": post}}}).operations["POST /a"].body.styles
+    assert styles == {"a": ("json", False), "b": ("deepObject", True)}
+
+
+def test_servers_of_one_operation_are_ignored_with_a_warning():
+    api = api_of({"openapi": "3.0.3", "paths": {"/a": {"get": {"servers": [{"url": "/v2"}], "responses": OK}}}})
+    assert (api.base_path, ["`servers`" in warning for warning in api.warnings]) == ("", [True])

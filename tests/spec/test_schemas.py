@@ -35,7 +35,7 @@ CASES = {
     "huge bound": (NUMBER | {"minimum": 0, "maximum": 10**400}, 1, -1),
     "keywords of the wrong type": (TEXT | {"minLength": "2", "properties": [], "allOf": {}, "format": 1}, "", 1),
     "recursion": (named("Tree"), {"n": 1, "kids": [{"n": 2}]}, {"n": 1, "kids": [{}]}),
-    "$ref with siblings": (named("Text") | {"maxLength": 3}, "abc", "abcd"),
+    "nullable beside a $ref": (named("Text") | {"nullable": True}, None, 1),
     "guillemets": (named("Page«List«Pet»»"), 1, "a"),
     "encoded guillemets": (named("Page%C2%ABList%C2%ABPet%C2%BB%C2%BB"), 1, "a"),
     "escaped pointer": (named("a~1b%20c"), 1, "a"),

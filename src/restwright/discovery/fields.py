@@ -5,7 +5,7 @@ from typing import Any
 
 from restwright.config import Hints
 from restwright.scenario import ref
-from restwright.spec import Operation, Schema
+from restwright.spec import Media, Operation, Schema
 from restwright.values import RelativeDate, Unique
 from restwright.words import mentions, noun, vocabulary, words
 
@@ -110,15 +110,16 @@ def hint_for(table: dict[str, Any], operation: Operation, name: str) -> Any:
     return table.get(f"{operation.name} {name}", table.get(name))
 
 
-def styles_of(operation: Operation) -> dict[str, str]:
-    """How the inputs are serialised, where that is not the default."""
-    styles = {}
+def styles_of(operation: Operation, body: Media | None = None) -> dict[str, str]:
+    """How the inputs are serialised, where that is not the default. `body` is one of the operation's other bodies."""
+    body = body or operation.body
+    styles = {f"body.{name}": style + "*" * explode for name, (style, explode) in body.styles.items()} if body else {}
     for p in operation.parameters:
         style = p.style + "*" * (p.explode and p.style != "json")
         matters = p.schema.type in ("array", "object") or p.style in ("json", "label", "matrix")
         if matters and style != ("form*" if p.location in ("query", "cookie") else "simple"):
             styles[f"{_STEP_LOCATIONS[p.location]}.{p.name}"] = style
-    media = operation.body.type if operation.body else ""
+    media = body.type if body else ""
     schema = body_schema(operation)
     if "xml" in media:
         styles["body"] = str(schema.get("xml", {}).get("name") or schema.name or "root")

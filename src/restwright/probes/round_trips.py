@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from restwright.discovery import Client, Draft, Field, Resource
-from restwright.discovery.fields import Place, envelope_of
+from restwright.discovery.fields import Place, envelope_of, styles_of
 from restwright.discovery.views import kinds, view
 from restwright.probes.case import Case, a, expect
 from restwright.probes.deletion import remove_and_verify
@@ -12,7 +12,7 @@ from restwright.probes.read_back import read_back
 from restwright.probes.writing import STATE_WORDS, create_with, data_fields, record_schema, write
 from restwright.runner import Episode
 from restwright.scenario import Ground, at
-from restwright.spec import Operation, is_json
+from restwright.spec import Media, Operation, is_json
 from restwright.values import edge_values
 from restwright.values.strings import is_identifying
 from restwright.words import mentions
@@ -34,7 +34,7 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
         ):
             yield Case(
                 f"A new {resource.label} sent as {media.type} reads back",
-                _other_media(client, resource, media.type),
+                _other_media(client, resource, media),
                 resource,
                 3,
             )
@@ -76,9 +76,9 @@ def _edges(client: Client, resource: Resource, creator: Operation, row: int) -> 
             yield from remove_and_verify(client, made[0], [seen])
 
 
-def _other_media(client: Client, resource: Resource, media_type: str) -> Episode[None]:
+def _other_media(client: Client, resource: Resource, media: Media) -> Episode[None]:
     def switch(draft: Draft) -> None:
-        draft.step.media_type = media_type
+        draft.step.media_type, draft.step.styles = media.type, styles_of(draft.operation, media)
 
     creator = client.creator(resource)
     flat = creator and all(f.is_scalar for f in client.graph.fields(creator) if f.in_body and f.required)
@@ -98,11 +98,7 @@ def _read_only(client: Client, resource: Resource, operation: Operation) -> Epis
     for field in fields:
         if field.is_scalar and not (field.looks_like_id or field.is_precondition or field.name in writable):
             usual = traits.sample.get(field.name)
-            value = (
-                7771
-                if field.schema.type in ("integer", "number")
-                else client.values.other(field.schema, field.name, usual)
-            )
+            value = 7771 if field.is_number else client.values.other(field.schema, field.name, usual)
             if field.schema.enum:  # a state moves on by itself, but hardly straight to the last one
                 value = field.schema.enum[-1] if len(field.schema.enum) > 2 and field.schema.enum[-1] != usual else None
             values |= {} if value is None else {field.place: value}

@@ -1,7 +1,8 @@
 """A step's values as the bytes of a request.
 
 `Step.styles` maps `path.NAME`, `query.NAME` and `headers.NAME` to an OpenAPI style, with `*` for explode;
-`body.NAME` to `file`, `attribute` or `wrapped:ITEM`; and `body` to the root element of an XML body.
+`body.NAME` to such a style in a form, or to `file`, `attribute` or `wrapped:ITEM`; and `body` to the root
+element of an XML body.
 """
 
 import json

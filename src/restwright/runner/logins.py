@@ -12,6 +12,7 @@ from urllib.parse import quote, quote_plus, urlencode, urljoin
 from restwright.config.users import Basic, Login, OAuth2, overlaid
 from restwright.runner.secrets import Secrets
 from restwright.runner.wire import Answer, Call
+from restwright.spec.references import pointer_keys
 
 Send = Callable[[Call], Awaitable[Answer]]
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -126,8 +127,7 @@ def _token(source: str, call: Call, answer: Answer, body: Any, secrets: Secrets)
     elif source == "body":
         value = body if isinstance(body, str) else answer.text
     else:
-        pointer = [key.replace("~1", "/").replace("~0", "~") for key in source.split("/")[1:]]
-        value = _dig(body, name.split(".") if place == "body" else pointer)
+        value = _dig(body, name.split(".") if place == "body" else pointer_keys(source.removeprefix("body")))
     if type(value) not in (str, int) or not (token := re.sub(r"(?i)^bearer +", "", str(value).strip())):
         raise LoginFailed(f"{_name(call)} answered {answer.status} without {source}; {_contents(answer, body)}.")
     if not (token.isascii() and token.isprintable()):

@@ -24,6 +24,8 @@ _KEPT: dict[str, type] = {
     **dict.fromkeys(("xml", "discriminator"), dict),
     **dict.fromkeys(("default", "const"), object),
 }
+# Before OpenAPI 3.1, whatever stands beside a $ref is ignored. These are kept because they forbid no value.
+_BESIDE_A_REFERENCE = ("$ref", "description", "nullable", "x-nullable", "readOnly", "writeOnly", "default", "example")
 
 
 @lru_cache(maxsize=4096)
@@ -66,8 +68,9 @@ def _listed(value: Any) -> list[Any]:
 
 
 class SchemaReader:
-    def __init__(self, files: Files, warnings: list[str]) -> None:
+    def __init__(self, files: Files, warnings: list[str], dialect: str) -> None:
         self._files = files
+        self._siblings_apply = dialect >= "3.1"
         self._warnings = warnings
         self._definitions = Definitions()
         self._names: dict[tuple[str, str], str] = {}
@@ -117,6 +120,8 @@ class SchemaReader:
         if not isinstance(raw, dict):
             return {"not": {}} if raw is False else {}
         node = self._refer(raw["$ref"], base) if isinstance(raw.get("$ref"), str) else {}
+        if node and not self._siblings_apply:
+            raw = {key: raw[key] for key in _BESIDE_A_REFERENCE if key in raw}
         if len(raw) == 1 and node:
             return node
         node |= {key: value for key, value in raw.items() if key in _KEPT and isinstance(value, _KEPT[key])}

@@ -102,7 +102,7 @@ def _build(files: Files, source: str) -> Api:
     root = files.get(files.root)
     dialect = diagnosis.dialect(root, source)
     warnings: list[str] = []
-    operations = {operation.name: operation for operation in OperationReader(files, warnings).operations()}
+    operations = {operation.name: operation for operation in OperationReader(files, warnings, dialect).operations()}
     warnings[:0] = diagnosis.signs_of_a_cut(files, source)
     if not operations:
         warnings.append("the document has no operations")

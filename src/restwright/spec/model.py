@@ -31,6 +31,7 @@ class Parameter:
 class Media:
     type: str
     schema: Schema
+    styles: dict[str, tuple[str, bool]] = field(default_factory=dict)  # of a URL-encoded form: style and explode
 
 
 @dataclass(frozen=True)

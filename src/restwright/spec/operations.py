@@ -35,10 +35,10 @@ def _convenience(media: Media) -> int:
 
 
 class OperationReader:
-    def __init__(self, files: Files, warnings: list[str]) -> None:
+    def __init__(self, files: Files, warnings: list[str], dialect: str) -> None:
         self._files = files
         self._warnings = warnings
-        self._schemas = SchemaReader(files, warnings)
+        self._schemas = SchemaReader(files, warnings, dialect)
         self._root: Node = files.get(files.root)
         self._swagger = "swagger" in self._root
 
@@ -76,6 +76,8 @@ class OperationReader:
         raw, base = self._files.follow(raw, item_base)
         operation.id, operation.summary = text(raw.get("operationId")), text(raw.get("summary"))
         operation.description = text(raw.get("description"))
+        if (servers := raw.get("servers") or item.get("servers")) and servers != self._root.get("servers"):
+            self._warnings.append("the `servers` of single paths and operations are ignored; all share one base path")
         operation.tags = tuple(map(text, sequence(raw.get("tags"))))
         security = sequence(raw.get("security", self._root.get("security")))
         operation.secured = bool(security) and all(security)
@@ -91,7 +93,10 @@ class OperationReader:
             bodies, operation.body_required = self._swagger_body(raw, inputs)
         else:
             body, file = self._files.follow(raw.get("requestBody"), base)
-            bodies = [Media(kind, schema) for kind, schema in self._content(body, file).items()]
+            bodies = [
+                Media(kind, schema, _form_styles(schema, body["content"][kind]) if kind.startswith(_FORM) else {})
+                for kind, schema in self._content(body, file).items()
+            ]
             operation.body_required = body.get("required") is True
         operation.bodies = tuple(sorted(bodies, key=_convenience))
 
@@ -111,16 +116,14 @@ class OperationReader:
                 yield Parameter(name, "path", Schema({"type": "string"}), True, "simple", False)
 
     def _parameter(self, location: str, name: str, raw: Node, base: str) -> Parameter:
-        style = text(raw.get("style")) or ("form" if location in ("query", "cookie") else "simple")
-        explode = raw.get("explode", style in ("form", "cookie")) is True
+        style, explode = _style(raw, "form" if location in ("query", "cookie") else "simple")
         if content := self._content(raw, base):
             schema, style = next(iter(content.values())), "json"
         elif "schema" in raw:
             schema = self._with_examples(raw, base)
         else:
             schema = self._schemas.read(raw, base)
-            collection = text(raw.get("collectionFormat"))
-            style, explode = _COLLECTION_STYLES.get(collection, style), collection == "multi"
+            style, explode = _swagger_style(raw, style)
         description = text(raw.get("description")) or schema.description
         return Parameter(name, location, schema, raw.get("required") is True, style, explode, description)
 
@@ -155,7 +158,9 @@ class OperationReader:
         schema = self._schemas.read({"type": "object", "properties": fields}, self._files.root)
         has_file = any(field.get("type") == "file" for field in fields.values())
         kinds = [_MULTIPART] if has_file else [kind for kind in consumes if kind.startswith((_FORM, _MULTIPART))]
-        return [Media(kind, schema) for kind in kinds or [_FORM]], bool(schema.required)
+        styles = {name: _swagger_style(field, "form") for name, field in fields.items() if field.get("type") == "array"}
+        bodies = [Media(kind, schema, styles if kind.startswith(_FORM) else {}) for kind in kinds or [_FORM]]
+        return bodies, bool(schema.required)
 
     def _response(self, operation: Operation, raw_operation: Node, raw: Any, base: str) -> Response:
         try:
@@ -170,6 +175,23 @@ class OperationReader:
             content = dict.fromkeys(kinds, self._schemas.read(raw["schema"], base))
         headers = tuple(mapping(raw.get("headers")))
         return Response(text(raw.get("description")), content, headers, tuple(map(_link, links)))
+
+
+def _style(raw: Node, default: str) -> tuple[str, bool]:
+    style = text(raw.get("style")) or default
+    return style, raw.get("explode", style in ("form", "cookie")) is True
+
+
+def _swagger_style(raw: Node, default: str) -> tuple[str, bool]:
+    collection = text(raw.get("collectionFormat"))
+    return _COLLECTION_STYLES.get(collection, default), collection == "multi"
+
+
+def _form_styles(schema: Schema, media: Any) -> dict[str, tuple[str, bool]]:
+    """An object is sent as JSON text, unless its `encoding` gives it a style."""
+    styles = {name: ("json", False) for name, child in schema.properties.items() if child.type == "object"}
+    encodings = {name: mapping(raw) for name, raw in mapping(mapping(media).get("encoding")).items()}
+    return styles | {name: _style(raw, "form") for name, raw in encodings.items() if raw.keys() & {"style", "explode"}}
 
 
 def _link(raw: Node) -> Link:

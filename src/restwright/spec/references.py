@@ -23,7 +23,7 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{host.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
 
 
-def _keys(pointer: str) -> list[str]:
+def pointer_keys(pointer: str) -> list[str]:
     tokens = pointer.removeprefix("/").split("/") if pointer.strip("/") else ()
     return [token.replace("~1", "/").replace("~0", "~") for token in tokens]
 
@@ -70,7 +70,7 @@ class Files:
         except (BrokenReference, RestwrightError, ValueError) as error:
             cause = error.message.removesuffix(".") if isinstance(error, RestwrightError) else error
             raise BrokenReference(f"$ref {reference}: {cause}") from None
-        for key in _keys(pointer):
+        for key in pointer_keys(pointer):
             if isinstance(node, dict):
                 node = node[key] if key in node else node.get(unquote(key))
             elif isinstance(node, list) and key.isdecimal() and len(key) < 9 and int(key) < len(node):
@@ -100,4 +100,4 @@ class Files:
         if not isinstance(node, dict) or not isinstance(node.get("$ref"), str):
             return written_at
         target, file, pointer = self.locate(node["$ref"], written_at[0])
-        return self.place(target, (file, tuple(map(unquote, _keys(pointer)))))
+        return self.place(target, (file, tuple(map(unquote, pointer_keys(pointer)))))

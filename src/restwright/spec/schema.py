@@ -92,7 +92,8 @@ class Definitions:
                 todo += _applied(self.nodes[target])
         return name in seen
 
-    def _direct(self, node: Node, direction: Direction, found: set[str]) -> Node:
+    def _direct(self, node: Node, direction: Direction, found: set[str], whole: Schema | None = None) -> Node:
+        """`whole` is the schema that `node` is a branch of: one branch may require what another makes read-only."""
         result = {key: value for key, value in node.items() if key not in _NOTES}
         if name := _target(node):
             found.add(name)
@@ -101,10 +102,11 @@ class Definitions:
         for key in result.keys() & _ONE_CHILD:
             result[key] = node[key] and self._direct(node[key], direction, found)
         for key in result.keys() & {*_SAME_VALUE, "prefixItems"}:
-            result[key] = [self._direct(child, direction, found) for child in node[key]]
+            outer = (whole or Schema(node, self)) if key in _SAME_VALUE else None
+            result[key] = [self._direct(child, direction, found, outer) for child in node[key]]
         if "required" in node:
             absent = "readOnly" if direction == "request" else "writeOnly"
-            known = Schema(node, self).properties
+            known = Schema(node, self).properties | (whole.properties if whole else {})
             result["required"] = [n for n in node["required"] if n not in known or not known[n].get(absent)]
         if direction == "response" and "oneOf" in result and "anyOf" not in result:
             result["anyOf"] = result.pop("oneOf")  # overlapping branches are the document's fault

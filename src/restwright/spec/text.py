@@ -25,7 +25,8 @@ _CONSTANTS = {"": None, "~": None} | {
     for word, value in (("null", None), ("true", True), ("false", False))
     for spelling in (word, word.title(), word.upper())
 }
-_NUMBER = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+# One with a leading zero stays text: it is a code, such as a postcode, whose author forgot the quotes.
+_NUMBER = re.compile(r"(?!0[0-9])[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _JSON_STRING = r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)'
 _JSON_EXTRAS = (r"//[^\n]*|/\*.*?(?:\*/|$)", r",(?=\s*+[]}])")  # comments, then trailing commas
