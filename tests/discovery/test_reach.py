@@ -104,6 +104,22 @@ def test_a_link_says_where_the_key_is():
     assert_reached(service)
 
 
+def test_a_link_to_another_resource_does_not_give_the_key():
+    class Owned(Shelf):
+        def create(self, request):
+            reply = super().create(request)
+            reply.body["owner"] = 7
+            return reply
+
+    service, theirs = Owned("/notes", NOTE), {"id": 7, "text": "Not the run's."}
+    service.rows["7"] = dict(theirs)
+    service.route("GET /owners/{id}", lambda request: {"id": 7}, operationId="owner")
+    link = {"operationId": "owner", "parameters": {"id": "$response.body#/owner"}}
+    service.document["paths"]["/notes"]["post"]["responses"]["201"]["links"] = {"owner": link}
+    service.run()
+    assert service.rows == {"7": theirs}
+
+
 def test_the_key_is_two_values_and_one_is_nested():
     def create(request):
         name = writable(request.json, schema)["name"]

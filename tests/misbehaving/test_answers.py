@@ -120,8 +120,8 @@ def test_a_redirect_loop_is_not_entered():
     assert (exchange.status, exchange.headers["location"]) == (302, "/odd")
 
 
-@pytest.mark.parametrize("method", ["GET", "POST", "DELETE"])
-def test_a_stale_connection_is_no_crash_and_its_retry_is_counted(method):
+@pytest.mark.parametrize(("method", "repeats"), [("GET", 2), ("DELETE", 2), ("POST", 1)])
+def test_a_stale_connection_is_no_crash_and_its_retry_is_counted(method, repeats):
     used = set()
 
     async def closes_after_one_use(request):
@@ -132,4 +132,4 @@ def test_a_stale_connection_is_no_crash_and_its_retry_is_counted(method):
 
     with Server(closes_after_one_use) as server, Caller(server.url) as call:
         assert [call(f"{method} /a").status for _ in range(4)] == [200] * 4
-    assert call.budget.used == len(server.seen) == 6
+    assert call.budget.used == len(server.seen) == 4 + repeats

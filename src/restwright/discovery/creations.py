@@ -1,14 +1,16 @@
 """Recognising what a successful creation made: its address, its keys and how to remove it."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from restwright.discovery.graph import Graph, Resource
+from restwright.discovery.graph import Graph, Resource, Slot
 from restwright.discovery.instances import key_sources
 from restwright.runner import Outcome
 from restwright.scenario import Creation, Step, at, ref
 from restwright.spec import Operation, Schema
 from restwright.spec.model import VARIABLE
+from restwright.spec.references import pointer_keys
 
 
 def possible_creations(
@@ -34,7 +36,7 @@ def possible_creations(
                 last = [ref(at(f"{outcome.name}.request.path", [given[slot.shape][index]]))]
             else:
                 sources = [
-                    *_linked(creator, name),
+                    *_linked(graph, creator, slot, name),
                     *key_sources(outcome, key or name, resource.name, _schema(resource, name)),
                 ]
                 last = [_bound(source, outcome) for source in dict.fromkeys(sources)]
@@ -57,7 +59,7 @@ def possible_creations(
 def is_linked(graph: Graph, outcome: Outcome) -> bool:
     """Whether the document itself says where the key of the new record is."""
     creator = graph.operations[outcome.step.operation]
-    return any(_linked(creator, slot.variables[-1]) for slot in graph.creates[creator].slots[-1:])
+    return any(_linked(graph, creator, slot, slot.variables[-1]) for slot in graph.creates[creator].slots[-1:])
 
 
 def path_for(operation: Operation, creation: Creation) -> dict[str, Any]:
@@ -75,17 +77,20 @@ def _schema(resource: Resource, name: str) -> Schema:
     return next((parameter.schema for parameter in parameters if parameter), Schema())
 
 
-def _linked(creator: Operation, name: str) -> list[str]:
-    """What the document's links say about where a parameter's value is."""
-    found = []
+def _linked(graph: Graph, creator: Operation, slot: Slot, name: str) -> Iterator[str]:
+    """Where the document's links say that a variable's value is. A link to another resource gives another's key."""
     for link in (link for response in creator.responses.values() for link in response.links):
-        expression = link.parameters.get(name) or link.parameters.get(f"path.{name}", "")
-        if match := re.fullmatch(r"\$(response|request)\.body#/(.+)", expression):
+        target = graph.operations.get(link.target) or graph.by_id.get(link.target)
+        twin = next((other for other in graph.slots[target] if other.shape == slot.shape), None) if target else None
+        if twin is None:
+            continue
+        parameter = twin.variables[slot.variables.index(name)]
+        expression = link.parameters.get(parameter) or link.parameters.get(f"path.{parameter}", "")
+        if match := re.fullmatch(r"\$(response|request)\.body#(/.+)", expression):
             root = "{}.body" if match[1] == "response" else "{}.request.body"
-            found.append(at(root, [int(key) if key.isdecimal() else key for key in match[2].split("/")]))
+            yield at(root, [int(key) if key.isdecimal() else key for key in pointer_keys(match[2])])
         elif expression.startswith("$response.header."):
-            found.append(at("{}.headers", [expression.removeprefix("$response.header.").lower()]))
-    return found
+            yield at("{}.headers", [expression.removeprefix("$response.header.").lower()])
 
 
 def _undo(graph: Graph, resource: Resource, path: dict[str, Any]) -> Step | None:

@@ -86,6 +86,7 @@ class Graph:
     def __init__(self, operations: Iterable[Operation], hints: Hints | None = None) -> None:
         self.hints = hints or Hints()
         self.operations = {operation.name: operation for operation in operations if not operation.problem}
+        self.by_id = {operation.id: operation for operation in self.operations.values()}
         self.shapes = {operation: shape_of(operation) for operation in self.operations.values()}
         self.slots: dict[Operation, list[Slot]] = {}
         self.creates: dict[Operation, Resource] = {}

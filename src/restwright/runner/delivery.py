@@ -38,6 +38,7 @@ class Delivery:
         self._next_turn = 0.0  # by the user's rate
         self._quiet_until = 0.0  # by the service's wish
         self._reached = False
+        self._met_stale = False
         self._answering: set[str] = set()
         self._timeouts: Counter[str] = Counter()
         self._declining: dict[str, int] = {}  # operations that answer 429 or 503 while the service is up
@@ -159,8 +160,10 @@ class Delivery:
         return min(self._config.timeout, _HURRIED_CLEANING_SECONDS if cleaning else _HURRIED_SECONDS)
 
     async def _attempt(self, call: Call, purpose: Purpose) -> Answer:
-        answer = await self._send(call, purpose, fresh=False)
+        # A POST that is sent again may be done twice, so it risks a stale connection only until one has been met.
+        answer = await self._send(call, purpose, fresh=self._met_stale and call.method in ("POST", "PATCH"))
         if answer.is_stale and (again := await self._send(call, purpose, fresh=True)).connected:
+            self._met_stale |= bool(again.status)
             return again
         return answer
 

@@ -2,7 +2,7 @@
 
 import re
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qs
 
 from restwright.scenario import MISSING, Exchange, Paging
 
@@ -45,10 +45,20 @@ class Pages:
 
     def _follow(self, pointer: Any, query: dict[str, Any]) -> dict[str, Any] | None:
         if self._paging.next == ("headers", "link"):
-            pointer = (match := re.search(r'<([^>]*)>[^,]*rel="?next', pointer or "")) and match[1]
+            pointer = _next_link(pointer or "")
         if not pointer or not isinstance(pointer, str | int):
             return None
         if self._paging.kind == "cursor":
             return query | {self._paging.parameter: pointer}
         # Only the link's query is used, so that it cannot lead to another host or route.
-        return query | dict(parse_qsl(urlsplit("?" + str(pointer).partition("?")[2]).query))
+        linked = parse_qs(str(pointer).partition("?")[2].partition("#")[0], keep_blank_values=True)
+        return {name: values[0] if len(values) == 1 else values for name, values in linked.items()} or query
+
+
+def _next_link(header: str) -> str | None:
+    """RFC 8288: `rel` is a list of words, in any case."""
+    for address, parameters in re.findall(r'<([^>]*)>((?:[^,"]|"[^"]*")*)', header):
+        relation = re.search(r';\s*rel\s*=\s*("[^"]*|[^;]*)', parameters, re.I)
+        if relation and "next" in relation[1].strip('"').lower().split():
+            return str(address)
+    return None
