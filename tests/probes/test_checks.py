@@ -7,7 +7,7 @@ import pytest
 from restwright.probes.catalogue import explanations
 from tests.probes import test_faults
 from tests.services import Refusal, Reply, Service
-from tests.services.schemas import FLAG, NUMBER, READ_ONLY, TEXT, WHOLE, about, record
+from tests.services.schemas import FLAG, NUMBER, READ_ONLY, TEXT, WHOLE, about, record, writable
 from tests.services.shelf import REFUSALS, Shelf
 
 NOTE = record("text", text=TEXT)
@@ -136,11 +136,75 @@ def replace_keeps(faulty):
     return service
 
 
+def with_bookings(undo=lambda show, booking: None):
+    """Shows, and bookings that each take a seat."""
+
+    def book(request):
+        sent = writable(request.json, record("show_id", show_id=WHOLE))
+        if not (show := service.rows.get(str(sent["show_id"]))):
+            raise Refusal(422)
+        show["seats_left"] -= 1
+        row = sent | {"id": next(service.serials), "cancelled": False}
+        service.bookings[str(row["id"])] = row
+        return Reply(201, row)
+
+    def read(request):
+        if request.path["id"] not in service.bookings:
+            raise Refusal(404)
+        return service.bookings[request.path["id"]]
+
+    def cancel(request):
+        booking = read(request)
+        undo(service.rows.get(str(booking["show_id"]), {"seats_left": 0}), booking)
+        booking["cancelled"] = True
+        return booking
+
+    class Shows(Shelf):
+        def create(self, request):
+            reply = super().create(request)
+            reply.body["seats_left"] = 50
+            return reply
+
+    service = Shows("/shows", record("text", text=TEXT))
+    service.bookings, answers = {}, {200: None, 201: None} | REFUSALS
+    service.route("POST /bookings", book, body=record("show_id", show_id=WHOLE), answers=answers)
+    service.route("GET /bookings/{id}", read, answers=answers)
+    service.route("POST /bookings/{id}/cancel", cancel, answers=answers)
+    return service
+
+
+def restored_twice(faulty):
+    def release(show, booking):
+        show["seats_left"] += faulty or not booking["cancelled"]
+
+    return with_bookings(release)
+
+
+def deleted_in_use(faulty, refusal="The show still has bookings."):
+    def refuse(request):
+        booked = {f"/shows/{row['show_id']}" for row in service.bookings.values()}
+        return Reply(409) if request.method == "DELETE" and request.target in booked and not faulty else None
+
+    service = restored_twice(faulty=False)
+    service.before = refuse
+    service.document["paths"]["/shows/{id}"]["delete"]["responses"]["409"]["description"] = refusal
+    return service
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    ["The show has paid bookings.", "The show has bookings that are paid.", "The show has no bookings.", "A conflict."],
+)
+def test_a_refusal_that_may_not_concern_our_dependent(refusal):
+    assert deleted_in_use(faulty=True, refusal=refusal).run().bugs == []
+
+
 SERVICES = {
     make.__name__.replace("_", "-"): make
     for make in (
         *(media_type, undocumented_value, no_answer, lost_record, missing_from_list, invalid_input_tolerated),
         *(undocumented_public, limit_exceeded, derived_value, foreign_reference, replace_keeps),
+        *(restored_twice, deleted_in_use),
     )
 }
 

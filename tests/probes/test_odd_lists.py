@@ -1,5 +1,7 @@
 """Lists, prose and permissions that look wrong at first sight, and are right."""
 
+from urllib.parse import urlencode
+
 import pytest
 
 from tests.probes.test_silence import NOTE, assert_silent
@@ -70,6 +72,10 @@ LISTS = {
         lambda rows, q: {"items": (page := window(rows, q.get("offset", 0), q.get("limit", 20))), "count": len(page)},
         ["limit", "offset"],
     ),
+    "a least page size that only the answer shows": lambda: paged(
+        lambda rows, q: {"items": window(rows, q.get("offset", 0), size := max(q.get("limit", 0), 10)), "limit": size},
+        ["limit", "offset"],
+    ),
     "pages from zero, unsaid": lambda: listed(
         {"page": WHOLE, "size": WHOLE},
         lambda rows, q: {
@@ -84,6 +90,21 @@ LISTS = {
 @pytest.mark.parametrize("habit", LISTS)
 def test_lists(habit):
     assert_silent(LISTS[habit](), questions=2, exclude=["^PATCH"])
+
+
+@pytest.mark.parametrize("keeps_filter", [True, False])
+def test_a_link_to_the_next_page_keeps_the_filter(keeps_filter):
+    def page(rows, query):
+        matches = [row for row in rows if query.get("size") in (None, row.get("size"))]
+        start, limit = query.get("at", 0), query.get("limit", 20)
+        following = (query if keeps_filter else {}) | {"at": start + limit, "limit": limit}
+        link = f"/goods?{urlencode(following)}" if start + limit < len(matches) else None
+        return {"items": window(matches, start, limit), "next": link}
+
+    natural = WHOLE | {"minimum": 0}
+    service = listed({"size": choice(*SIZES), "limit": natural, "at": natural}, page, record())
+    found = {bug.check for bug in service.run(exclude=["^PATCH"]).bugs}
+    assert ("filter-too-wide" in found, bool(found)) == (not keeps_filter, not keeps_filter)
 
 
 def computing(description, compute):

@@ -55,6 +55,10 @@ class Client:
     def creator(self, resource: Resource) -> Operation | None:
         return next(filter(self.works, resource.creators), None)
 
+    def without_preludes(self, operation: Operation) -> Recipe:
+        """For a test of the state that a record is in: a prelude would change it."""
+        return self.memory.recipes[operation].copy(before=())
+
     def recognise(self, outcome: Outcome) -> Creation | None:
         if not (options := possible_creations(self.graph, outcome)):
             return None

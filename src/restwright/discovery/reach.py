@@ -163,7 +163,7 @@ class Reach:
         borrows = any(not self._client.creator(resource) for resource in self._needs(operation))
         if borrows:
             yield base.copy(choice=1)
-        if refusal.status in (412, 428) or refusal.status == 409:
+        if refusal.status in (409, 412, 428):
             versions = {f.place: f for f in fields if f.is_precondition and not f.required}
             yield from [base.copy(extra=base.extra | versions)] if versions else []
         if refusal.status == 409 and operation in graph.creates and graph.slots[operation]:

@@ -15,6 +15,7 @@ from restwright.engine.findings import Findings
 from restwright.errors import RestwrightError
 from restwright.probes.responses import response_checks
 from restwright.runner import Claim, Episode, Outcome, Runner, Tape
+from restwright.runner.execution import spoils_set_up
 from restwright.scenario import Check, Role, Scenario, Step, Verdict
 from restwright.scenario.rules import Rules
 from restwright.spec import Api, Operation
@@ -109,7 +110,7 @@ class Session:
             names, outcomes = {step.name: self.client.name(step.name) for step in scenario.steps}, []
             for step in scenario.steps:
                 outcomes.append(outcome := (yield step.renamed(names)))
-                if outcome.blocked or (step.creates and not step.checks and not outcome.ok):
+                if spoils_set_up(step, outcome):
                     break
             return outcomes
 

@@ -6,6 +6,7 @@ from restwright.discovery import Client
 from restwright.probes import (
     access,
     deletion,
+    dependents,
     filters,
     ghosts,
     lifecycles,
@@ -26,6 +27,7 @@ FAMILIES = (
     round_trips,
     updates,
     deletion,
+    dependents,
     relations,
     ghosts,
     access,

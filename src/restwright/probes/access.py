@@ -202,14 +202,8 @@ def _second_user(client: Client, resource: Resource) -> Episode[None]:
             else None
         )
         old = (yield before.step).value(before.record) if operation in (*resource.updates, resource.delete) else None
-        recipe = client.memory.recipes[operation].copy(before=())
-        if (
-            draft := (
-                yield from client.draft(
-                    operation, instance, new_values(client, operation, fields, old), user="second", recipe=recipe
-                )
-            )
-        ) is None:
+        values, recipe = new_values(client, operation, fields, old), client.without_preludes(operation)
+        if (draft := (yield from client.draft(operation, instance, values, user="second", recipe=recipe))) is None:
             return
         verb = "read" if client.graph.is_read(operation) else "delete" if operation is resource.delete else "change"
         name, summary = (

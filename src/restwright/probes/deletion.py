@@ -150,6 +150,8 @@ def _stays_gone(client: Client, resource: Resource, update: Operation) -> Episod
             absent(seen),
             f"An update brought a deleted {resource.label} back.",
             given=control,
+            # HTTP lets a PUT create, so it takes a documented 404 to say that this one does not.
+            ground="guess" if update.method == "PUT" and "404" not in update.responses else "consistency",
             blame=update,
         )
         yield seen.step

@@ -12,7 +12,7 @@ from restwright.discovery.lists import is_paging
 from restwright.discovery.views import identity_of
 from restwright.probes.case import Case, expect
 from restwright.probes.phrases import field_named, quote
-from restwright.probes.seeds import STEM, everything, listing, seeds, usual_record
+from restwright.probes.seeds import STEM, everything, listing, seeds, use_small_pages, usual_record
 from restwright.runner import Episode, Outcome
 from restwright.scenario import Step, at, ref
 from restwright.spec import Operation, Parameter
@@ -27,7 +27,11 @@ _COMPARISONS = {
 }
 _INCLUSIVE = r"\binclusive|or equal|at (least|most)|(on|at) or (after|before)|or (more|less|later|earlier)"
 _EXCLUSIVE = r"exclusive|strictly|\b(less|more|greater|fewer|cheaper) than(?! or equal)|\b(below|above|under|over)\b"
-_RANGE = r"\b(highest|lowest|maximum|minimum|at most|at least|up to|or more|or less|before|after|since|until)\b"
+_NOT_EQUALITY = (
+    r"\b(highest|lowest|maximum|minimum|at most|at least|up to|before|after|since|until"
+    r"|(or|and) (more|less|above|below|up|(larg|small|high|low|great|new|old|lat|earli|bett)er)|or worse)\b"
+    r"|^(exclud|omit|hide|skip|ignor|leave)|\b(other than|except|to (exclude|omit|hide|skip|ignore|leave out))\b"
+)
 _WIDENS = r"\b(includ|exclud|also|show|hide|omit)"
 
 
@@ -85,7 +89,7 @@ def _filter(client: Client, operation: Operation, parameter: Parameter, sample: 
     parts = [word for word in words(parameter.name) if word not in ("filter", "by", "eq")]
     if (field := field_named("_".join(parts), sample)) and not isinstance(sample[field], dict):
         widens = parameter.schema.type == "boolean" and quote(_WIDENS, parameter.description)
-        widens = widens or quote(_RANGE, parameter.description)
+        widens = widens or quote(_NOT_EQUALITY, parameter.description)
         return None if widens else Filter(parameter, field, "in" if isinstance(sample[field], list) else "==")
     if snake(parameter.name) in _SEARCHES:
         texts = [name for name in sample if isinstance(sample[name], str)]
@@ -136,6 +140,8 @@ def _apply(client: Client, resource: Resource, filters: list[Filter]) -> Episode
         query = _query(client, whole, seed, filters)
         if not query or (step := (yield from listing(client, resource, "filtered", query))) is None:
             continue
+        if seed is records[-1] and len(filters) == 1 and step.pages and step.pages.kind == "link":
+            use_small_pages(client, resource, step, 1)  # the link to the next page may lose the filter
         known = " and ".join(f"{at('item', [one.field])} not in [null, missing]" for one in filters)
         must, may = (" and ".join(one.matches(step.name, surely=surely) for one in filters) for surely in (True, False))
         shown = at("item", [filters[0].field if len(filters) == 1 else key])

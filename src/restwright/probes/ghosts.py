@@ -65,7 +65,7 @@ def _requests(client: Client, resource: Resource) -> Episode[None]:
     lists = [child.listing for child in client.graph.children(resource)[:2]]
     for operation in filter(client.works, [*patches, *resource.actions[:3], *lists, resource.delete]):
         slot = next((slot for slot in client.graph.slots[operation] if slot.shape == resource.shape), None)
-        recipe = client.memory.recipes[operation].copy(before=())
+        recipe = client.without_preludes(operation)
         if ghost and slot and (draft := (yield from client.draft(operation, known, recipe=recipe))):
             draft.set(("path", slot.variables[-1]), ghost[1])
             yield draft.step

@@ -93,12 +93,8 @@ def _moves(client: Client, resource: Resource) -> Iterator[Move]:
 
 
 def _draft(client: Client, move: Move, instance: Instance) -> Episode[Draft | None]:
-    recipe = client.memory.recipes[move.operation].copy(before=())
-    return (
-        yield from client.draft(
-            move.operation, instance, {move.field.place: move.target} if move.field else {}, recipe=recipe
-        )
-    )
+    values = {move.field.place: move.target} if move.field else {}
+    return client.draft(move.operation, instance, values, recipe=client.without_preludes(move.operation))
 
 
 def _go_to(client: Client, chart: Chart, state: str) -> Episode[tuple[Instance, View] | None]:

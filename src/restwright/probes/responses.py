@@ -21,6 +21,12 @@ def response_checks(api: Api, outcome: Outcome, tape: Tape) -> Iterator[Check]:
     if operation is None or exchange is None:
         return
     status, response = exchange.status, operation.response(exchange.status)
+    if (
+        exchange.ok
+        and response is operation.responses.get("default")
+        and any(c[:1] == "2" for c in operation.responses)
+    ):
+        response = None  # beside a listed success, `default` describes the errors
     if exchange.error == "timeout":
         yield Check("no-answer", f"{step}.status != 0", "The service did not answer in time.")
     elif status == 0 or (status >= 500 and status not in _UNAVAILABLE):
@@ -40,7 +46,8 @@ def _content_checks(
 ) -> Iterator[Check]:
     step, answered = outcome.name, f"{outcome.name}.status == {exchange.status}"
     kinds = {kind.partition(";")[0].strip().lower(): schema for kind, schema in content.items()}
-    matching = [schema for kind, schema in kinds.items() if fnmatch(exchange.media_type, kind)]
+    most_specific_first = sorted(kinds, key=lambda kind: kind.count("*"))
+    matching = [kinds[kind] for kind in most_specific_first if fnmatch(exchange.media_type, kind)]
     matching += [schema for kind, schema in kinds.items() if is_json(kind) and is_json(exchange.media_type)]
     structured = any(is_json(kind) and schema.type in ("object", "array") for kind, schema in kinds.items())
     if not exchange.text:

@@ -1,5 +1,6 @@
 """A few records with known differences, for the families that look at lists."""
 
+from dataclasses import replace
 from typing import Any
 
 from restwright.discovery import Client, Field, Instance, Resource
@@ -92,6 +93,13 @@ def listing(client: Client, resource: Resource, stem: str, query: dict[str, Any]
     step.after = [name for record in records for name in (record.name, *record.after)]
     step.query |= query or {}
     return step
+
+
+def use_small_pages(client: Client, resource: Resource, step: Step, size: int) -> None:
+    """Some faults show only from one page to the next."""
+    shape = client.memory.traits[resource].listing
+    if shape and shape.size and shape.size.schema.accepts(size) and step.pages and step.pages.kind != "none":
+        step.query[shape.size.name], step.pages = size, replace(step.pages, size=size, max_pages=4)
 
 
 def everything(client: Client, resource: Resource) -> Episode[Outcome | None]:

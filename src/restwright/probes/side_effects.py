@@ -79,6 +79,7 @@ def _restores(client: Client, resource: Resource, creator: Operation, undo: Oper
     if not done:
         return
     undone, promise = instance.after[-1], quote(_PROMISE, undo.prose)
+    restored: dict[Instance, tuple[View, list[str]]] = {}
     for relative, keys in moved.items():
         if keys and (seen := (yield from view(client, relative, stem=f"{relative.resource.name}_after"))):
             for key in keys:
@@ -108,4 +109,31 @@ def _restores(client: Client, resource: Resource, creator: Operation, undo: Oper
                         field=key,
                         quote=promise * on_hand,
                     )
-            yield seen.step
+            verdicts = (yield seen.step).verdicts
+            if keys := [v.check.field for v in verdicts if v.check.name == "not-restored" and v.result == "passed"]:
+                restored[relative] = seen, keys
+    if restored:
+        yield from _restores_once(client, instance, undo, restored)
+
+
+def _restores_once(
+    client: Client, instance: Instance, undo: Operation, restored: dict[Instance, tuple[View, list[str]]]
+) -> Episode[None]:
+    """Whether a repeat is refused or tolerated, it gives nothing more back."""
+    if (draft := (yield from client.draft(undo, instance, recipe=client.without_preludes(undo), stem="again"))) is None:
+        return
+    draft.step.after += [seen.name for seen, _ in restored.values()]
+    yield draft.step
+    for relative, (once, keys) in restored.items():
+        if twice := (yield from view(client, relative, stem=f"{relative.resource.name}_finally")):
+            for key in keys:
+                expect(
+                    twice.step,
+                    "restored-twice",
+                    f"{at(twice.record, [key])} == {at(once.record, [key])}",
+                    f"Undoing {a(instance.resource)} again changes the {relative.resource.label}'s {key} again.",
+                    given=f"{draft.name}.status < 500 and {once.shows} and {twice.shows}",
+                    blame=undo,
+                    field=key,
+                )
+            yield twice.step

@@ -1,14 +1,13 @@
 """Lists come in the order that was asked for."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from restwright.discovery import Client, Resource
 from restwright.probes.case import Case, expect
 from restwright.probes.phrases import field_named, quote
-from restwright.probes.seeds import SEEDED_TEXT, listing, usual_record
+from restwright.probes.seeds import SEEDED_TEXT, listing, use_small_pages, usual_record
 from restwright.runner import Episode
 from restwright.scenario import at
 from restwright.scenario.functions import is_number
@@ -63,17 +62,8 @@ def _sorted(client: Client, resource: Resource, query: dict[str, Any], field: st
     usual, value = usual_record(client, resource)[field], at("item", [field])
     if (step := (yield from listing(client, resource, "ordered", query))) is None:
         return
-    shape = client.memory.traits[resource].listing
-    if (
-        shape
-        and shape.size
-        and step.pages
-        and step.pages.kind != "none"
-        and order == "descending"
-        and shape.size.schema.accepts(3)
-    ):
-        # Sorting each page on its own shows only across pages.
-        step.query[shape.size.name], step.pages = 3, replace(step.pages, size=3, max_pages=4)
+    if order == "descending":  # it may sort each page on its own
+        use_small_pages(client, resource, step, 3)
     if is_number(usual):
         keys = f"[{value} for item in {step.name}.items if {value} not in [null, missing]]"
     elif isinstance(usual, str) and usual[:4].isdecimal() and usual[4:5] == "-":

@@ -95,9 +95,7 @@ def _there_and_back(client: Client, resource: Resource, action: Operation, inver
     looks: list[tuple[View, dict[str, object]]] = []
     for operation in (None, action, inverse):
         if operation:
-            draft = yield from client.draft(
-                operation, instance, recipe=client.memory.recipes[operation].copy(before=())
-            )
+            draft = yield from client.draft(operation, instance, recipe=client.without_preludes(operation))
             if not draft or not (yield draft.step).ok:
                 return
             instance.after.append(draft.name)

@@ -37,6 +37,11 @@ Episode = Generator[Step | Claim, Outcome, T]
 """Test logic without I/O: it yields steps and receives their outcomes."""
 
 
+def spoils_set_up(recorded: Step, outcome: Outcome) -> bool:
+    """Whether a scenario cannot go on: its step was not sent, or is a fixture that was not created."""
+    return bool(outcome.blocked or (recorded.creates and not recorded.checks and not outcome.ok))
+
+
 class Runner:
     def __init__(self, target: Target, config: Config, budget: Budget, journals: Path | None = JOURNALS) -> None:
         self.target, self.budget = target, budget
@@ -197,13 +202,13 @@ class Runner:
     async def replay(self, scenario: Scenario, purpose: Purpose = "explore") -> list[Outcome]:
         """Run a recorded scenario on fresh resources, and remove them.
 
-        It ends early, because it cannot be set up, at a step that is blocked or a fixture that is not created.
+        It ends early if it cannot be set up.
         """
         tape, outcomes = Tape(), []
         try:
             for step in scenario.steps:
                 outcomes.append(outcome := await self.perform(step, tape, purpose))
-                if outcome.blocked or (step.creates and not step.checks and not outcome.ok):
+                if spoils_set_up(step, outcome):
                     break
         finally:
             await self.undo(outcomes, tape)

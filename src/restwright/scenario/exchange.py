@@ -20,7 +20,7 @@ class Exchange:
     text: str = ""
     body: Any = field(default_factory=lambda: MISSING)  # parsed JSON, else the text; missing if empty or cut off
     is_json: bool = False
-    error: str = ""  # "timeout", "dropped", "too large" or "unreadable"
+    error: str = ""  # such as "timeout", "dropped" or "too large"; with a status, why the body was not read
     started: float = 0.0  # Unix time
     seconds: float = 0.0
 

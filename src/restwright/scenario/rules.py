@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from restwright.config.loading import read_toml
+from restwright.config.mistakes import describe
 from restwright.config.section import Section
 from restwright.errors import RestwrightError
 from restwright.files import read_text, write_text
@@ -67,8 +68,9 @@ def load_rules(path: str | Path) -> Rules:
     try:
         rules = Rules.model_validate(read_toml(Path(path), "rules file") if Path(path).is_file() else {})
     except ValidationError as error:
-        problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise RestwrightError(f"Bad rule in {path}: {problems}.", "See docs/rules.md for the format.") from None
+        raise RestwrightError(
+            f"Bad rules in {path}:\n{describe(error, Rules)}", "See docs/rules.md for the format."
+        ) from None
     for rule in rules.rule:
         for text in filter(None, (rule.expect, rule.given)):
             if unknown := names(text) - {"request", "response"}:
@@ -88,10 +90,7 @@ def accept(path: str | Path, finding: Finding) -> bool:
     text = json.dumps(to_json(replace(finding.scenario, steps=[*setup, last])), indent=1)
     scenario = text.replace("'''", "'\\u0027'")
     heading = f"[[accepted]]\nid = {_quoted(finding.id)}\nname = {_quoted(finding.scenario.title)}"
-    _append(
-        path,
-        f"{heading}\nscenario = '''\n{scenario}\n'''",
-    )
+    _append(path, f"{heading}\nscenario = '''\n{scenario}\n'''")
     return True
 
 
