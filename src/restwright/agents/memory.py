@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
-from rank_bm25 import BM25Plus
 
 from restwright.agents.briefing import one_line
+from restwright.agents.ranking import ranked
 from restwright.errors import RestwrightError
 from restwright.files import write_text
-from restwright.words import singular, words
 
 BEST_VALUES = 10
 _MAX_VALUES, _MAX_REFLECTIONS = 1000, 5  # in all; for each operation
@@ -46,12 +45,9 @@ class ExecutionMemory:
 
     def values(self, query: str) -> list[str]:
         """The best by BM25, from any operation; of equally good ones, the latest."""
-        entries, wanted = self._stored.values[::-1], _terms(query)
-        corpus = [_terms(f"{name} {name} {operation} {value}") for operation, name, value in entries]
-        if not any(corpus):
-            return []
-        scores = BM25Plus(corpus, delta=0).get_scores(wanted)
-        best = sorted((index for index, score in enumerate(scores) if score > 0), key=lambda index: -scores[index])
+        entries = self._stored.values[::-1]
+        texts = (f"{name} {name} {operation} {value}" for operation, name, value in entries)
+        best = ranked(query, texts, ignored=("body", "query", "path"))
         return list(dict.fromkeys(f"{entries[index][1]}: {entries[index][2]}" for index in best))[:BEST_VALUES]
 
     def reflections(self, operation: str) -> list[str]:
@@ -61,7 +57,3 @@ class ExecutionMemory:
         if not self.unreadable and self._stored != _Stored():
             with suppress(RestwrightError):
                 write_text(self._path, self._stored.model_dump_json(indent=1))
-
-
-def _terms(text: str) -> list[str]:
-    return [singular(word) for word in words(text) if word not in ("body", "query", "path")]

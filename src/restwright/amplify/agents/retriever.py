@@ -1,25 +1,17 @@
 """The OpenAPI retriever: the parts of the document that a query asks for."""
 
-from rank_bm25 import BM25Plus
-
 from restwright.agents.briefing import describe
 from restwright.agents.prompting import compact
+from restwright.agents.ranking import ranked
 from restwright.discovery import Graph
 from restwright.spec import Operation, Schema
-from restwright.words import singular, words
 
 _BEST = 2
-
-
-def _terms(text: str) -> list[str]:
-    return [singular(word) for word in words(text)]
 
 
 class Retriever:
     def __init__(self, graph: Graph) -> None:
         self._graph, self._operations = graph, list(graph.operations.values())
-        corpus = [[*_terms(f"{op.name} {op.name} {op.id} {op.prose}"), ""] for op in self._operations]
-        self._index = BM25Plus(corpus or [[""]], delta=0)
         self._schemas: dict[str, Schema] = {}
         todo = [schema for op in self._operations for schema in (op.returns, *(media.schema for media in op.bodies))]
         for _ in range(4):
@@ -42,5 +34,5 @@ class Retriever:
             return self.operation(operation)
         if schema := self._schemas.get(query.lower()):
             return f"## {schema.name}\n{compact(schema.flat)}"
-        scored = sorted(zip(self._index.get_scores(_terms(query)), self._operations, strict=False), key=lambda p: -p[0])
-        return "\n".join(self.operation(op) for score, op in scored[:_BEST] if score > 0) or "Nothing fits that query."
+        best = ranked(query, (f"{op.name} {op.name} {op.id} {op.prose}" for op in self._operations))[:_BEST]
+        return "\n".join(self.operation(self._operations[index]) for index in best) or "Nothing fits that query."
