@@ -38,7 +38,14 @@ def ask(*arguments, **options):
 
 
 @pytest.mark.parametrize(
-    "text", ['{"fine": true}', '```json\n{"fine": true}\n```', '<think>{a}</think>So: {"fine":true}']
+    "text",
+    [
+        '{"fine": true}',
+        '```json\n{"fine": true}\n```',
+        '<think>{a}</think>So: {"fine":true}',
+        'If {a}</think>{"fine":true}',
+        '{"fine": true, "tag": "</think>"}',
+    ],
 )
 def test_an_answer_is_typed_whatever_surrounds_it(text):
     with scripted(reviewer=text) as model:
@@ -169,6 +176,67 @@ def test_a_prompt_is_cut_by_us_and_again_if_the_server_objects():
     assert second < first <= 4000
     assert model.calls[0].input("code").endswith("[cut to fit]")
     assert model.calls[0].input("note") == "be brief"
+
+
+def test_a_server_that_counts_the_longest_answer_keeps_room_for_long_prompts():
+    def vllm(call):
+        fits = count_tokens(call.text) + call.request["max_tokens"] <= 8000
+        return YES if fits else Status(400, "This model's maximum context length is 8000 tokens.")
+
+    with scripted(reviewer=vllm) as model:
+        gateway = Gateway(model.settings())
+        assert ask(gateway).fine and ask(gateway, "word " * 2000).fine
+    assert gateway.total.cut == 0
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"Retry-After": "2"}, 2),
+        ({"retry-after-ms": "1500"}, 1.5),
+        ({"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, 60),
+    ],
+)
+def test_the_wait_that_a_server_asks_for_is_kept(headers, seconds, monkeypatch):
+    waits, sleep = [], asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda delay: waits.append(delay) or sleep(0))
+    with scripted(reviewer=[Status(429, headers=headers), YES]) as model:
+        assert ask(Gateway(model.settings())).fine
+    assert max(waits) == seconds
+
+
+def test_another_server_gets_nothing_of_an_openai_account(monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: private\nAuthorization: Bearer private")
+    with scripted(reviewer=YES) as model:
+        assert ask(Gateway(model.settings())).fine
+    assert "private" not in str(model.calls[0].headers)
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [
+        ("qwen3", "max_tokens"),
+        ("gpt-oss:20b", "max_tokens"),
+        ("olmo2", "max_tokens"),
+        ("gpt-6.1-sol", "max_completion_tokens"),
+    ],
+)
+def test_the_longest_answer_is_named_as_the_model_expects(name, limit):
+    with scripted(reviewer=YES) as model:
+        ask(Gateway(model.settings(name=name, answer_tokens=99)))
+    assert [key for key, value in model.calls[0].request.items() if value == 99] == [limit]
+
+
+@pytest.mark.parametrize("answer", [Status(500, "down for sk-private-key"), [[1.0]]])
+def test_a_failed_embedding_is_one_call_and_a_notice(answer):
+    notices = []
+    with scripted(embedding=lambda call: answer) as model:
+        embedding = {"name": "small", "url": model.url, "api_key": "sk-private-key"}
+        assert asyncio.run(Gateway(model.settings(embedding=embedding), notify=notices.append).embed("ab")) is None
+    assert len(model.calls) == len(notices) == 1
+    assert "sk-private-key" not in notices[0]
 
 
 @given(st.text(max_size=400), st.text(max_size=400), st.integers(60, 300))

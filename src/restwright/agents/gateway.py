@@ -18,16 +18,14 @@ ignore the schema. Carry free-form data as JSON text, and enforce the rest in `c
 """
 
 import asyncio
-import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
-
 from restwright.agents import providers
+from restwright.agents.answers import Shape, read
 from restwright.agents.prompting import BUILT_IN, Prompt, as_text, compact, count_tokens, cut
 from restwright.agents.providers import CallFailed, Connection, Reply
 from restwright.agents.records import Cache, Transcript, digest
@@ -35,12 +33,13 @@ from restwright.agents.usage import Usage
 from restwright.config.model import ModelChoice, ModelSettings
 from restwright.errors import RestwrightError
 
-Answer = TypeVar("Answer", bound=BaseModel)
+T = TypeVar("T")
 
 BACKOFF = (1.0, 3.0, 9.0)  # seconds before each new try after a 429 or 5xx
 _LONGEST_WAIT = 60
 _PATIENCE = 3  # questions in a row without a usable answer, before an agent is given up
 _EMBEDDING_BATCH = 100
+_CUT_OFF = "it was too long, and was cut off"
 
 
 class Gateway:
@@ -81,13 +80,13 @@ class Gateway:
     async def ask(
         self,
         agent: str,
-        shape: type[Answer],
+        shape: type[Shape],
         inputs: Mapping[str, Any],
         *,
-        check: Callable[[Answer], object] = lambda answer: None,
+        check: Callable[[Shape], object] = lambda answer: None,
         folder: Path = BUILT_IN,
         identity: Any = None,
-    ) -> Answer | None:
+    ) -> Shape | None:
         """The agent's answer, or None. Only a bad prompt file raises.
 
         `check` raises ValueError to send an answer back with the message; what it changes in the answer is cached too.
@@ -100,9 +99,8 @@ class Gateway:
         asked = [prompt.instructions, prompt.question, schema, texts if identity is None else identity]
         key = digest([choice.name, choice.url, choice.temperature, *asked])
 
-        def accept(text: str) -> Answer:
-            answer = shape.model_validate_json(_json_in(text))
-            check(answer)
+        def accept(text: str) -> Shape:
+            check(answer := read(shape, text))
             return answer
 
         if isinstance(stored := self._cache.get(key), str):
@@ -119,23 +117,24 @@ class Gateway:
         for _ in range(1 + self.settings.reasks):
             try:
                 reply = await self._converse(agent, prompt, texts, schema, correction)
-                if reply is None:
-                    return None
-                answer = accept(reply.text)
             except CallFailed as failure:
-                self._miss(agent, str(failure), hopeless=failure.status in (401, 403, 404))
+                self._miss(agent, str(failure), hopeless=failure.remedy == "nothing")
                 return None
+            if reply is None:
+                return None
+            try:
+                answer = accept(reply.text)
             except ValueError as error:
-                assert reply
                 self.usage[agent].unusable += 1
-                problem = _explain(error) if reply.complete else "it was too long, and was cut off"
+                problem = str(error).rstrip(".")[:400] if reply.complete else _CUT_OFF
                 shown = cut(reply.text, connection.answer_tokens // 2) or "(nothing)"
                 correction = [shown, self.redact(f"That answer cannot be used: {problem}. Answer again, in JSON.")]
             else:
                 self._misses[agent] = self._misses[""] = 0
                 self._cache.put(key, answer.model_dump_json(by_alias=True, exclude_unset=True))
                 return answer
-        self._miss(agent, f"its answers cannot be used: {problem}")
+        tip = " (raise model.answer_tokens, which thinking counts against)" * (problem == _CUT_OFF)
+        self._miss(agent, f"its answers cannot be used: {problem}{tip}")
         return None
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]] | None:
@@ -144,10 +143,8 @@ class Gateway:
             return None
         vectors: list[list[float]] = []
         for start in range(0, len(texts), _EMBEDDING_BATCH):
-            batch, usage = (
-                [self.redact(text) for text in texts[start : start + _EMBEDDING_BATCH]],
-                self.usage["embedding"],
-            )
+            batch = [self.redact(text) for text in texts[start : start + _EMBEDDING_BATCH]]
+            usage = self.usage["embedding"]
             if found := self._cache.get(key := digest([choice.name, choice.url, batch])):
                 usage.cached += 1
             elif not self._admit("embedding", choice, count_tokens("".join(batch))):
@@ -155,14 +152,14 @@ class Gateway:
             else:
                 began = time.monotonic()
                 try:
-                    found, tokens = await providers.embed(choice, batch)
+                    found, used = await providers.embed(choice, batch)
                 except CallFailed as failure:
                     usage.unusable += 1
                     self.notify(f"The embedding model is not used: {failure}.")
                     return None
                 finally:
                     usage.seconds += time.monotonic() - began
-                _charge(usage, choice, Reply("", tokens, 0, None))
+                usage.charge(choice, used.input_tokens, 0, used.cost)
                 self._cache.put(key, found)
             vectors += found
         return vectors
@@ -206,20 +203,19 @@ class Gateway:
             if room < 2 * count_tokens(prompt.question):
                 raise CallFailed(f"a context of {connection.context_tokens} tokens is too small for its prompt")
             question, was_cut = prompt.fill(texts, room)
+            sent, reserved = fixed + count_tokens(question), connection.answer_tokens
             try:
                 async with self._free:
-                    if not self._admit(agent, connection.choice, fixed + count_tokens(question)):
+                    if not self._admit(agent, connection.choice, sent):
                         return None
                     self.usage[agent].cut += was_cut
                     return await self._call(agent, prompt.instructions, [question, *correction], schema)
             except CallFailed as failure:
                 self.usage[agent].unusable += 1
-                if failure.too_long:
-                    connection.context_tokens = (
-                        min(connection.context_tokens, 2 * (fixed + count_tokens(question))) // 2
-                    )
-                elif waits and failure.status and (failure.status == 429 or failure.status >= 500):
-                    await self._unless_halted(asyncio.sleep(min(max(waits.pop(0), failure.wait), _LONGEST_WAIT)))
+                if failure.remedy == "shorten":  # vLLM counts the longest answer too, however short the prompt
+                    connection.context_tokens = min(connection.context_tokens, (sent + reserved) // 2)
+                elif failure.remedy == "wait" and waits:
+                    await self._unless_halted(asyncio.sleep(min(max(waits.pop(0), failure.seconds), _LONGEST_WAIT)))
                 else:
                     raise
 
@@ -230,25 +226,20 @@ class Gateway:
             **dict(zip(("Question", "Earlier answer", "Objection"), turns, strict=False)),
         }
         try:
-            reply: Reply | None = await self._unless_halted(connection.call(agent, instructions, turns, schema))
+            reply = await self._unless_halted(connection.call(agent, instructions, turns, schema))
             if reply:
                 parts["Answer"] = reply.text
                 sent = reply.input_tokens or count_tokens(instructions + "".join(turns))  # some servers count nothing
-                _charge(
-                    usage,
-                    connection.choice,
-                    Reply("", sent, reply.output_tokens or count_tokens(reply.text), reply.cost),
-                )
+                usage.charge(connection.choice, sent, reply.output_tokens or count_tokens(reply.text), reply.cost)
             return reply
         except CallFailed as failure:
-            failure.args = (str(failure).replace(connection.choice.api_key or "\0", "[redacted]"),)
             parts["Failure"] = str(failure)
             raise
         finally:
             usage.seconds += (seconds := time.monotonic() - began)
             self.transcript.add(f"{agent}, {connection.name}, {seconds:.1f} s", parts)
 
-    async def _unless_halted(self, work: Any) -> Any:
+    async def _unless_halted(self, work: Awaitable[T]) -> T | None:
         task = asyncio.ensure_future(work)
         try:
             while not (await asyncio.wait([task], timeout=0.2))[0]:
@@ -292,29 +283,3 @@ class Gateway:
         if not self.stopped:
             self.stopped = reason
             self.notify(f"The model is no longer asked: {reason}.")
-
-
-def _charge(usage: Usage, choice: ModelChoice, reply: Reply) -> None:
-    usage.input_tokens += reply.input_tokens
-    usage.output_tokens += reply.output_tokens
-    usage.energy_wh += (reply.input_tokens + reply.output_tokens) * choice.wh_per_token
-    if choice.input_price is not None or choice.output_price is not None:
-        usage.cost += (
-            reply.input_tokens * (choice.input_price or 0) + reply.output_tokens * (choice.output_price or 0)
-        ) / 1e6
-    elif reply.cost is not None:
-        usage.cost += reply.cost
-    else:
-        usage.unpriced += 1
-
-
-def _json_in(text: str) -> str:
-    """The object in an answer that has thoughts, a code fence or chatter around it."""
-    text = re.sub(r"\A\s*<think>.*?</think>", "", text, flags=re.S)
-    return text[text.find("{") : text.rfind("}") + 1] or text
-
-
-def _explain(error: ValueError) -> str:
-    if isinstance(error, ValidationError):
-        return "; ".join(f"{'.'.join(map(str, e['loc']))} {e['msg']}".strip() for e in error.errors()[:4])[:400]
-    return str(error).rstrip(".")[:400]

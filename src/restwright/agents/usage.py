@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from restwright.config.model import ModelChoice
+
 
 @dataclass
 class Usage:
@@ -32,6 +34,18 @@ class Usage:
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
+
+    def charge(self, choice: ModelChoice, sent: int, received: int, list_price: float | None) -> None:
+        """Add the tokens of one call. The config's prices come before the provider's."""
+        self.input_tokens += sent
+        self.output_tokens += received
+        self.energy_wh += (sent + received) * choice.wh_per_token
+        if choice.input_price is not None or choice.output_price is not None:
+            self.cost += (sent * (choice.input_price or 0) + received * (choice.output_price or 0)) / 1e6
+        elif list_price is not None:
+            self.cost += list_price
+        else:
+            self.unpriced += 1
 
     def to_json(self) -> dict[str, Any]:
         return {key: round(value, 6) for key, value in asdict(self).items()}

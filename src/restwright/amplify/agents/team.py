@@ -5,7 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from restwright.agents.gateway import Answer, Gateway
+from restwright.agents.answers import Shape
+from restwright.agents.gateway import Gateway
 from restwright.amplify.agents.executor import Executor, Feedback
 from restwright.amplify.agents.retriever import Retriever
 from restwright.amplify.samples import sample_files, takes_uploads
@@ -73,7 +74,7 @@ class Team(ABC):
                 path.write_bytes(content)
             self._samples = ", ".join(path.name for path in files)
 
-    async def ask(self, agent: str, shape: type[Answer], inputs: dict[str, Any], **options: Any) -> Answer | None:
+    async def ask(self, agent: str, shape: type[Shape], inputs: dict[str, Any], **options: Any) -> Shape | None:
         return await self.gateway.ask(f"amplify_{agent}", shape, inputs, folder=_PROMPTS, **options)
 
     def execute(self, operation: Operation, code: str) -> Feedback:
