@@ -97,6 +97,16 @@ def test_calls_stay_below_their_share_of_the_requests():
     assert any("calls_per_request" in gap for gap in report.not_checked)
 
 
+@pytest.mark.parametrize(("share", "mined"), [(0.01, False), (0.6, True)])
+def test_the_miner_of_a_tiny_run_waits_for_its_share(share, mined):
+    with club.serve() as service, scripted(miner=["Hm.", {"rules": [PRICE_RULE]}]) as model:
+        tiny = {"include": ["/quote"]}
+        report, _ = run(service, model, probes=True, config=tiny, scenarios=0, calls_per_request=share)
+    assert len(model.calls) < share * report.requests
+    assert bool(report.model["rules"]) == mined, report.requests
+    assert mined or any("calls_per_request" in gap for gap in report.not_checked)
+
+
 @pytest.mark.parametrize("requests", [60, 100, 130])
 def test_the_end_of_the_budget_ends_the_agents_cleanly(requests):
     with club.serve(club.FAULTS) as service, scripted(**expert()) as model:

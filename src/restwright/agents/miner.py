@@ -59,21 +59,25 @@ class Miner:
         self._gateway, self._session = gateway, session
         self.rules: list[Watched] = []
         self.templates: list[Template] = []
+        self._unread: list[list[str]] | None = None
 
     async def mine(self) -> None:
-        batches = self._batches()
-        if unread := sum(map(len, batches[_MAX_CALLS:])):
-            self._session.not_checked.append(
-                f"the descriptions of {unread} operations for rules (narrow with --include)"
-            )
-        for mined in await asyncio.gather(*map(self._read, batches[:_MAX_CALLS])):
+        """Read what the gateway's limit allows now. Another call reads the rest."""
+        if self._unread is None:
+            self._unread = self._begin()
+        if not self._unread or not self._gateway.may_call():
+            return
+        batches, self._unread = self._unread, []
+        for names, mined in zip(batches, await asyncio.gather(*map(self._read, batches)), strict=True):
+            if mined is None:
+                self._unread += [] if self._gateway.may_call() else [names]
+                continue
             for rule in mined.rules:
                 given = f"response.ok and ({rule.given})" if rule.given else "response.ok"
                 name = one_line(rule.says, 160).rstrip(".")
                 invariant = Invariant(name=name, operation=rule.operation, expect=rule.expect, given=given)
                 self.rules.append(Watched(invariant, self._quote(rule.quote)))
             self.templates += [t.model_copy(update={"quote": self._quote(t.quote)}) for t in mined.templates]
-        self._session.runner.observers.append(self._observe)
 
     async def prove(self, critic: Critic) -> None:
         """Play the exchanges that broke a rule again, now as scenarios with that rule as their check."""
@@ -85,6 +89,15 @@ class Miner:
                 if id in self._session.findings.by_id:
                     rule.reported = True
                     await critic.review(id)
+
+    def _begin(self) -> list[list[str]]:
+        self._session.runner.observers.append(self._observe)
+        batches = self._batches()
+        if beyond := sum(map(len, batches[_MAX_CALLS:])):
+            self._session.not_checked.append(
+                f"the descriptions of {beyond} operations for rules (narrow with --include)"
+            )
+        return batches[:_MAX_CALLS]
 
     def _batches(self) -> list[list[str]]:
         """Operations in the order of the document, so that related ones are read together."""
@@ -98,7 +111,7 @@ class Miner:
             batches[-1].append(name)
         return batches
 
-    async def _read(self, names: list[str]) -> Mined:
+    async def _read(self, names: list[str]) -> Mined | None:
         def check(answer: Mined) -> None:
             problems, usable = [], []
             for rule in answer.rules:
@@ -112,7 +125,7 @@ class Miner:
             answer.templates = [template for template in answer.templates if set(template.operations) & set(names)]
 
         inputs = {"service": introduce(self._session.api), "operations": describe_all(self._session.graph, names)}
-        return await self._gateway.ask("miner", Mined, inputs, check=check) or Mined()
+        return await self._gateway.ask("miner", Mined, inputs, check=check)
 
     def _quote(self, quote: str) -> str:
         return verified(quote, self._session.api, self._session.graph.operations.values())

@@ -54,21 +54,21 @@ class ModelSource:
         gateway.halt = lambda: (
             _INTERRUPTED if budget.interrupted else _OUT_OF_TIME if time.monotonic() > deadline else None
         )
-        player, miner = self._crew = Player(gateway, session), Miner(gateway, session)
+        player, _ = self._crew = Player(gateway, session), Miner(gateway, session)
         if player.memory.unreadable:
             gateway.notify(f"The execution memory in {self._settings.folder} cannot be read, and is not used.")
+        self._limit_calls(session, final=False)
         with self._reporting(session):
-            if self._settings.mine_rules and self._plans is None:
-                await miner.mine()
+            await self._mine()
 
     async def assist(self, session: Session) -> None:
         """After discovery, so that the probes also test what the model makes reachable."""
         await self.prepare(session)
         if self._scouted is None:
             self._scouted = []
-            if self._plans is None:
-                self.gateway.may_call = lambda: self._within_share(session, self.gateway.total.calls + 1)
             with self._reporting(session):
+                await self._mine()
+                self._limit_calls(session, final=True)
                 self._scouted = await scout(self.gateway, session) if self._plans is None else []
 
     async def explore(self, session: Session) -> None:
@@ -81,9 +81,19 @@ class ModelSource:
                 for start in range(0, len(self._plans), size := self._settings.concurrency):
                     await self._together(session, [player.play(plan) for plan in self._plans[start : start + size]])
                 return
+            await self._mine()
             await miner.prove(player.critic)
             await self._generate(session, player, list(miner.templates))
             await miner.prove(player.critic)
+
+    async def _mine(self) -> None:
+        """Tried before each phase, since a small run earns the miner's calls only as it goes."""
+        if self._crew and self._settings.mine_rules and self._plans is None:
+            await self._crew[1].mine()
+
+    def _limit_calls(self, session: Session, final: bool) -> None:
+        if self._plans is None:
+            self.gateway.may_call = lambda: self._within_share(session, self.gateway.total.calls + 1, final)
 
     async def _generate(self, session: Session, player: Player, templates: list[Template]) -> None:
         """In waves, so that calls overlap and a plan still learns from those before it."""
@@ -126,11 +136,13 @@ class ModelSource:
             affordable -= 1
         return affordable
 
-    def _within_share(self, session: Session, calls: int, final: bool = True) -> bool:
-        within = (
-            self._settings.judge == "every-step"
-            or calls < self._settings.calls_per_request * session.runner.budget.used
-        )
+    def _within_share(self, session: Session, calls: int, final: bool) -> bool:
+        """With `final`, a refusal is reported as a gap."""
+        budget, graph, requests = session.runner.budget, session.graph, session.runner.budget.used
+        if self._scouted is None:  # discovery is still to come, and tries each operation that it may
+            writing = session.runner.target.writes != "none"
+            requests += min(sum(writing or graph.is_read(op) for op in graph.operations.values()), max(budget.left, 0))
+        within = self._settings.judge == "every-step" or calls < self._settings.calls_per_request * requests
         if final and not within:
             session.not_checked.append("what more model calls would find (raise model.calls_per_request)")
         return within
