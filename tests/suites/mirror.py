@@ -2,15 +2,21 @@
 
 import base64
 import json
+import select
+import socket
 import threading
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 from urllib.parse import parse_qsl, unquote
+from xml.etree.ElementTree import canonicalize
 
 BASE = "/base"
 PASSWORD = "s3cr&t pa$$"
+LINKED = "after=a%2Bb+c&tag=x&tag=y&blank=&share=50%&key=stale"
+PROXY_LOGIN = "me:p%40ss"
 
 
 def understood(method, target, headers, content):
@@ -29,12 +35,15 @@ def understood(method, target, headers, content):
             ]
             for part in message.iter_parts()
         ]
+    elif "xml" in kind:
+        body = canonicalize(text)
     else:
         body = json.loads(text) if "json" in kind and text else _pairs(text) if "urlencoded" in kind else text
     return {
         "method": method,
         "path": [unquote(segment) for segment in path.split("/")],
-        "query": sorted(_pairs(query.replace(",", "%2C").replace("%3A%20", "%3A"))),
+        "query": query.replace("%3A%20", "%3A"),  # byte for byte, apart from the spacing of JSON
+        "form": text if "urlencoded" in kind else "",
         "headers": {name: value for name, value in headers.items() if name.startswith("x-") and name != "x-key"},
         "cookies": sorted(headers.get("cookie", "").split("; ")),
         "type": kind.partition(";")[0],
@@ -52,14 +61,15 @@ class Mirror(BaseHTTPRequestHandler):
 
     def handle_any(self):
         content = self._content()
+        self.path = self.path.removeprefix(self.server.url)  # as a proxy may leave it
         self.server.log.append(f"{self.command} {self.path}")
         self.server.calls[self.path] += 1
         self.seen = understood(self.command, self.path.removeprefix(BASE), self.headers, content)
-        self.query = dict(self.seen["query"])
+        self.query = dict(_pairs(self.seen["query"]))
         if self.seen["path"][1] == "drop":
             return
         status, body, headers = getattr(self, f"on_{self.seen['path'][1]}")(*self.seen["path"][2:])
-        data = json.dumps(body).encode()
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **headers}.items():
             self.send_header(name, str(value))
@@ -82,17 +92,38 @@ class Mirror(BaseHTTPRequestHandler):
     def on_same(self):
         return 200, self.seen["body"], {"ETag": '"v1"', "Location": "/things/a%20b"}
 
-    def on_things(self, *key):
-        return (200, {}, {}) if key else (201, {"id": self.seen["body"]["id"]}, {})
+    def on_things(self, *_):
+        return (200, {}, {}) if self.command == "DELETE" else (201, {"id": self.seen["body"]["id"]}, {})
 
     def on_status(self, status):
         return int(status), {}, {"Location": f"{BASE}/echo"}
 
+    def on_accept(self):
+        return 200, self.headers.get_all("Accept"), {}
+
+    def on_encoded(self, encoding):
+        kind = "application/json" if encoding == "utf-8-sig" else f"application/json; charset={encoding}"
+        return 200, '{"name": "Zoë"}'.encode(encoding), {"Content-Type": kind}
+
+    def on_cut(self):
+        return 200, {}, {"Content-Length": 100}
+
+    def on_linked(self):
+        """The second page is the query that asked for it."""
+        if "after" in self.query:
+            return 200, [self.seen["query"]], {}
+        links = [
+            '</linked?after=wrong>; title="a, b; rel=next"; rel=prev',
+            "</linked?after=wrong>; rel=next-archive",
+            f'<https://elsewhere.example.test/other?{LINKED}#top>; title="c=d"; REL="last Next"',
+        ]
+        return 200, ["first"], {"Link": ", ".join(links)}
+
     def on_slow(self):
         return 200, {"done": self.server.calls[self.path] > 2}, {}
 
-    def on_busy(self):
-        return 429 if self.server.calls[self.path] == 1 else 200, {}, {"Retry-After": 0}
+    def on_busy(self, retry_after):
+        return 429 if self.server.calls[self.path] == 1 else 200, {}, {"Retry-After": retry_after}
 
     def on_list(self):
         start = int(self.query.get("skip") or self.query.get("after") or 3 * int(self.query.get("page", 0)))
@@ -124,16 +155,51 @@ class Mirror(BaseHTTPRequestHandler):
         return 200 if allowed else 401, {}, {}
 
 
+class _Proxy(StreamRequestHandler):
+    """It demands a login, and leads to one mirror whatever a request names."""
+
+    rbufsize = 0
+
+    def handle(self):
+        while head := b"".join(iter(lambda: self.rfile.readline().removeprefix(b"\r\n"), b"")):
+            if base64.b64encode(unquote(PROXY_LOGIN).encode()) in head:
+                self._carry(head)
+                return
+            self.wfile.write(b'HTTP/1.1 407 No\r\nProxy-Authenticate: Basic realm="a"\r\nContent-Length: 0\r\n\r\n')
+
+    def _carry(self, head):
+        self.server.log.append(head.decode().partition(" HTTP/")[0])
+        with socket.create_connection(self.server.mirror) as service, suppress(OSError):
+            if head.startswith(b"CONNECT"):
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            else:
+                service.sendall(head + b"\r\n")
+            other = {service: self.connection, self.connection: service}
+            while data := (source := select.select(other, [], [])[0][0]).recv(2**16):
+                other[source].sendall(data)
+
+
 @contextmanager
+def _serving(server):
+    server.log, server.daemon_threads = [], True
+    with server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
 def mirror(tls=None):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
-    server.log, server.calls, server.tokens, server.logins = [], Counter(), set(), {}
+    server.calls, server.tokens, server.logins = Counter(), set(), {}
     server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
     if tls:
         server.socket = tls.wrap_socket(server.socket, server_side=True)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    try:
-        yield server
-    finally:
-        server.shutdown()
-        server.server_close()
+    return _serving(server)
+
+
+def proxy_to(service):
+    server = ThreadingTCPServer(("127.0.0.1", 0), _Proxy)
+    server.mirror, server.url = service.server_address, f"http://{PROXY_LOGIN}@127.0.0.1:{server.server_address[1]}"
+    return _serving(server)

@@ -71,9 +71,29 @@ B.owner.name == B.later.name and B.owner.absent == B.later.absent and B.owner.se
 """.strip().splitlines()
 EXPRESSIONS.append(f"B['odd key'] == {HOSTILE!r} and len({'x' * 70_000!r}) == 70000")
 
-_SOURCE = {"word": "a/b?c &é", "list": [1, "b c"], "id": 5, "pet_id": "../a?b"}
+_SOURCE = {
+    "word": "a/b?c &é,*~",
+    "list": [1, "b c,d"],
+    "id": 5,
+    "pet_id": "../a?b",
+    "nested": {"k": {"l": [1, 2]}, "m": 3},
+}
 _WORD, _LIST, _OBJECT = ref("source.body.word"), ref("source.body.list"), {"r": 1, "g": ref("source.body.id")}
+_VALUES = {"list": [1, _WORD, True], "empty": [], "object": _OBJECT, "word": _WORD, "text": "a,b"}
+_VALUES |= {"answered_list": _LIST, "answered_object": ref("source.body.nested")}
+_STYLES = ("form", "form*", "spaceDelimited", "pipeDelimited", "tabDelimited", "deepObject")
 REQUESTS = {
+    **{
+        f"{style} in a query and a form": {
+            "operation": "POST /echo",
+            "media_type": "application/x-www-form-urlencoded",
+            "query": _VALUES,
+            "body": _VALUES,
+            "styles": {f"{place}.{name}": style for place in ("query", "body") for name in _VALUES},
+        }
+        for style in _STYLES
+    },
+    "a list in a path": {"operation": "GET /echo/{a}", "path": {"a": _LIST}},
     "path": {"operation": "GET /echo/{a}/{b}.x:do/{c}", "path": {"a": _WORD, "b": "50% é", "c": ref("source.body.id")}},
     "an id with a slash": {"operation": "GET /echo/{a}", "path": {"a": ref("source.body.pet_id")}},
     "path styles": {
@@ -90,8 +110,10 @@ REQUESTS = {
     },
     "a query in the template": {"operation": "GET /echo?fixed=1#fragment", "query": {"a": 1}},
     "headers and cookies": {
-        "headers": {"X-A": _WORD, "X-B": [1, 2], "X-C": True, "X-D": "a\nb", "Bad name": 1},
-        "cookies": {"a": _WORD, "b": [1, 2]},
+        "headers": {"X-A": _WORD, "X-B": [1, 2], "X-C": True, "X-D": "a\nb", "Bad name": 1}
+        | {"X-E": _OBJECT, "X-F": _OBJECT, "Transfer-Encoding": "gzip"},
+        "cookies": {"a": _WORD, "b": [1, 2], "c d": _OBJECT},
+        "styles": {"headers.X-F": "simple*"},
     },
     "no body": {"operation": "POST /echo"},
     "no body but its type": {"operation": "POST /echo", "headers": {"Content-Type": JSON}},
@@ -116,7 +138,7 @@ REQUESTS = {
     "xml": {
         "operation": "POST /echo",
         "media_type": "application/xml",
-        "body": {"id": 1, "name": _WORD, "tags": ["<", "b"]},
+        "body": {"id": "1\n\t", "name": _WORD, "tags": ["<", "b\r", ref("'\\r' + source.body.word")]},
         "styles": {"body": "pet", "body.id": "attribute", "body.tags": "wrapped:tag"},
     },
 }

@@ -2,6 +2,7 @@
 
 import ssl
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
 import trustme
@@ -14,6 +15,7 @@ from tests.suites.samples import DATA, HOSTILE, JSON, checked, of_expression, th
 from tests.suites.tools import finding, run_suite
 
 HEADERS = {"etag": '"v1"', "location": "/things/a%20b"}
+FOLLOWED = "after=a%2Bb%20c&tag=x&tag=y&blank=&share=50%25"
 FEW_PAGES = Paging(("data", "rows"), "offset", "skip", size=3, max_pages=2)
 
 
@@ -31,7 +33,15 @@ def passing():
     yield from map(samples.of_paging, samples.PAGINGS)
     yield checked("few pages", Step("x", "GET /list", pages=FEW_PAGES), expect="len(x.items) == 6 and not x.complete")
     yield checked("polling", Step("x", "GET /slow", until="x.body.done", status=200), expect="x.body.done")
-    yield Scenario("rate limit", [Step("x", "GET /busy", status=200)])
+    for index, pause in enumerate(["0", "Sun, 06 Nov 1994 08:49:37 GMT", "soon"]):
+        yield Scenario(f"rate limit {index}", [Step("x", "GET /busy/{pause}", path={"pause": pause}, status=200)])
+    for index, (headers, accepted) in enumerate([({}, "application/json, */*;q=0.8"), ({"Accept": "a/b"}, "a/b")]):
+        step = Step("x", "GET /accept", headers=headers, status=200)
+        yield checked(f"accept {index}", step, expect=f"x.body == [{accepted!r}]")
+    for encoding in ("utf-8-sig", "iso-8859-1"):
+        yield checked(encoding, Step("x", f"GET /encoded/{encoding}", status=200), expect="x.body.name == 'Zoë'")
+    linked = Step("x", "GET /linked", query={"dropped": 1}, pages=Paging((), "link", next=("headers", "link")))
+    yield checked("link", linked, expect=f"x.items == ['first', '{FOLLOWED}&key=stale'] and x.complete")
     yield Scenario("redirect", [Step("x", "GET /status/302", status=302)])
     yield checked("unmet control", Step("x", "GET /status/404"), expect="x.ok", given="x.status != 404")
     names = [Step(name, "POST /same", body=1, media_type=JSON) for name in ("class", "same", "alice", "a_b", "aB", "é")]
@@ -43,6 +53,8 @@ def passing():
     )
     deletion = Step("x", "DELETE /things/{id}", path={"id": ref("second.body.id")}, status=200)
     yield Scenario("clean-up", [thing("first", "1"), thing("second", "2"), thing("third", "3"), deletion])
+    selective = Step("x", "DELETE /things", query={"colour": "red"}, status=200)
+    yield Scenario("a deletion that selects", [thing("spared", "6"), selective])
     for role in ("first", "second", "anonymous", "invalid"):
         status = 200 if role == "first" else 401
         yield Scenario(f"role {role}", [Step("x", "GET /private/x-key", user=role, status=status)])
@@ -60,6 +72,9 @@ def known_bugs():
     yield from (scenario for scenario, holds in expressions() if not holds)
     yield checked("crash", Step("x", "GET /status/500", status=500), expect="x.status < 500 and x.status != 0")
     yield checked("dropped", Step("x", "POST /drop", status=0), expect="x.status < 500 and x.status != 0")
+    yield checked("cut off", Step("x", "GET /cut", status=0), expect="x.status < 500 and x.status != 0")
+    unanswered = Step("set_up", "GET /drop", status=200)
+    yield checked("unanswered set-up", unanswered, Step("x", "GET /echo", status=200), expect="x.body == 1")
     yield checked("accepted", thing("x", "5"), expect="x.refused")
     yield of_expression("fixed", "B.id == 7")
     broken = Step("set_up", "GET /status/404", status=200)
@@ -73,10 +88,16 @@ def login_tests(format):
     calls = [(f"user_{name}", place) for name, (place, _) in samples.LOGINS.items()]
     if format == "pytest":
         test = "def test_{0}({0}):\n    for _ in range(3):\n        {0}.get('/private/{1}', expect=200)\n"
-        return {"test_logins.py": "".join(test.format(*call) for call in calls)}
+        paged = (
+            "def test_link(user_query):\n    user_query.get('/linked', pages=Paging('link', next=['headers', 'link']))"
+        )
+        tests = ["from api_client import Paging\n", *(test.format(*call) for call in calls), paged]
+        return {"test_logins.py": "".join(tests)}
     test = """@org.junit.jupiter.api.Test void {0}() {{ User user = User.named("{0}");
         for (int i = 0; i < 3; i++) Api.given(user).get("/private/{1}").then().statusCode(200); }}"""
-    members = "\n".join(test.format(*call) for call in calls)
+    paged = """@org.junit.jupiter.api.Test void link() { Paging.link().next("headers", "link").read(Encoding.query(),
+        query -> Api.given(User.named("user_query")).queryParams(query).get("/linked").then()); }"""
+    members = "\n".join([*(test.format(*call) for call in calls), paged])
     return {"src/test/java/api/LoginsTest.java": f"package api;\nclass LoginsTest extends ApiTest {{\n{members}}}"}
 
 
@@ -125,17 +146,26 @@ def test_what_does_not_hold_fails(run):
 
 def test_a_known_bug_is_expected_to_fail_only_at_its_check(run):
     surprises = {s.title: run.by_title[s.title] for s in known_bugs() if run.by_title[s.title] != "expected"}
-    assert surprises == {"fixed": "failed", "broken set-up": "failed", "cannot be seen now": "skipped"}
+    failures = dict.fromkeys(["fixed", "broken set-up", "unanswered set-up"], "failed")
+    assert surprises == failures | {"cannot be seen now": "skipped"}
+
+
+def test_a_request_without_an_answer_is_not_sent_again(run):
+    assert [run.service.log.count(f"{method} {BASE}/drop") for method in ("GET", "POST")] == [1, 1]
+
+
+def test_a_key_in_a_link_gives_way_to_the_users(run):
+    assert f"GET {BASE}/linked?{FOLLOWED}&key={quote(PASSWORD)}" in run.service.log
 
 
 def test_records_are_removed_once_and_the_latest_first_even_after_a_failure(run):
-    removed = [line.rpartition("/")[2] for line in run.service.log if line.startswith(f"DELETE {BASE}/things")]
-    assert sorted(removed) == ["1", "2", "3", "4", "5"]
+    removed = [line.rpartition("/")[2] for line in run.service.log if line.startswith(f"DELETE {BASE}/things/")]
+    assert sorted(removed) == ["1", "2", "3", "4", "5", "6"]
     assert [id for id in removed if id < "4"] == ["2", "3", "1"]
 
 
 def test_every_kind_of_login_works_and_is_renewed(run):
-    results = [result for name, result in run.results.items() if "ogins" in name]
+    results = [result for name, result in run.results.items() if "ogins" in name and "user_" in name]
     assert results == ["passed"] * len(samples.LOGINS), run.results.output
     assert run.service.logins["machine"] == {"grant_type": "client_credentials", "scope": "r w"}
     assert run.service.logins["person"] == {"grant_type": "password", "username": "ann", "password": PASSWORD}

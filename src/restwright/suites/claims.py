@@ -60,7 +60,7 @@ class Claims:
             control = trees.conjuncts(self._simplified(check.given or "true"))
             guard = [part for part in control if step.status is None or self._may_vary(part)]
             parts = list(trees.conjuncts(self._simplified(check.expect)))
-            # The clients fail a request that gets no answer, which is what status 0 stands for.
+            # The clients raise NoAnswer for a request that gets none, which is what status 0 stands for.
             answered = [part for part in parts if not _is_status_test(part, ast.NotEq, 0)]
             claims += [Claim(part, guard) for part in answered or parts]
         return [claim for claim in claims if not _has_a_body(claim.expect)] or claims

@@ -37,8 +37,7 @@ from restwright.suites.templates import template
 from restwright.suites.wire import ALL_PAGES
 
 _WIDTH = 120
-_VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
-_STATIC = ("Api", "Checks", "Json")  # the support classes whose members tests import
+_STATIC = ("Api", "Checks", "Encoding", "Json")  # the support classes whose members tests import
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 
 
@@ -176,7 +175,8 @@ def _test(test: Test, modifier: str) -> str:
         )
     body = "\n\n".join(paragraphs)
     if test.known_bug:
-        body = f"        knownBug({string(test.known_bug)}, () -> {{\n{body}\n        }});"
+        reason = string(test.known_bug) + (", Call.NoAnswer.class" if test.went_unanswered else "")
+        body = f"        knownBug({reason}, () -> {{\n{body}\n        }});"
     return "\n".join(
         ["    @Test", f"    {modifier}void {_method_name(test)}() {{", *set_up, *[""][: len(set_up)], body, "    }"]
     )
@@ -268,8 +268,8 @@ def _request(request: Request, start: str, query: str) -> str:
             values.append(f"segment({value(piece[1])})")
             piece = f"{{{name}{len(values) if f'{{{name}}}' in path else ''}}}"
         path += piece
-    verb, arguments = request.method.lower(), [string(path), *values]
-    if verb not in _VERBS:
+    verb, arguments = request.verb, [string(path), *values]
+    if not verb:
         verb, arguments = "request", [string(request.method), *arguments]
     return ".".join([*links, f"{verb}({', '.join(arguments)})"])
 

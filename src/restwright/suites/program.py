@@ -2,7 +2,8 @@
 
 Expressions are those of the check language over a test's variables. Functions whose names start with `$` are added:
 the parts of a response (`$status`, `$ok`, `$refused`, `$body`, `$headers`, `$header`, `$items`, `$complete`,
-`$sizes`) and ways to write a request (`$concat`, `$joined`, `$json`, `$xml_text`, `$upload`, `$overlaid`).
+`$sizes`) and ways to write a request (`$concat`, `$delimited`, `$deep`, `$json`, `$xml_text`, `$upload`,
+`$overlaid`).
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from restwright.scenario import Paging, Scenario
 
 RESPONSE = "$response"  # in `Send.result`, the answer
 CHANGES = "changes"  # a factory's last parameter: members that are laid over its usual body
+_VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 Pairs = list[tuple[str, ast.expr]]
 
 
@@ -36,6 +38,11 @@ class Request:
     fields: Pairs = field(default_factory=list)  # for form and multipart
     pages: Paging | None = None
     until: tuple[str, ast.expr] | None = None  # a variable for the response, and the condition
+
+    @property
+    def verb(self) -> str:
+        """The clients' function for the method; empty if they have none."""
+        return self.method.lower() if self.method in _VERBS else ""
 
 
 @dataclass
@@ -120,6 +127,11 @@ class Test:
     fixtures: list[Fixture]
     body: list[Paragraph]
     known_bug: str = ""  # why it is expected to fail
+
+    @property
+    def went_unanswered(self) -> bool:
+        """Only for such a bug is a request without an answer the expected failure."""
+        return self.scenario.steps[-1].status == 0
 
 
 @dataclass

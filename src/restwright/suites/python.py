@@ -39,7 +39,6 @@ from restwright.suites.wire import ALL_PAGES
 from restwright.words import vocabulary
 
 _WIDTH = 88
-_VERBS = vocabulary("get post put patch delete head options")
 # The ids of a response encode themselves in an f-string; see `Record` in the support code.
 _ID = re.compile(r"\w+(\[(\d+|'\w+')\])*\['(\w+_)?(id|uuid|number)'\]", re.ASCII)
 _SIMPLE = re.compile(r"[\w.()\[\]', -]+", re.ASCII)
@@ -56,7 +55,9 @@ _IMPORTS = {
         "MISSING as_text ascending assume changed conforms date descending dig distinct find last_segment matches "
         "noon number plus rounded same to_json today unique"
     ),
-    "api_client": vocabulary("Cleanup Client Paging joined segment upload xml_text"),
+    "api_client": vocabulary("Cleanup Client Paging"),
+    "api_encoding": vocabulary("deep delimited segment upload xml_text"),
+    "api_login": vocabulary("NoAnswer"),
 }
 
 
@@ -77,7 +78,7 @@ class Pytest:
         """`fixtures` are shared by all modules."""
         clients = [_client(name, logins) for name in logins.variables]
         code = "\n\n\n".join([template("pytest/conftest.py"), *clients, *map(_fixture, fixtures)])
-        files = {name: template(f"pytest/{name}") for name in ("api_checks.py", "api_client.py", "api_login.py")}
+        files = {f"{name}.py": template(f"pytest/{name}.py") for name in _IMPORTS if name.startswith("api_")}
         imports = _imports(code).replace("import pytest\n", _FIND_SUPPORT).replace("\n\nfrom pathlib", "\nfrom pathlib")
         conftest = f'"""The clients and records that the tests share."""\n\nimport sys\n{imports}\n\n{code}\n'
         return files | {"conftest.py": formatted(conftest), "requirements.txt": "jsonschema\npytest\nrequests\n"}
@@ -140,7 +141,8 @@ def _creation(create: Create) -> str:
 
 
 def _test(test: Test) -> str:
-    mark = f"@pytest.mark.xfail(strict=True, raises=AssertionError, reason={string(test.known_bug)})"
+    raises = "(AssertionError, NoAnswer)" if test.went_unanswered else "AssertionError"
+    mark = f"@pytest.mark.xfail(strict=True, raises={raises}, reason={string(test.known_bug)})"
     head = f"def test_{test.name}({', '.join([*test.uses, *(fixture.name for fixture in test.fixtures)])}):"
     body = "\n\n".join("\n".join(_block(paragraph, 4)) for paragraph in test.body)
     return "\n".join([*(wrapped(mark, 0, _WIDTH) if test.known_bug else []), *wrapped(head, 0, _WIDTH), body])
@@ -179,7 +181,7 @@ def _lines(statement: Statement) -> list[str]:
 
 
 def _request(request: Request, when: str = "", status: int | None = None) -> str:
-    verb, headers = request.method.lower(), list(request.headers)
+    verb, headers = request.verb, list(request.headers)
     options = {"params": _pairs(request.query)}
     usual = {
         "json": "application/json",
@@ -198,7 +200,7 @@ def _request(request: Request, when: str = "", status: int | None = None) -> str
         options["until"] = f"lambda {request.until[0]}: {condition(request.until[1])}"
     options["expect"] = str(status or "")
     arguments = [_path(request), *(f"{keyword}={code}" for keyword, code in options.items() if code)]
-    if verb not in _VERBS:
+    if not verb:
         verb, arguments = "request", [string(request.method), *arguments]
     return f"{request.user}{when}.{verb}({', '.join(arguments)})"
 

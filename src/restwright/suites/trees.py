@@ -163,7 +163,7 @@ def fold(node: ast.expr) -> ast.expr:
 _KINDS = {
     "number": "abs number round sum",
     "int": "int len $status",
-    "text": "last_segment lower noon str today trim unique $concat $header $joined $json",
+    "text": "last_segment lower noon str today trim unique $concat $header $json",
     "list": "changed distinct sorted $items $sizes",
     "date": "date",
     "bool": "all any ascending conforms descending matches same $complete $ok $refused",

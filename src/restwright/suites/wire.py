@@ -1,4 +1,4 @@
-"""A step's values as the parts of a request, with OpenAPI's styles already applied. See `runner/encoding.py`."""
+"""A step's values as the parts of a request, in OpenAPI's styles. See `runner/encoding.py`."""
 
 import ast
 import re
@@ -16,6 +16,7 @@ from restwright.suites.program import Pairs, Request
 from restwright.suites.trees import Unsupported
 
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
+_XML_ESCAPES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}  # a parser would change such white space
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 ALL_PAGES = 100  # more than the run read, for a service that has gained records since
 
@@ -30,13 +31,11 @@ def request(step: Step, user: str, sent: dict[str, ast.expr], variables: dict[st
     )
     built = Request(user, step.method, list(_path(step, path)), _form(query, step.styles, "query"))
     built.headers = [
-        (name, _delimited(value, step.styles.get(f"headers.{name}", "simple")))
+        (name, _header(value, step.styles.get(f"headers.{name}", "simple")))
         for name, value in headers.items()
-        if _TOKEN.fullmatch(name) and name.lower() not in ("host", "content-length")
+        if _TOKEN.fullmatch(name) and name.lower() not in ("host", "content-length", "transfer-encoding")
     ]
-    built.cookies = [
-        (name, value if isinstance(value, ast.List) else _delimited(value, "simple")) for name, value in cookies.items()
-    ]
+    built.cookies = [(quote(name, safe="", errors="replace"), value) for name, value in cookies.items()]
     if step.pages:
         few = step.pages.kind != "none" and not reads_whole_list(step)
         built.pages = step.pages if few else replace(step.pages, max_pages=max(ALL_PAGES, step.pages.max_pages))
@@ -95,28 +94,29 @@ def _concatenated(parts: list[str | ast.expr]) -> ast.expr:
     return nodes[0] if len(nodes) == 1 else trees.call("$concat", *nodes)
 
 
-def _delimited(value: ast.expr, style: str) -> ast.expr:
-    """One text for a value that may have several members."""
-    delimiter = _DELIMITERS.get(style, ",")
+def _header(value: ast.expr, style: str) -> ast.expr:
+    """The clients join the members of any other list or object themselves."""
     if style == "json":
         return trees.call("$json", value)
-    if isinstance(value, ast.Dict | ast.List):
-        return _concatenated([p for member in _members(value, style.endswith("*")) for p in (delimiter, *member)][1:])
-    if style == "simple" or isinstance(value, ast.Constant) or trees.kind(value) == "text":
-        return value
-    return trees.call("$joined", value, ast.Constant(delimiter))
+    if isinstance(value, ast.Dict) and style.endswith("*"):
+        return _concatenated([part for member in _members(value, True) for part in (",", *member)][1:])
+    return value
 
 
 def _form(values: dict[str, ast.expr], styles: dict[str, str], location: str) -> Pairs:
-    def pairs(name: str, value: ast.expr, style: str) -> Pairs:
-        members = trees.entries(value)
-        if style.startswith("deepObject") and members is not None:
-            return [pair for key, child in members.items() for pair in pairs(f"{name}[{key}]", child, style)]
-        if not style.endswith("*") and not style.startswith("deepObject"):
-            return [(name, _delimited(value, style))]
-        return [(name, value)] if members is None else list(members.items())
+    """The clients apply the styles, since a value from a response has no known shape."""
 
-    return [pair for name, v in values.items() for pair in pairs(name, v, styles.get(f"{location}.{name}", "form*"))]
+    def styled(value: ast.expr, style: str) -> ast.expr:
+        if style == "json":
+            return trees.call("$json", value)
+        if isinstance(value, ast.Constant) or trees.kind(value) == "text":
+            return value
+        if style.startswith("deepObject"):
+            return trees.call("$deep", value)
+        delimiter = [ast.Constant(_DELIMITERS[style])] if style in _DELIMITERS else []
+        return value if style.endswith("*") else trees.call("$delimited", value, *delimiter)
+
+    return [(name, styled(value, styles.get(f"{location}.{name}", "form*"))) for name, value in values.items()]
 
 
 def _add_body(built: Request, media_type: str, styles: dict[str, str], body: ast.expr, spelled: ast.expr) -> None:
@@ -141,7 +141,7 @@ def _add_body(built: Request, media_type: str, styles: dict[str, str], body: ast
 
 def _xml(name: str, value: ast.expr, styles: dict[str, str]) -> list[str | ast.expr]:
     def text(node: ast.expr) -> str | ast.expr:
-        constant = isinstance(node, ast.Constant) and escape(as_text(node.value), {'"': "&quot;"})
+        constant = isinstance(node, ast.Constant) and escape(as_text(node.value), _XML_ESCAPES)
         return constant if isinstance(constant, str) else trees.call("$xml_text", node)
 
     tag = re.sub(r"[^\w.:-]", "_", name)
