@@ -122,3 +122,9 @@ def test_any_call_gets_an_answer_from_every_checker(path, key, value, option):
     )
     assert script.checks.keys() == {"syntax", "types", "operations", "statuses"}
     assert script.syntax_ok
+
+
+@pytest.mark.parametrize("line", ["break", 'await alice.get("/rooms")', 'alice.get("/rooms", expect=200, expect=404)'])
+def test_code_that_parses_but_does_not_compile_is_a_syntax_error(line):
+    script = checked(line)
+    assert (script.syntax_ok, script.checks["syntax"]["notes"][0][:7]) == (False, "Line 2:")

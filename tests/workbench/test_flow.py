@@ -2,14 +2,18 @@
 
 import json
 import re
+import ssl
 from pathlib import Path
 
 import pytest
+import trustme
 
 from restwright import demo
 from restwright.demo.service import DOCUMENT
+from tests.logins.front import guest_house
 from tests.support.cli import run_demo
 from tests.support.models import scripted
+from tests.support.plain_server import plain_server
 from tests.workbench.support import CREDENTIALS
 
 
@@ -213,3 +217,40 @@ def test_a_model_proposes_prose_hears_the_reviewer_and_turns_prose_into_a_script
     assert corrected["checks"]["types"]["by"] == "reviewer"
     assert project.get("/metrics")["quality"]["type_correctness"] == {"part": 0, "whole": 1}
     assert not any(value in call.text for value in CREDENTIALS.values() for call in model.calls)
+
+
+def test_scripts_log_in_but_send_no_undocumented_write_where_the_project_allows_none(server):
+    with plain_server(lambda _: (200, {"token": "a-token-from-the-login"})) as service:
+        settings = """
+            exclude = ["POST /bookings$"]
+            [users.alice.login]
+            url = "/bookings"
+            json = { password = "${ALICE_TOKEN}" }
+            token = "body.token"
+        """
+        project = server.project(DOCUMENT, url=service.url, writes="none", users=[], settings=settings)
+        script = own_script(project, 'alice.post("/undocumented"); alice.get("/rooms", expect=200)')
+        job = project.finish("execute", scripts=[script["id"]])
+    assert [(sent.method, sent.target) for sent in service.received] == [("POST", "/bookings"), ("GET", "/rooms")]
+    assert job["log"] == ["Did not send 1 request: the project allows no writes."]
+
+
+def test_scripts_reach_the_service_through_the_projects_proxy(server):
+    with plain_server(lambda _: (500, {})) as service, plain_server(lambda _: (200, {})) as proxy:
+        project = server.project(DOCUMENT, url=service.url, settings=f'proxy = "{proxy.url}"')
+        [script] = executed(project, own_script(project, 'alice.get("/rooms", expect=200)'))
+    assert [sent.target for sent in proxy.received] == [f"{service.url}/rooms"]
+    assert (script["outcome"], len(script["traffic"]), service.received) == ("passed", 1, [])
+
+
+def test_scripts_reach_a_service_with_the_projects_certificates(server):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.configure_trust(context)
+    context.verify_mode = ssl.CERT_REQUIRED
+    authority.cert_pem.write_to_path(server.folder / "ca.pem")
+    authority.issue_cert("qa.example.test").private_key_and_cert_chain_pem.write_to_path(server.folder / "me.pem")
+    with guest_house(lambda request, house: house(request), tls=context) as service:
+        project = server.project(DOCUMENT, url=service.url, settings='[tls]\nca = "ca.pem"\ncert = "me.pem"')
+        [script] = executed(project, own_script(project, 'alice.get("/rooms", expect=200)'))
+    assert script["outcome"] == "passed", script["output"]

@@ -4,6 +4,7 @@ import re
 import threading
 from contextlib import ExitStack, contextmanager
 
+import psycopg
 import pytest
 
 from restwright import demo
@@ -153,3 +154,22 @@ def test_a_job_cleans_up_when_it_is_cancelled_and_when_the_server_is_stopped(doo
         door.release()
         assert server.process.wait(PATIENCE) == 0
         assert is_clean(door)
+
+
+def test_a_job_ends_although_the_database_was_away_at_its_end(postgres, door, tmp_path):
+    with psycopg.connect(f"{postgres}/postgres", autocommit=True) as owner:
+        owner.execute("CREATE DATABASE absent_at_times")
+        with workbench(tmp_path / "server", "--database", f"{postgres}/absent_at_times") as server:
+            project = server.project(DOCUMENT, url=door.proxy.url, settings=PATIENT)
+            job = held_with_records(door, project)
+            owner.execute("ALTER DATABASE absent_at_times ALLOW_CONNECTIONS false")
+            owner.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = 'absent_at_times'")
+            door.release()
+            assert "Ctrl-C" in server.process.stdout.readline()
+            assert "waits for the database" in server.process.stdout.readline()
+            assert project.send("GET", "/jobs").status_code == 503
+            owner.execute("ALTER DATABASE absent_at_times ALLOW_CONNECTIONS true")
+            ended = project.ended(job)
+            assert (ended["state"], "database could not be reached" in ended["summary"]) == ("failed", True)
+            assert is_clean(door)
+            assert project.finish("execute")["summary"].startswith("No script")

@@ -88,6 +88,8 @@ def test_an_upload_is_limited_in_size(server, announced):
         ({"settings": '[users.ada]\nbearer = "hunter2hunter2"'}, "stores none"),
         ({"settings": '[users.ada.basic]\nusername = "ada"\npassword = "hunter2hunter2"'}, "stores none"),
         ({"settings": '[model]\napi_key = "hunter2hunter2"'}, "stores none"),
+        ({"settings": '[tls]\nkey_password = "hunter2hunter2"'}, "stores none"),
+        ({"settings": '[model.agents.executor]\nurl = "http://127.0.0.1:1/?key=hunter2hunter2"'}, "stores none"),
         ({"settings": "seed ="}, "not valid TOML"),
         ({"settings": "sede = 1"}, "sede"),
         ({"settings": 'exclude = ["("]'}, "regular expression"),
@@ -192,3 +194,9 @@ def test_a_port_in_use_and_a_weak_token_are_errors_with_a_tip():
     assert (finished.returncode, "Choose another --port" in finished.stderr) == (2, True)
     finished = restwright("ui", env={"RESTWRIGHT_UI_TOKEN": "short"})
     assert (finished.returncode, "too weak" in finished.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("option", "name"), [("--host", ""), ("--allow-host", "https://qa.example.test:8443")])
+def test_a_name_that_no_browser_would_send_is_refused(option, name):
+    finished = restwright("ui", "--port", 0, option, name)
+    assert (finished.returncode, "is not a host name" in finished.stderr) == (2, True)

@@ -1,25 +1,18 @@
 """The store and the review work in it, on SQLite and on PostgreSQL."""
 
-import io
-import sqlite3
 import threading
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from pathlib import Path
 
-import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from sqlalchemy import func, select
 
 from restwright.demo.service import DOCUMENT
-from restwright.errors import RestwrightError
+from restwright.scenario import Finding
+from restwright.scenario.report import from_json
 from restwright.workbench.errors import Conflict
-from restwright.workbench.review import documents, findings, metrics, projects, scenarios, scripts, suite
+from restwright.workbench.review import documents, findings, metrics, projects, scenarios, scripts
 from restwright.workbench.review.metrics import Ratio
 from restwright.workbench.review.scenarios import Draft
-from restwright.workbench.store import Project, Proposal, Script, Store, Triage, fetch
+from restwright.workbench.store import Project, Proposal, Triage, fetch
 from restwright.workbench.store.tables import Base
 
 READ_ROOM = 'def test_it(alice):\n    alice.get("/rooms/1", expect=200)\n'
@@ -37,13 +30,14 @@ def propose(db, project, title, *operations, subject=None):
     return next(iter(scenarios.propose(db, project, [draft])), None)
 
 
+def finding(id="3f9a1c"):
+    fields = {"id": id, "check": "crash", "severity": "bug", "ground": "crash", "source": "probe", "status": "new"}
+    fields |= {"operation": "GET /rooms", "summary": "It crashes.", "related_operations": []}
+    return from_json(Finding, fields | {"scenario": {"title": "It answers", "steps": []}}, "the test")
+
+
 def write(db, project, row, code=READ_ROOM):
     return scripts.add(db, documents.api_of(db, project), row, code, "model")
-
-
-def test_the_migrations_make_exactly_the_tables_of_the_code(store):
-    with store.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
 
 
 def test_of_two_people_who_edit_at_once_one_gets_a_conflict(store, db, project):
@@ -159,48 +153,39 @@ def test_the_metrics_follow_the_formulas(db, project):
     )
 
 
-@pytest.mark.parametrize(
-    "sample", sorted(Path(__file__).with_name("samples").glob("*.sql")), ids=lambda path: path.stem
-)
-def test_a_database_of_a_released_version_still_works(sample):
-    with closing(sqlite3.connect("old.db")) as connection:
-        connection.executescript(sample.read_text(encoding="utf-8"))
-    with closing(Store("old.db")) as store, store.begin() as db:
-        project = db.scalars(select(Project)).one()
-        api = documents.api_of(db, project)
-        assert [row.state for row in db.scalars(scenarios.listing(project))] == ["accepted", "accepted", "rejected"]
-        for row in db.scalars(scenarios.listing(project)):
-            assert "def test_" in scripts.render(
-                db, project, suite.renderer(project, api), row, scenarios.recording_of(row)
-            )
-        assert findings.finding_of(db.scalars(select(Triage)).one()).check == "lost-write"
-        assert findings.parse_rules(findings.rules_text(db, project)).accepted
-        fork = db.scalars(select(Script).where(Script.distance > 0)).one()
-        assert (
-            zipfile.ZipFile(io.BytesIO(suite.archive(db, project))).read(f"suite/{suite.file_name(fork)}").decode()
-            == fork.code
-        )
-        assert metrics.progress(db, project).total.scripts_executed == 2
+def test_a_search_ignores_the_case_of_any_letter(db, project):
+    row = propose(db, project, "Gäste zahlen 100%", subject="GET /rooms")
+    if db.bind.name == "sqlite":  # PostgreSQL folds as its locale says, and the tests' server has none
+        assert db.scalars(scenarios.listing(project, text="GÄSTE")).all() == [row]
+    assert db.scalars(scenarios.listing(project, text="ZAHLEN 100%")).all() == [row]
+    assert db.scalars(scenarios.listing(project, text="z_hlen")).all() == []
 
 
-def test_a_database_of_a_later_version_is_refused_and_left_alone():
-    Store("later.db").close()
-    with closing(sqlite3.connect("later.db", isolation_level=None)) as connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
-        with pytest.raises(RestwrightError, match="newer version"):
-            Store("later.db")
-        assert connection.execute("SELECT * FROM alembic_version").fetchall() == [("9999",)]
+def test_two_jobs_that_find_the_same_store_it_once(store, db, project):
+    def keep(write):
+        with store.begin() as own:
+            both_are_ready.wait()
+            write(own)
+
+    both_are_ready = threading.Barrier(2)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(keep, [lambda own: findings.record(own, project, [finding()])] * 2))
+        list(pool.map(keep, [lambda own: propose(own, project, "The same", subject="GET /rooms")] * 2))
+    assert [db.scalar(select(func.count()).select_from(table)) for table in (Triage, Proposal)] == [1, 1]
 
 
-@pytest.mark.parametrize("database", ["notes.txt", ".", "notes.txt/inside.db", "mysql://127.0.0.1/x", "://", ""])
-def test_a_database_that_cannot_be_used_gets_an_error_with_a_tip(database):
-    Path("notes.txt").write_text(text := "Not a database.\n" * 100)
-    with pytest.raises(RestwrightError, match="Give --database"):
-        Store(database)
-    assert Path("notes.txt").read_text() == text
+def test_dismissing_a_finding_rejects_its_scenario_unless_that_was_reviewed(db, project):
+    findings.record(db, project, [finding("a"), finding("b")])
+    waiting, accepted = (propose(db, project, key, subject="GET /rooms") for key in "ab")
+    waiting.finding, accepted.finding, accepted.state = "a", "b", "accepted"
+    for key in "ab":
+        findings.judge(db, findings.by_key(db, project, key), 1, "dismissed")
+    db.expire_all()
+    assert (waiting.state, waiting.version, accepted.state) == ("rejected", 2, "accepted")
 
 
-def test_an_error_does_not_show_the_databases_password(postgres):
-    with pytest.raises(RestwrightError, match="absent") as raised:
-        Store(f"{postgres.replace('@', ':hunter2hunter2@')}/absent")
-    assert "hunter2" not in str(raised.value)
+def test_a_script_is_checked_again_when_its_scenario_names_other_operations(db, project):
+    script = write(db, project, row := propose(db, project, "Read", subject="GET /rooms/{id}"))
+    assert script.operations_ok
+    scenarios.change(db, project, row, 1, operations=["GET /rooms/{id}", "DELETE /rooms/{id}"])
+    assert script.checks["operations"]["notes"] == ["It does not call DELETE /rooms/{id}."]

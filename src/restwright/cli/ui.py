@@ -1,4 +1,6 @@
+import errno
 import os
+import re
 import signal
 import socket
 from collections.abc import Iterator
@@ -10,6 +12,7 @@ from restwright.cli._options import group
 from restwright.errors import RestwrightError
 
 _SHORTEST_TOKEN = 16
+_HOST_NAME = re.compile(r"[\w.-]+|\[[\da-f:]+\]", re.A | re.I)
 queue_options = group(
     click.option(
         "--database",
@@ -47,7 +50,10 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise RestwrightError(f"Cannot listen on {host}:{port}: {error.strerror}.", "Choose another --port.") from None
+        cause = str(error.strerror).partition(" (while")[0]
+        taken = error.errno in (errno.EADDRINUSE, errno.EACCES)
+        tip = "Choose another --port." if taken else "Give --host an address of this machine, such as 127.0.0.1."
+        raise RestwrightError(f"Cannot listen on {host}:{port}: {cause}.", tip) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -64,8 +70,15 @@ def command(port: int, host: str, names: tuple[str, ...], worker: bool, database
     The link holds a random token, or that of RESTWRIGHT_UI_TOKEN. Whoever has it can run code as you.
     """
     token = os.environ.get("RESTWRIGHT_UI_TOKEN")
-    if token is not None and (len(token) < _SHORTEST_TOKEN or not token.isascii()):
-        raise RestwrightError("RESTWRIGHT_UI_TOKEN is too weak.", f"Use {_SHORTEST_TOKEN} or more ASCII characters.")
+    if token is not None and (len(token) < _SHORTEST_TOKEN or not re.fullmatch("[!-~]+", token)):
+        raise RestwrightError(
+            "RESTWRIGHT_UI_TOKEN is too weak.", f"Use {_SHORTEST_TOKEN} or more ASCII characters, and no space."
+        )
+    for name in (f"[{host}]" if ":" in host else host, *names):
+        if not _HOST_NAME.fullmatch(name):
+            raise RestwrightError(
+                f"`{name}` is not a host name.", "Write it with no scheme, port or path, such as qa.example.test."
+            )
     listener = _listen(host, port)
     with until_stopped():
         from restwright.workbench.jobs.queue import Queue
@@ -74,9 +87,9 @@ def command(port: int, host: str, names: tuple[str, ...], worker: bool, database
         from restwright.workbench.web.security import Access
 
         access, store = Access.at(host, names, token), Store(database)
-        queue = Queue(store, takes_jobs=worker, lease=lease)
+        queue = Queue(store, click.echo, takes_jobs=worker, lease=lease)
         app = create_app(store, queue, access)
-        with queue.running(click.echo):
+        with queue.running():
             click.echo(f"The workbench is at {access.link(listener.getsockname()[1])}")
             click.echo(f"Its work is kept in {store.name}. Ctrl-C stops it.")
             serve(app, listener)

@@ -14,7 +14,7 @@ def command(database: str, lease: float) -> None:
         from restwright.workbench.store import Store
 
         store = Store(database)
-        queue = Queue(store, lease=lease)
-        with queue.running(click.echo):
+        queue = Queue(store, click.echo, lease=lease)
+        with queue.running():
             click.echo(f"Worker {queue.name} takes jobs from {store.name}. Ctrl-C stops it.")
             threading.Event().wait()

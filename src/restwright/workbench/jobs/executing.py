@@ -8,23 +8,22 @@ from sqlalchemy.orm import selectinload
 
 from restwright.config import Config
 from restwright.coverage.routing import Router
-from restwright.discovery import Graph
-from restwright.engine.session import selected
 from restwright.errors import RestwrightError
 from restwright.files import write_text
 from restwright.reports.text import count
 from restwright.runner import Target
 from restwright.runner.users import Users
 from restwright.scenario import Exchange
-from restwright.spec.model import SAFE_METHODS
 from restwright.suites import Logins
 from restwright.suites.recording import Recorder
 from restwright.suites.running import Limits, Result, run_pytest
 from restwright.workbench.jobs import models
+from restwright.workbench.jobs.fence import Fence
 from restwright.workbench.jobs.leftovers import Leftovers
 from restwright.workbench.jobs.work import Work
 from restwright.workbench.review import checkers, scenarios, suite
 from restwright.workbench.review.reading import observed
+from restwright.workbench.review.scripts import OUTCOMES
 from restwright.workbench.review.settings import config_of
 from restwright.workbench.store import Proposal, Script
 
@@ -58,21 +57,19 @@ def execute(work: Work) -> str:
         work.done += len(batch)
     if not ids:
         return "No script was waiting to run. Accept some first."
-    return (
-        f"{count(len(ids), 'script')}: {', '.join(f'{n} {name}' for name, n in outcomes.most_common()) or 'none ran'}."
-    )
+    told = ", ".join(f"{n} {OUTCOMES.get(name, name)}" for name, n in outcomes.most_common())
+    return f"{count(len(ids), 'script')}: {told or 'none ran'}."
 
 
 class _Execution:
     def __init__(self, work: Work, config: Config) -> None:
         self._work, self._config, self._target = work, config, Target.of(work.api, config)
         self._router = Router(work.api.operations.values(), self._target.base_path)
-        self._allowed = set(selected(work.api, config))
-        self._graph = Graph(self._allowed, config.hints) if self._target.writes == "none" else None
+        self._fence = Fence(work.api, config, self._router)
         self._renderer = suite.renderer(work.project, work.api)
 
     def run(self, ids: list[int]) -> list[str]:
-        work = self._work
+        work, config = self._work, self._config
         with work.store.begin() as db:
             scripts = db.scalars(select(Script).where(Script.id.in_(ids)).options(selectinload(Script.scenario))).all()
             recorded = list(filter(None, (scenarios.recording_of(script.scenario) for script in scripts)))
@@ -80,18 +77,21 @@ class _Execution:
         for name, text in (suite.files(self._renderer, scripts) | {"pytest.ini": ""}).items():
             write_text(folder / name, text)
         leftovers = Leftovers(self._target.url, self._router, recorded, work.journals)
-        credentials = Logins.of(self._config).values
 
         def listen(exchange: Exchange) -> None:
             recorder.raw.append(exchange)
             leftovers.see(exchange)
             work.copy_journals()
 
-        recorder = Recorder(self._target.url, timeout=self._config.timeout, refuse=self._objection, listener=listen)
-        recorder.secrets = Users(self._config).secrets
+        recorder = Recorder(
+            self._target.url, config=config, timeout=config.timeout, refuse=self._fence.objection, listener=listen
+        )
+        recorder.secrets = Users(config).secrets
         with closing(leftovers.ledger), recorder:
             limits = Limits(seconds=_SECONDS_EACH * len(scripts), cancelled=lambda: bool(work.stopped))
-            finished = run_pytest(["."], folder, credentials | {"API_URL": recorder.url}, limits)
+            # It is the recorder that goes through the project's proxy, and that ends a request which takes too long.
+            route = {"API_URL": recorder.url, "API_PROXY": "", "API_TIMEOUT": str(config.timeout + 1)}
+            finished = run_pytest(["."], folder, Logins.of(config).values | route, limits)
         exchanges = recorder.exchanges
         if leftovers.ledger.open:
             work.clean_up()
@@ -100,6 +100,8 @@ class _Execution:
             raise RestwrightError(f"{self._target.url} did not answer.", "Check that the service is running.")
         for exchange in exchanges:
             work.saw(exchange)
+        for reason, times in Counter(reason for _, reason in recorder.refused).items():
+            work.say(f"Did not send {count(times, 'request')}: {reason}.")
         outcomes = []
         for script in scripts:
             results = [result for result in finished.results if result.id.partition("::")[0] == suite.file_name(script)]
@@ -114,16 +116,6 @@ class _Execution:
             outcomes.append(self._store(script, results, [one for r in results for one in r.own(exchanges)]))
         self._ask_about_types(ids)
         return outcomes
-
-    def _objection(self, exchange: Exchange) -> str | None:
-        """Test code is outside the write guard, but it keeps to `exclude` and to `writes = "none"`."""
-        found = self._router.match(exchange.method, exchange.url)
-        if found and found[0] not in self._allowed:
-            return "the project's settings exclude this operation"
-        if self._graph and found and exchange.method not in SAFE_METHODS:
-            reads = found[0] in self._graph.shapes and self._graph.is_read(found[0])
-            return None if reads else "the project allows no writes"
-        return None
 
     def _store(self, ran: Script, results: list[Result], exchanges: list[Exchange]) -> str:
         outcome = min((result.verdict for result in results), key=_WORST_FIRST.index)

@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import Select, Update, delete, func, select, update
+from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.orm import Session
 
 from restwright.errors import RestwrightError
@@ -22,7 +23,7 @@ from restwright.spec.references import origin_of
 from restwright.workbench.jobs import executing, proposing, runs, scripting
 from restwright.workbench.jobs.work import Work
 from restwright.workbench.review.settings import public_config
-from restwright.workbench.store import Job, Project, Store, Worker
+from restwright.workbench.store import ACTIVE, Job, Project, Store, Worker
 
 KINDS: dict[str, Callable[[Work], str]] = {
     "propose": proposing.propose,
@@ -40,9 +41,9 @@ _log = logging.getLogger(__name__)
 class Queue:
     """There is one in a process, because DBOS is a singleton."""
 
-    def __init__(self, store: Store, *, takes_jobs: bool = True, lease: float = 15) -> None:
+    def __init__(self, store: Store, notify: Callable[[str], None], *, takes_jobs: bool = True, lease: float) -> None:
         self.name = f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:6]}"
-        self._store, self._takes_jobs, self._lease = store, takes_jobs, lease
+        self._store, self._notify, self._takes_jobs, self._lease = store, notify, takes_jobs, lease
         self._working: set[Work] = set()
         self._leaving = False
 
@@ -53,23 +54,9 @@ class Queue:
         self._workflow = workflow
 
     @contextmanager
-    def running(self, notify: Callable[[str], None]) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
         """On the way out, jobs are interrupted and given time to clean up."""
-        config: DBOSConfig = {
-            "name": "restwright",
-            "system_database_url": self._store.url.render_as_string(hide_password=False),
-            "application_version": _JOBS_FORMAT,
-            "executor_id": self.name,
-            "serializer": DBOSPortableJSONSerializer(),
-            "enable_otlp": False,
-            "use_listen_notify": False,
-            "log_level": "ERROR",
-        }
-        DBOS(config=config)
-        DBOS.listen_queues([_QUEUE] * self._takes_jobs)
-        self._beat()
-        DBOS.launch()
-        DBOS.register_queue(_QUEUE, worker_concurrency=_JOBS_AT_ONCE, partition_concurrency=1, polling_interval_sec=0.3)
+        self._launch()
         with self._store.begin() as db:
             waiting = db.scalars(select(Job).filter_by(state="queued").order_by(Job.id)).all()
         for job in waiting:  # a kill may have come between storing and queueing; queueing twice does nothing
@@ -84,12 +71,33 @@ class Queue:
             for work in list(self._working):
                 work.stop("interrupted")
             if self._working:
-                notify("Stopping: the jobs under way are cleaning up.")
+                self._notify("Stopping: the jobs under way are cleaning up.")
             DBOS.destroy(workflow_completion_timeout_sec=_WIND_UP_SECONDS)
             left.set()
             heart.join()
             with self._store.begin() as db:
                 db.execute(update(Worker).filter_by(id=self.name).values(beat=_GONE, takes_jobs=False))
+
+    def _launch(self) -> None:
+        config: DBOSConfig = {
+            "name": "restwright",
+            "system_database_url": self._store.url.render_as_string(hide_password=False),
+            "application_version": _JOBS_FORMAT,
+            "executor_id": self.name,
+            "serializer": DBOSPortableJSONSerializer(),
+            "enable_otlp": False,
+            "use_listen_notify": False,
+            "log_level": "CRITICAL",  # until it is launched: it would log a failure to launch with its traceback
+        }
+        DBOS(config=config)
+        DBOS.listen_queues([_QUEUE] * self._takes_jobs)
+        self._beat()
+        try:
+            DBOS.launch()
+        except DBAPIError as error:
+            raise self._store.unusable(error) from None
+        logging.getLogger("dbos").setLevel(logging.ERROR)
+        DBOS.register_queue(_QUEUE, worker_concurrency=_JOBS_AT_ONCE, partition_concurrency=1, polling_interval_sec=0.3)
 
     def submit(self, db: Session, project: Project, kind: str, arguments: dict[str, Any]) -> Job:
         """Commits the session, since a worker must be able to see the job."""
@@ -104,22 +112,36 @@ class Queue:
             DBOS.enqueue_workflow(_QUEUE, self._workflow, job.id)
 
     def _attempt(self, job_id: int) -> None:
-        claim = update(Job).where(Job.id == job_id, Job.state.in_(("queued", "running")))
+        claim = update(Job).where(Job.id == job_id, Job.state.in_(ACTIVE))
         claim = claim.values(state="running", attempt=Job.attempt + 1, worker=self.name, started=time.time())
-        with self._store.begin() as db:
-            job = db.scalar(claim.returning(Job))
-        if job is None:  # cancelled while it waited, or its project is gone
+        if (job := self._insist(claim)) is None:  # cancelled while it waited, or its project is gone
             return
         try:
             state, summary = self._perform(job)
         except RestwrightError as error:
             state, summary = "failed", str(error)
+        except OperationalError:
+            state, summary = "failed", "The database could not be reached for a while. Start the job again."
         except Exception as error:
             _log.exception("Job %s failed", job_id)
             state, summary = "failed", f"restwright failed: {type(error).__name__}. The worker's output shows where."
-        with self._store.begin() as db:
-            ended = {"state": state, "summary": summary, "ended": time.time()}
-            db.execute(update(Job).filter_by(id=job_id, attempt=job.attempt).values(ended))
+        ended = {"state": state, "summary": summary, "ended": time.time()}
+        self._insist(update(Job).filter_by(id=job_id, attempt=job.attempt).values(ended))
+
+    def _insist(self, change: Update) -> Job | None:
+        """DBOS does not repeat a step that raised, so a job whose change of state is lost would never end."""
+        told = False
+        while True:
+            try:
+                with self._store.begin() as db:
+                    return db.scalar(change.returning(Job))
+            except OperationalError:
+                if self._leaving:
+                    raise
+                if not told:
+                    self._notify("A job waits for the database to come back.")
+                told = True
+                time.sleep(1)
 
     def _perform(self, job: Job) -> tuple[str, str]:
         with TemporaryDirectory(prefix="restwright-job-") as folder:
@@ -133,11 +155,10 @@ class Queue:
                         work.say("The job's worker was lost. Another took over.")
                         work.phase = "cleaning up"
                         work.clean_up()
-                        if job.attempt > _MOST_ATTEMPTS or not _resumable(work):
-                            return (
-                                "interrupted",
-                                "Its worker was lost. It writes to the service, so it was not repeated.",
-                            )
+                        if not _resumable(work):
+                            return "interrupted", "Its worker was lost. It writes, so it was not repeated."
+                        if job.attempt > _MOST_ATTEMPTS:
+                            return "interrupted", f"Its worker was lost {_MOST_ATTEMPTS} times, so it was given up."
                     summary = KINDS[job.kind](work)
                     return work.stopped or "done", summary
             finally:
@@ -152,6 +173,7 @@ class Queue:
     def _watch(self, left: threading.Event) -> None:
         """Beat, and give the jobs of any worker that has stopped beating back to the queue."""
         heard: dict[str, tuple[int, float]] = {}
+        failure = ""
         while not left.wait(1):
             try:
                 self._beat()
@@ -166,7 +188,14 @@ class Queue:
                             db.execute(delete(Worker).filter_by(id=name, beat=beat))
             except Exception as error:
                 heard = {}  # while the database is away, nobody can beat
-                _log.warning("The heartbeat failed: %s", str(error).partition("\n")[0])
+                if failure != (failure := str(error).partition("\n")[0]):
+                    _log.warning("The heartbeat failed: %s", failure)
+            else:
+                failure = ""
+
+
+def listing(project: Project) -> Select[Job]:
+    return select(Job).filter_by(project_id=project.id).order_by(Job.id.desc())
 
 
 def cancel(db: Session, job: Job) -> None:
@@ -187,6 +216,6 @@ def _lane(db: Session, project: Project, kind: str) -> str:
     if kind == "script" and not public_config(project).model.name:  # it sends nothing
         return f"project {project.id}"
     lanes = [f"{origin_of(project.url)} {number}" for number in range(project.parallel_jobs)]
-    busy = select(Job.lane, func.count()).where(Job.lane.in_(lanes), Job.state.in_(("queued", "running")))
+    busy = select(Job.lane, func.count()).where(Job.lane.in_(lanes), Job.state.in_(ACTIVE))
     lengths = dict(db.execute(busy.group_by(Job.lane)).all())
     return min(lanes, key=lambda lane: lengths.get(lane, 0))

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlalchemy import Select, delete, select, update
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import OperationalError
 
 from restwright.engine import clean
 from restwright.errors import RestwrightError
@@ -82,12 +82,12 @@ class Work:
     def reporting(self) -> Iterator[None]:
         def report() -> None:
             lists = {"log": list(self._log.copy()), "recent": list(self._recent.copy())}
-            self.save(phase=self.phase, done=self.done, total=self.total, **lists)
+            with suppress(OperationalError):  # the database may be back by the next turn
+                self.save(phase=self.phase, done=self.done, total=self.total, **lists)
 
         def keep_reporting() -> None:
             while not finished.wait(_REPORT_SECONDS):
-                with suppress(DBAPIError):  # the database may be back by the next turn
-                    report()
+                report()
 
         finished, thread = threading.Event(), threading.Thread(target=keep_reporting, daemon=True)
         thread.start()
@@ -99,9 +99,9 @@ class Work:
             report()
 
     def copy_journals(self) -> None:
-        """Put the new lines of the journals into the database, where any worker finds them."""
+        """Put the new lines of the journals into the database, where any worker finds them. Failing that, later."""
         for path in self.journals.glob("*.jsonl"):
-            with suppress(FileNotFoundError), path.open("rb") as file:
+            with suppress(FileNotFoundError, OperationalError), path.open("rb") as file:
                 file.seek(self._copied.get(path, 0))
                 if lines := file.read():
                     with self.store.begin() as db:

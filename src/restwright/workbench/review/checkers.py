@@ -55,6 +55,7 @@ def _router(api: Api) -> Router:
 def _read(code: str, api: Api) -> list[Use]:
     try:
         with warnings.catch_warnings(action="ignore"):
+            compile(code, "script", "exec", dont_inherit=True)  # the parser alone lets a stray `return` pass
             return uses_in(ast.parse(code), _router(api))
     except (ValueError, RecursionError, MemoryError):
         raise SyntaxError("it is too deeply nested, or is not text") from None

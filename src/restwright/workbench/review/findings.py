@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Select, case, select
+from sqlalchemy import Select, case, select, update
 from sqlalchemy.orm import Session
 
 from restwright.errors import RestwrightError
@@ -14,7 +14,7 @@ from restwright.files import read_text, write_text
 from restwright.scenario import Finding
 from restwright.scenario.report import from_json, to_json
 from restwright.scenario.rules import Rules, accept, dismiss, load_rules
-from restwright.workbench.store import Project, Proposal, Triage, advance
+from restwright.workbench.store import Project, Proposal, Triage, advance, lock
 
 RULES_FILE = "restwright-rules.toml"
 _NOTES = 20
@@ -23,6 +23,7 @@ _VERDICTS = {"accepted": "A real fault", "dismissed": "Not a fault"}
 
 def record(db: Session, project: Project, findings: Iterable[Finding]) -> None:
     """A finding that was seen before keeps its verdict."""
+    lock(db, project)
     for finding in findings:
         row = by_key(db, project, finding.id) or Triage(project_id=project.id, key=finding.id)
         row.severity, row.check, row.operation = finding.severity, finding.check, finding.operation
@@ -47,6 +48,9 @@ def finding_of(row: Triage) -> Finding:
 def judge(db: Session, row: Triage, version: int, verdict: str | None = None, reason: str | None = None) -> None:
     advance(db, row, version)
     row.verdict, row.reason = verdict or row.verdict, row.reason if reason is None else reason
+    if verdict == "dismissed":  # its scenario would claim what the reviewer has just denied
+        showing = update(Proposal).filter_by(project_id=row.project_id, finding=row.key, state="proposed")
+        db.execute(showing.values(state="rejected", comment="Its finding was dismissed.", version=Proposal.version + 1))
 
 
 def rules_text(db: Session, project: Project) -> str:
@@ -70,7 +74,7 @@ def parse_rules(text: str) -> Rules:
 
 
 def reviewer_notes(db: Session, project: Project) -> list[str]:
-    """The latest verdicts and rejections, for a model's prompt."""
+    """What the reviewer said of the newest findings and scenarios, for a model's prompt."""
     judged = select(Triage).where(Triage.project_id == project.id, Triage.verdict != "open")
     rejected = select(Proposal).filter_by(project_id=project.id, state="rejected")
     return [

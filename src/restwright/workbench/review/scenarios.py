@@ -11,9 +11,9 @@ from restwright.errors import RestwrightError
 from restwright.scenario import Report, Scenario
 from restwright.scenario.report import from_json, to_json
 from restwright.spec import Api
-from restwright.workbench.review import documents, findings
+from restwright.workbench.review import checkers, documents, findings
 from restwright.workbench.review.prose import classify, describe
-from restwright.workbench.store import Endpoint, Mention, Project, Proposal, advance
+from restwright.workbench.store import Endpoint, Mention, Project, Proposal, advance, lock
 
 UNIT_CATEGORIES = ("positive", "negative", "edge")
 
@@ -53,6 +53,7 @@ def _tests_something(scenario: Scenario) -> bool:
 
 def propose(db: Session, project: Project, drafts: Iterable[Draft], again: Sequence[int] = ()) -> list[Proposal]:
     """Store the drafts that are new. One that was rejected does not come back, unless it is asked for `again`."""
+    lock(db, project)
     known = documents.endpoints(db, project)
     earlier = select(Proposal.original_title, Proposal.finding).filter_by(project_id=project.id)
     seen = {finding or title for title, finding in db.execute(earlier.where(Proposal.id.not_in(again)))}
@@ -94,6 +95,7 @@ def add(db: Session, project: Project, title: str, text: str, category: str, ope
 
 def change(db: Session, project: Project, row: Proposal, version: int, **fields: Any) -> None:
     advance(db, row, version)
+    checked_against = row.operations, row.category
     if (operations := fields.pop("operations", row.operations)) != row.operations:
         known = documents.endpoints(db, project)
         check_names(operations, known)
@@ -111,6 +113,9 @@ def change(db: Session, project: Project, row: Proposal, version: int, **fields:
         setattr(row, name, value)
     row.stale &= fields.get("state") != "accepted"
     row.edited = (row.title, row.text) != (row.original_title, row.original_text)
+    if (row.operations, row.category) != checked_against:
+        for script in row.scripts:
+            checkers.assess(script, documents.api_of(db, project))
     db.flush()
 
 

@@ -15,9 +15,11 @@ from restwright.workbench.review import checkers, documents, findings, suite
 from restwright.workbench.review.metrics import FAILED
 from restwright.workbench.store import Project, Proposal, Script, advance
 
+OUTCOMES = {"xfailed": "failed as expected", "xpassed": "passed unexpectedly"}  # those that are pytest's own words
+
 
 def render(db: Session, project: Project, renderer: Renderer, row: Proposal, scenario: Scenario) -> str:
-    """A scenario that shows an open bug becomes a strict expected failure."""
+    """A scenario that shows a bug becomes a strict expected failure."""
     bug = findings.by_key(db, project, row.finding)
     scenario.title = row.title
     return renderer.module(scenario, known_bug=f"{bug.key}: {bug.summary}" if bug else "")[1]

@@ -22,7 +22,12 @@ def config_of(project: Project) -> Config:
             f"The project needs {', '.join(unset)} from the environment.",
             "Export the credentials where `restwright ui` and each worker start.",
         )
-    return build_config(_tables(project), _SOURCE)
+    config = build_config(_tables(project), _SOURCE)
+    tls = config.tls  # scripts run in a folder of their own
+    tls.ca, tls.cert, tls.key = (
+        name and os.path.abspath(os.path.expanduser(name)) for name in (tls.ca, tls.cert, tls.key)
+    )
+    return config
 
 
 def public_config(project: Project) -> Config:
@@ -62,14 +67,15 @@ def check_settings(project: Project) -> None:
         for variable in without_secrets(name, user)[1]
         if variable not in declared and not _NOT_SECRET.fullmatch(variable)
     ]
-    choices = filter(None, (config.model, config.model.embedding, *config.model.agents.values()))
-    written_out += ["A model's api_key" for choice in choices if choice.api_key and not variables_in(choice.api_key)]
+    choices = list(filter(None, (config.model, config.model.embedding, *config.model.agents.values())))
+    others = [("tls.key_password", config.tls.key_password), *(("A model's api_key", c.api_key) for c in choices)]
+    written_out += [what for what, value in others if value and not variables_in(value)]
     if written_out:
         raise RestwrightError(
             f"{written_out[0]} looks like a credential, and the workbench stores none.",
             'Name an environment variable in its place, as in "Bearer ${ALICE_TOKEN}".',
         )
-    for address in filter(None, (project.url, config.proxy, config.model.url)):
+    for address in filter(None, (project.url, config.proxy, *(choice.url for choice in choices))):
         check_address(address)
 
 

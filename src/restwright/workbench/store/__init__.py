@@ -1,7 +1,8 @@
 """The database: SQLite by default, PostgreSQL for a team."""
 
-from restwright.workbench.store.database import Store, advance, fetch
+from restwright.workbench.store.database import MAX_ID, Store, advance, advance_all, fetch, lock
 from restwright.workbench.store.tables import (
+    ACTIVE,
     Call,
     Endpoint,
     Job,
@@ -16,6 +17,8 @@ from restwright.workbench.store.tables import (
 )
 
 __all__ = [
+    "ACTIVE",
+    "MAX_ID",
     "Call",
     "Endpoint",
     "Job",
@@ -29,5 +32,7 @@ __all__ = [
     "Triage",
     "Worker",
     "advance",
+    "advance_all",
     "fetch",
+    "lock",
 ]

@@ -1,6 +1,8 @@
-"""Opening and upgrading the database, and the two ways in which rows are reached."""
+"""Opening and upgrading the database, and the ways in which rows are reached and claimed."""
 
-from collections.abc import Iterator
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +20,9 @@ from restwright.workbench.store.tables import Base, Project, Proposal, Script, T
 
 Row = TypeVar("Row", bound=Base)
 MAX_ID = 2**31 - 1
+MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = 0x72657374
+_INSUFFICIENT_PRIVILEGE = "42501"
 _HOW = "Give --database the path of a SQLite file, or postgresql://USER@HOST/NAME."
 
 
@@ -35,8 +39,7 @@ class Store:
         try:
             self._upgrade()
         except DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0]
-            raise RestwrightError(f"Cannot open the database {self.name}: {cause}.", _HOW) from None
+            raise self.unusable(error) from None
         except CommandError:
             raise RestwrightError(
                 f"The database {self.name} was written by a newer version or another program.", "Upgrade restwright."
@@ -55,19 +58,33 @@ class Store:
             yield db
             db.commit()
 
+    def unusable(self, error: DBAPIError) -> RestwrightError:
+        cause = str(error.orig).partition("\n")[0]
+        denied = getattr(error.orig, "sqlstate", "") == _INSUFFICIENT_PRIVILEGE
+        tip = "Connect as the database's owner, who may create tables and a schema." if denied else _HOW
+        return RestwrightError(f"Cannot open the database {self.name}: {cause}.", tip)
+
     def close(self) -> None:
         self.engine.dispose()
 
     def _upgrade(self) -> None:
         with self.engine.begin() as connection:
             # One transaction under a lock: workers may start together, and a kill must not leave half a schema.
-            local = connection.dialect.name == "sqlite"
-            connection.exec_driver_sql(
-                "BEGIN IMMEDIATE" if local else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
-            )
+            if connection.dialect.name == "sqlite":
+                # To alter a table, Alembic copies and drops it, which would delete the rows that refer to it.
+                connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+                if encoding not in ("UTF8", "SQL_ASCII"):
+                    raise RestwrightError(
+                        f"The database {self.name} holds only {encoding} text.", "Create it with ENCODING UTF8."
+                    )
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
+        self.engine.dispose()  # so that no session gets the connection without foreign keys
 
 
 def _url(database: str) -> URL:
@@ -76,9 +93,17 @@ def _url(database: str) -> URL:
     except (ArgumentError, ValueError):
         raise RestwrightError("The database's address cannot be read.", _HOW) from None
     if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
+        if not url.database:
+            raise RestwrightError("The address names no database.", _HOW)
+        # Without an encoding, psycopg gives the text of an SQL_ASCII database as bytes.
+        return url.set(drivername="postgresql+psycopg").update_query_dict({"client_encoding": "utf8"})
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise RestwrightError("The database is neither a SQLite file nor PostgreSQL.", _HOW)
+    if sqlite3.sqlite_version_info < (3, 35):  # the first with RETURNING
+        raise RestwrightError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and the workbench needs 3.35.",
+            "Use a Python with a newer SQLite, or give --database a PostgreSQL address.",
+        )
     path = Path(str(url.database)).absolute()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -90,6 +115,7 @@ def _url(database: str) -> URL:
 def _prepare_sqlite(connection: Any, _: object) -> None:
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.create_function("lower", 1, lambda text: text and text.lower())  # its own knows only ASCII
 
 
 def fetch(db: Session, table: type[Row], id: int, project: Project | None = None) -> Row:
@@ -110,3 +136,24 @@ def advance(db: Session, row: Project | Proposal | Script | Triage, version: int
             "Load it again, and repeat your change if it still applies.",
         )
     db.refresh(row)
+
+
+def advance_all(
+    db: Session, table: type[Proposal | Script], project: Project, seen: Iterable[tuple[int, int]], **values: Any
+) -> int:
+    """The same for many rows, by id and version. All get `values` or none does. Returns their number."""
+    by_version = defaultdict(set)
+    for id, version in seen:
+        by_version[version].add(id)
+    for version, ids in by_version.items():
+        claim = update(table).where(table.project_id == project.id, table.id.in_(ids), table.version == version)
+        if len(db.scalars(claim.values(version=table.version + 1, **values).returning(table.id)).all()) < len(ids):
+            raise Conflict(
+                "An item was changed or removed after you loaded it. Nothing was saved.", "Look at the list again."
+            )
+    return sum(map(len, by_version.values()))
+
+
+def lock(db: Session, project: Project) -> None:
+    """Others who lock the project wait until this session ends. It writes, because SQLite has no FOR UPDATE."""
+    db.execute(update(Project).filter_by(id=project.id).values(version=Project.version))

@@ -31,6 +31,7 @@ class AnyJson(TypeDecorator[Any]):
 
 Data = dict[str, Any]
 Key = Annotated[int, mapped_column(primary_key=True)]
+ACTIVE = ("queued", "running")  # the states of a job that has not ended
 _NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 
 
@@ -211,7 +212,7 @@ class Job(Base):
 
     @property
     def active(self) -> bool:
-        return self.state in ("queued", "running")
+        return self.state in ACTIVE
 
 
 class JournalLine(Base):

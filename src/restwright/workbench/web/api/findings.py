@@ -8,8 +8,7 @@ from pydantic import Field
 from restwright.scenario import Report, Severity
 from restwright.workbench.review import findings, scenarios
 from restwright.workbench.store import Triage, fetch
-from restwright.workbench.web.api.projects import download
-from restwright.workbench.web.api.shapes import Input, Note, Output, Page, Paged, Version
+from restwright.workbench.web.api.shapes import Input, Note, Output, Page, Paged, Version, download
 from restwright.workbench.web.context import Db, InProject
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["findings"])

@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Request
 from pydantic import Field
-from sqlalchemy import select
 
 from restwright.workbench.jobs import queue
 from restwright.workbench.review import documents, scenarios
@@ -46,7 +45,7 @@ class JobView(Output):
 
 @router.get("", response_model=Page[JobView])
 def list_jobs(db: Db, project: InProject, window: Paged) -> Any:
-    return window.of(db, select(Job).filter_by(project_id=project.id).order_by(Job.id.desc()))
+    return window.of(db, queue.listing(project))
 
 
 @router.post("", response_model=JobView, status_code=201)

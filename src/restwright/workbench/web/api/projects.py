@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from restwright.workbench.review import documents, metrics, projects, suite
 from restwright.workbench.store import Endpoint, Project
-from restwright.workbench.web.api.shapes import Input, Output, Page, Paged, Version
+from restwright.workbench.web.api.shapes import Input, Output, Page, Paged, Version, download
 from restwright.workbench.web.context import Db, InProject
 
 router = APIRouter(prefix="/projects", tags=["projects"])
@@ -154,7 +154,3 @@ def read_metrics(db: Db, project: InProject) -> Any:
 def download_suite(db: Db, project: InProject) -> Response:
     """The accepted scripts of accepted scenarios, with what they need to run."""
     return download(suite.archive(db, project), "application/zip", "suite.zip")
-
-
-def download(content: bytes | str, media_type: str, name: str) -> Response:
-    return Response(content, media_type=media_type, headers={"content-disposition": f'attachment; filename="{name}"'})

@@ -2,13 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import Field
 
 from restwright.workbench.review import scenarios
 from restwright.workbench.store import Proposal, fetch
-from restwright.workbench.store.database import MAX_ID
-from restwright.workbench.web.api.shapes import Input, Note, Output, Page, Paged, Review, Reviewed, State, Version
+from restwright.workbench.web.api.shapes import Id, Input, Note, Output, Page, Paged, Review, Reviewed, State, Version
 from restwright.workbench.web.context import Db, InProject
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["scenarios"])
@@ -59,7 +58,7 @@ def list_scenarios(
     window: Paged,
     kind: Literal["unit", "system"] | None = None,
     state: State | None = None,
-    operation_id: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None,
+    operation_id: Id | None = None,
 ) -> Any:
     return window.of(db, scenarios.listing(project, kind, operation_id, state))
 

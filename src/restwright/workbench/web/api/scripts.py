@@ -2,12 +2,11 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import Field
 
 from restwright.workbench.review import scripts
 from restwright.workbench.store import Proposal, Script, fetch
-from restwright.workbench.store.database import MAX_ID
 from restwright.workbench.web.api.shapes import Id, Input, Output, Page, Paged, Review, Reviewed, State, Version
 from restwright.workbench.web.context import Db, InProject
 
@@ -66,7 +65,7 @@ def list_scripts(
     project: InProject,
     window: Paged,
     state: State | None = None,
-    scenario_id: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None,
+    scenario_id: Id | None = None,
 ) -> Any:
     query = scripts.listing(project, state)
     return window.of(db, query.where(Script.scenario_id == scenario_id) if scenario_id else query)

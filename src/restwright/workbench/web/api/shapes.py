@@ -1,16 +1,13 @@
-"""What the API's bodies have in common."""
+"""What the API's routes have in common."""
 
-from collections import defaultdict
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from fastapi import Depends, Query
+from fastapi import Depends, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Select, func, select, update
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from restwright.workbench.errors import Conflict
-from restwright.workbench.store import Project, Proposal, Script
-from restwright.workbench.store.database import MAX_ID
+from restwright.workbench.store import MAX_ID, Project, Proposal, Script, advance_all
 
 T = TypeVar("T")
 State = Literal["proposed", "accepted", "rejected"]
@@ -83,19 +80,14 @@ class Review(Input):
     items: list[Seen] = Field(max_length=MOST_AT_ONCE)
 
     def apply(self, db: Session, table: type[Proposal] | type[Script], project: Project) -> dict[str, int]:
-        by_version = defaultdict(set)
-        for item in self.items:
-            by_version[item.version].add(item.id)
-        values = {"state": self.state, "version": table.version + 1}
-        for version, ids in by_version.items():
-            seen = update(table).where(table.project_id == project.id, table.id.in_(ids), table.version == version)
-            seen = seen.values(values | {"stale": False} if self.state == "accepted" else values)
-            if len(db.scalars(seen.returning(table.id)).all()) < len(ids):
-                raise Conflict(
-                    "An item was changed or removed after you loaded it. Nothing was saved.", "Look at the list again."
-                )
-        return {"changed": sum(map(len, by_version.values()))}
+        seen = ((item.id, item.version) for item in self.items)
+        still_holds = {"stale": False} if self.state == "accepted" else {}
+        return {"changed": advance_all(db, table, project, seen, state=self.state, **still_holds)}
 
 
 class Reviewed(Output):
     changed: int
+
+
+def download(content: bytes | str, media_type: str, name: str) -> Response:
+    return Response(content, media_type=media_type, headers={"content-disposition": f'attachment; filename="{name}"'})
