@@ -1,3 +1,4 @@
+import base64
 import json
 import sys
 from pathlib import Path
@@ -74,6 +75,20 @@ def test_a_har_file_is_read_in_any_usual_encoding(encoding):
     assert labels(coverage, "parameter") == {"cookie theme"}
     assert labels(coverage, "enum_value") == {"body size=small"}
     assert labels(coverage, "response_type") == {"application/json"}
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        {"text": base64.b64encode(b"toys[0][name]=ball").decode(), "encoding": "base64"},
+        {"params": [{"name": "toys[0][name]", "value": "100%"}]},
+        {"params": [{"name": "toys%5B0%5D%5Bname%5D"}]},
+    ],
+)
+def test_a_form_is_read_however_its_writer_encoded_it(post):
+    request = ENTRIES[1]["request"] | {"postData": post | {"mimeType": "application/x-www-form-urlencoded"}}
+    Path("calls.har").write_text(json.dumps({"log": {"entries": [ENTRIES[1] | {"request": request}]}}))
+    assert labels(measured(*read_har(Path("calls.har"))), "body_field") == {"toys", "toys.name"}
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,42 @@ def test_fields_count_inside_lists():
     assert labels(measured(sent), "body_field") == {"toys", "toys.name"}
 
 
+STYLED = """
+openapi: 3.0.3
+info: {title: Forms, version: "1"}
+paths:
+  /pets:
+    post:
+      parameters:
+        - {name: moods, in: query, explode: false, schema: &moods {type: array, items: {enum: [at ease, sad]}}}
+      requestBody:
+        content:
+          multipart/form-data: &form
+            schema: {properties: {moods: *moods, owner: {type: object, properties: {name: {type: string}}}}}
+          application/x-www-form-urlencoded: *form
+      responses: {"201": {description: ok}}
+"""
+PART = '--b\r\nContent-Disposition: form-data; name="{}"\r\n\r\n{}\r\n'
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("application/x-www-form-urlencoded", "moods=at%20ease,sad&owner%5Bname%5D=Bo"),
+        ("application/x-www-form-urlencoded", "moods[]=at+ease&moods[1]=sad&owner[name]=Bo"),
+        (
+            "multipart/form-data; boundary=b",
+            PART.format("moods", "at ease") + PART.format("moods", "sad") + PART.format("owner", '{"name": "Bo"}'),
+        ),
+    ],
+)
+def test_lists_and_objects_count_in_every_style_of_form(kind, body):
+    coverage = Coverage(parse_document(STYLED).operations.values())
+    coverage.add(call("POST", "/pets?moods=at%20ease,sad", 201, {"Content-Type": kind}, body.encode()))
+    assert labels(coverage, "body_field") == {"moods", "owner", "owner.name"}
+    assert coverage.counts()["enum_value"] == {"covered": 4, "total": 4}
+
+
 def test_a_request_without_an_answer_covers_nothing():
     assert not measured(call("GET", "/v1/pets", 0)).covered
 

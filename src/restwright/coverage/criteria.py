@@ -1,8 +1,10 @@
 """What there is to cover in one operation, and what one exchange shows of it."""
 
+import json
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from restwright.coverage.sent import Sent, essence
@@ -23,7 +25,7 @@ CRITERIA = (
 )
 _DEEPEST = 3
 _MOST_FIELDS = 500  # of one operation; shallow fields come first
-_SEPARATORS = re.compile(r"[,| \t]")
+_DELIMITERS = ",| \t"
 FieldPath = tuple[str, ...]
 
 
@@ -62,6 +64,18 @@ def _fields(operation: Operation) -> dict[FieldPath, list[Schema]]:
 
 def _concrete(media_types: Iterable[str]) -> list[str]:
     return [kind for kind in map(essence, media_types) if kind and "*" not in kind]
+
+
+def _listed(text: str) -> list[str]:
+    """The members that a text may list. Each delimiter is tried alone, since a member may hold another."""
+    return [text, *(member for delimiter in _DELIMITERS for member in text.split(delimiter))]
+
+
+def _structured(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        if text.startswith(("{", "[")):
+            return json.loads(text)
+    return _listed(text)
 
 
 class Checklist:
@@ -103,10 +117,24 @@ class Checklist:
             if (texts := sent.texts(parameter)) or parameter.location == "path":
                 yield "parameter", place
             for text in texts if self.members[place] else ():
-                listed = _SEPARATORS.split(text) if parameter.schema.type == "array" else []
-                yield from (("enum_value", f"{place}={member}") for member in (text, *listed))
+                members = _listed(text) if parameter.schema.type == "array" else [text]
+                yield from (("enum_value", f"{place}={member}") for member in members)
         if self.fields and exchange.request_body:
-            yield from self._body_labels(sent.body())
+            body = sent.body()
+            is_form = isinstance(body, dict) and sent.is_form
+            for part in [self._nested(name, texts) for name, texts in body.items()] if is_form else [body]:
+                yield from self._body_labels(part)
+
+    def _nested(self, name: str, texts: str | list[str]) -> Any:
+        """A field of a form as the JSON that it stands for: `owner[tags]=a,b` is `{"owner": {"tags": ["a", "b"]}}`."""
+        path = (name,) if (name,) in self.fields else tuple(k for k in re.findall(r"[^][]+", name) if not k.isdecimal())
+        values: Any = [texts] if isinstance(texts, str) else texts
+        kinds = {schema.type for schema in self.fields.get(path, ())}
+        if kinds & {"object", "array"}:
+            values = [_structured(text) for text in values]
+        for key in reversed(path):
+            values = {key: values}
+        return values
 
     def _body_labels(self, body: Any) -> Iterator[tuple[str, str]]:
         todo: list[tuple[FieldPath, Any]] = [((), body)]

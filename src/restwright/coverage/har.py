@@ -1,6 +1,8 @@
 """Reading an HTTP Archive, as browsers, proxies and API clients write it."""
 
+import base64
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -58,14 +60,20 @@ def _exchange(request: dict[str, Any], response: dict[str, Any]) -> Exchange:
     post = _part(request, "postData", dict)
     sent.setdefault("content-type", _part(post, "mimeType", str))
     answered.setdefault("content-type", _part(_part(response, "content", dict), "mimeType", str))
-    body = _part(post, "text", str) or _form(_pairs(post, "params"), sent["content-type"])
-    content = body.encode(errors="replace") or None
-    return Exchange(
-        "", method.upper(), url, "first", sent, content, max(int(str(status).removesuffix(".0")), 0), answered
-    )
+    code = max(int(str(status).removesuffix(".0")), 0)  # 0 and -1 stand for no answer
+    return Exchange("", method.upper(), url, "first", sent, _body(post, sent["content-type"]) or None, code, answered)
+
+
+def _body(post: dict[str, Any], media_type: str) -> bytes:
+    text = _part(post, "text", str)
+    if text and post.get("encoding") == "base64":  # not in HAR 1.2, but some proxies write it
+        with suppress(ValueError):
+            return base64.b64decode(text)
+    return (text or _form(_pairs(post, "params"), media_type)).encode(errors="replace")
 
 
 def _form(fields: list[tuple[str, str]], media_type: str) -> str:
     if media_type.lower().startswith("multipart/"):
         return "".join(f'Content-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n' for name, value in fields)
-    return urlencode(fields, errors="replace")
+    # HAR does not say whether these are percent-encoded, and writers differ; an escape is kept as one.
+    return urlencode(fields, safe="%", errors="replace")

@@ -9,12 +9,21 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from restwright.scenario import Exchange
 from restwright.spec import Parameter, is_json
 
+_FORM = "application/x-www-form-urlencoded"
 _PART = re.compile(r'content-disposition:[^\r\n]*?\bname="?([^";\r\n]+)[^\n]*\n(?:[^\r\n]+\r?\n)*\r?\n([^\r\n]*)', re.I)
 _ELEMENT = re.compile(r'<([\w.:-]+)[^<>]*>([^<]*)|\s([\w.:-]+)="([^"]*)"')
 
 
 def essence(media_type: str) -> str:
     return media_type.partition(";")[0].strip().lower()
+
+
+def _parts(text: str) -> dict[str, list[str]]:
+    """The first line of each part of a multipart body, by its name."""
+    parts: dict[str, list[str]] = {}
+    for name, value in _PART.findall(text):
+        parts.setdefault(unquote(name), []).append(value)
+    return parts
 
 
 class Sent:
@@ -40,13 +49,16 @@ class Sent:
         members = parameter.schema.properties if parameter.explode and parameter.style == "form" else {}
         return [text for key in place if key in members or key.startswith(f"{name}[") for text in place[key]]
 
+    @property
+    def is_form(self) -> bool:
+        return self.media_type == _FORM or self.media_type.startswith("multipart/")
+
     def body(self) -> Any:
         """JSON as it is; the fields of a form or of XML as a flat object; None if there is no telling."""
         text = (self._content or b"").decode("utf-8-sig", errors="replace")
-        if self.media_type == "application/x-www-form-urlencoded":
-            return {name: v[0] if len(v) == 1 else v for name, v in parse_qs(text, keep_blank_values=True).items()}
-        if self.media_type.startswith("multipart/"):
-            return {unquote(name): value for name, value in _PART.findall(text)}
+        if self.is_form:
+            fields = parse_qs(text, keep_blank_values=True) if self.media_type == _FORM else _parts(text)
+            return {name: values[0] if len(values) == 1 else values for name, values in fields.items()}
         if self.media_type.endswith("xml"):
             return {tag or name: inner or value for tag, inner, name, value in _ELEMENT.findall(text)}
         with suppress(ValueError, RecursionError):
