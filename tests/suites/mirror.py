@@ -105,6 +105,9 @@ class Mirror(BaseHTTPRequestHandler):
         kind = "application/json" if encoding == "utf-8-sig" else f"application/json; charset={encoding}"
         return 200, '{"name": "Zoë"}'.encode(encoding), {"Content-Type": kind}
 
+    def on_escaped(self):
+        return 200, json.dumps(f"{self.server.url}/next").replace("/", "\\/").encode(), {}
+
     def on_cut(self):
         return 200, {}, {"Content-Length": 100}
 

@@ -19,7 +19,7 @@ from urllib.parse import unquote_plus, urlsplit
 
 import aiohttp
 from aiohttp import web
-from multidict import CIMultiDict
+from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
 from restwright.config import Config
@@ -39,6 +39,7 @@ _NOT_FORWARDED = re.compile(
 _COOKIE_SCOPE = re.compile(r";\s*(secure\b|domain=[^;]*)", re.I)
 _MOST_BYTES = 64 * 2**20  # forwarded
 _KEPT_BYTES = 2**20  # recorded
+_LONGEST_LINE = 2**16  # of a head; aiohttp's own limit is below the size of some tokens
 
 
 class Recorder:
@@ -115,8 +116,15 @@ class Recorder:
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=self._timeout),
             skip_auto_headers=("Content-Type", "Accept", "User-Agent"),
+            max_field_size=_LONGEST_LINE,
         ) as self._session:
-            server = web.Server(self._handle, access_log=None, auto_decompress=False, max_line_size=2**16)
+            server = web.Server(
+                self._handle,
+                access_log=None,
+                auto_decompress=False,
+                max_line_size=_LONGEST_LINE,
+                max_field_size=_LONGEST_LINE,
+            )
             runner = web.ServerRunner(server, shutdown_timeout=1)
             await runner.setup()
             await web.SockSite(runner, listening).start()
@@ -124,10 +132,15 @@ class Recorder:
             await runner.cleanup()
 
     async def _handle(self, request: web.BaseRequest) -> web.Response:
-        headers = CIMultiDict((k, v) for k, v in request.headers.items() if not _NOT_FORWARDED.fullmatch(k.lower()))
+        # The addresses that the tests were given lead to the proxy, and the service knows only its own.
+        headers = CIMultiDict((k, _moved(v, self._own, self._origin)) for k, v in _end_to_end(request.headers))
         url = f"{self._origin}/{request.rel_url.raw_path_qs.removeprefix('/')}"
         exchange = Exchange("", request.method, url, request_headers=dict(headers), started=time.time())
+        if request.headers.get("Expect", "").lower() == "100-continue":
+            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         content = await _read(request.content)
+        if content and "json" in request.content_type:
+            content = _moved_in_json(content, self._own, self._origin)
         exchange.request_body = content[:_KEPT_BYTES] if content else None
         if reason := "the request is too large" if content is None else self._objection(exchange):
             self.refused.append((exchange, reason))
@@ -158,17 +171,32 @@ class Recorder:
         exchange.headers = {name.lower(): ", ".join(response.headers.getall(name)) for name in response.headers}
         _set_text(exchange, content[:_KEPT_BYTES].decode("utf-8-sig", errors="replace"))
         # Links and cookies must lead back to the proxy, or the requests that follow them would go unseen.
-        link = re.escape(self._origin) + r"(?![\w.:-])"
         if "json" in exchange.media_type:
-            content = re.sub(link.encode(), self._own.encode(), content)
+            content = _moved_in_json(content, self._origin, self._own)
         answer = CIMultiDict(
-            (name, _COOKIE_SCOPE.sub("", value) if name.lower() == "set-cookie" else re.sub(link, self._own, value))
-            for name, value in response.headers.items()
-            if not _NOT_FORWARDED.fullmatch(name.lower()) and name.lower() != "content-encoding"
+            (name, _COOKIE_SCOPE.sub("", v) if name.lower() == "set-cookie" else _moved(v, self._origin, self._own))
+            for name, v in _end_to_end(response.headers)
+            if name.lower() != "content-encoding"
         )
         if exchange.method == "HEAD" and "content-length" in exchange.headers:
             answer["Content-Length"] = response.headers["Content-Length"]
         return web.Response(status=response.status, reason=response.reason, headers=answer, body=content or None)
+
+
+def _end_to_end(headers: MultiMapping[str]) -> list[tuple[str, str]]:
+    """RFC 9110: `Connection` names further headers that are for one hop only."""
+    named = {name.strip().lower() for name in ",".join(headers.getall("Connection", ())).split(",")}
+    return [(k, v) for k, v in headers.items() if k.lower() not in named and not _NOT_FORWARDED.fullmatch(k.lower())]
+
+
+def _moved(text: str, old: str, new: str) -> str:
+    """With addresses at one origin moved to another."""
+    return re.sub(re.escape(old) + r"(?![\w.:-])", lambda _: new, text)
+
+
+def _moved_in_json(content: bytes, old: str, new: str) -> bytes:
+    text = _moved(content.decode(errors="surrogateescape"), old, new)
+    return _moved(text, old.replace("/", "\\/"), new).encode(errors="surrogateescape")  # JSON may escape a slash
 
 
 async def _read(stream: aiohttp.StreamReader) -> bytes | None:

@@ -26,7 +26,7 @@ _PROVIDER_KEY = re.compile(
     r"|(GOOGLE|CO)_API_KEY|GOOGLE_APPLICATION_CREDENTIALS|HF_TOKEN|AWS_BEARER_TOKEN_BEDROCK"
 )
 _OUTER_RUN = re.compile(r"PYTEST_(CURRENT_TEST|XDIST_.*)")
-_ASSERTION = re.compile(r"Assertion\w*Error|Failure")
+_ASSERTION = re.compile(r"(Assertion\w*Error|Failure|FailuresError)$")
 
 # It runs in the user's interpreter, where restwright may not be installed.
 _PYTEST_PLUGIN = """
@@ -40,7 +40,7 @@ def write(**event):
 
 def pytest_collectreport(report):
     if report.failed:
-        write(id=report.nodeid, verdict="error", message=str(report.longrepr)[-3000:], started=0)
+        write(when="collect", id=report.nodeid, verdict="error", message=str(report.longrepr)[-3000:])
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item, call):
@@ -51,7 +51,7 @@ def pytest_runtest_makereport(item, call):
     elif report.failed and (call.when != "call" or not call.excinfo.errisinstance(FAILURES)):
         verdict = "error"
     message = report.longreprtext[-3000:] if call.excinfo else ""
-    write(id=item.nodeid, verdict=verdict, message=message, started=call.start, judged=call.stop, ended=call.stop)
+    write(when=call.when, id=item.nodeid, verdict=verdict, message=message, started=call.start, ended=call.stop)
 """
 
 
@@ -77,7 +77,8 @@ class Result:
 
     @property
     def name(self) -> str:
-        return re.split(r"[\[(]", self.id, maxsplit=1)[0].rpartition("::")[2]
+        place, _, test = self.id.partition("::")
+        return re.split(r"[\[(]", test, maxsplit=1)[0].rpartition("::")[2] or place
 
     def own(self, exchanges: Iterable[Exchange]) -> list[Exchange]:
         """The exchanges that this test made, with those of its fixtures."""
@@ -88,7 +89,6 @@ class Result:
 class Finished:
     status: int
     output: str
-    seconds: float
     timed_out: bool = False
     results: list[Result] = field(default_factory=list)
 
@@ -130,7 +130,7 @@ def run_command(
                     process.wait(0.2)
                 timed_out = process.returncode is None and time.monotonic() - clock > (limits.seconds or math.inf)
         log.seek(max(0, os.fstat(log.fileno()).st_size - limits.output))
-        return Finished(process.returncode, log.read().decode(errors="replace"), time.monotonic() - clock, timed_out)
+        return Finished(process.returncode, log.read().decode(errors="replace"), timed_out)
 
 
 @contextmanager
@@ -179,19 +179,23 @@ def run_pytest(
 
 
 def _pytest_results(path: Path) -> list[Result]:
-    """Set-up, call and tear-down as one result: the first that did not pass decides."""
+    """Set-up, call, subtests and tear-down as one result: the first that did not pass decides."""
     results: dict[str, Result] = {}
-    passes: dict[str, int] = {}
+    torn_down = set()
     for line in path.read_text().splitlines() if path.exists() else ():
         with suppress(ValueError):  # the last line of a process that was ended
-            phase = Result(**json.loads(line))
+            event = json.loads(line)
+            when, phase = event.pop("when"), Result(**event)
             result = results.setdefault(phase.id, phase)
-            result.ended, passes[phase.id] = phase.ended, passes.get(phase.id, 0) + 1
-            result.judged = phase.judged if passes[phase.id] == 2 and result.verdict == "passed" else result.judged
+            result.ended = phase.ended
+            if when == "teardown":
+                torn_down.add(phase.id)
+            elif result is phase or result.verdict == "passed":
+                result.judged = phase.ended
             if result.verdict == "passed" or (phase.verdict == "error" and result.verdict == "xfailed"):
                 result.verdict, result.message = phase.verdict, phase.message
     for result in results.values():
-        if result.verdict == "passed" and passes[result.id] < 3:
+        if result.verdict == "passed" and result.id not in torn_down:
             result.verdict, result.message, result.ended = "error", "The test did not finish.", time.time()
     return list(results.values())
 
@@ -206,7 +210,11 @@ def run_build(
 
     stale = reports()
     finished = run_command(command, folder, env, limits)
-    found = {result.id: result for path, _ in sorted(reports() - stale) for result in _junit_results(path)}
+    found: dict[str, Result] = {}
+    for result in (result for path, _ in sorted(reports() - stale) for result in _junit_results(path)):
+        # Repetitions of a test may share its name; the first that did not pass decides.
+        if result.id not in found or found[result.id].verdict == "passed":
+            found[result.id] = result
     finished.results = list(found.values())
     return finished
 
