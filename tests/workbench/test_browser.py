@@ -11,7 +11,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from restwright.demo.service import DOCUMENT
 from restwright.suites.running import run_pytest
-from tests.workbench.support import CREDENTIALS, PATIENCE, USERS
+from restwright.workbench.web.security import MAX_UPLOAD
+from tests.support.plain_server import plain_server
+from tests.workbench.support import CREDENTIALS, PATIENCE, USERS, workbench
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +22,7 @@ def browser():
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, ignore_default_args=["--disable-back-forward-cache"])
 
 
 @pytest.fixture
@@ -33,7 +35,7 @@ def page(browser, server):
         page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
         page.goto(server.link)
         yield page
-    assert [error for error in errors if not re.search(r"status of (409|422)", error)] == []
+    assert [error for error in errors if not re.search(r"status of (401|409|413|422)", error)] == []
 
 
 def press(where, name):
@@ -95,12 +97,17 @@ def test_from_an_empty_workbench_to_a_downloaded_suite_that_passes(page, faulty_
     expect(page.locator(".diff")).to_have_count(0)
 
     visit(page, "Scripts")
+    expect(page.locator("#main")).to_contain_text("“Writes: own” does not bind scripts")
     press(page, "Accept all")
     press(page, "Run accepted scripts")
     expect(page.locator(".figure", has_text="Executed")).to_contain_text("100%")
     expect(page.locator(".figure.bad")).to_have_count(0)
 
     visit(page, "Findings")
+    press(rows.last, "Dismiss")
+    page.get_by_label("Why is this not a fault?").fill("By design.")
+    page.keyboard.press("Control+Enter")
+    expect(rows.last).to_contain_class("dismissed")
     page.get_by_role("link", name="does not read back").click()
     expect(page.locator(".verdict")).to_contain_text("Expected")
     press(page, "Accept as a rule")
@@ -113,7 +120,8 @@ def test_from_an_empty_workbench_to_a_downloaded_suite_that_passes(page, faulty_
     verdicts = [result.verdict for result in finished.results]
     assert finished.status == 0, finished.output
     assert verdicts.count("passed") >= 40 and verdicts.count("xfailed") >= 5
-    assert "[[accepted]]" in Path("suite/restwright-rules.toml").read_text()
+    rules = Path("suite/restwright-rules.toml").read_text()
+    assert "[[accepted]]" in rules and "By design." in rules
 
 
 def test_a_conflict_keeps_what_was_typed_and_overwrites_nothing(page, server):
@@ -170,3 +178,65 @@ def test_a_full_run_is_watched_live_and_a_new_document_shows_its_changes(page, s
     press(page, "Switch between light and dark")
     page.reload()
     expect(page.locator("body")).not_to_have_css("background-color", light)
+
+
+def with_a_scenario(page, server):
+    project = server.project(DOCUMENT, url="http://127.0.0.1:8000")
+    project.call("POST", "/scenarios", title="Mine", text="Look.", category="edge", operations=["GET /rooms"])
+    page.goto(f"{server.origin}{project.prefix.removeprefix('/api')}/scenarios")
+    return project
+
+
+def test_a_list_shows_changes_after_a_search_was_begun_and_after_going_back(page, server):
+    with_a_scenario(page, server)
+    page.get_by_label("Search").fill("never sent")
+    press(page.locator(".task"), "Reject")
+    expect(page.locator(".task")).to_contain_class("rejected")
+
+    page.reload()
+    page.locator(".task").get_by_role("link").click()
+    page.wait_for_load_state()
+    press(page.locator(".subject"), "Accept")
+    expect(page.locator("h1")).to_contain_class("accepted")
+    page.go_back(wait_until="commit")
+    expect(page.locator(".task")).to_contain_class("accepted")
+
+
+def test_a_link_from_another_site_opens(page, server):
+    with_a_scenario(page, server)
+    link = f'<a href="{page.url}">See</a>'.encode()
+    with plain_server(lambda _: (200, link, {"Content-Type": "text/html"})) as tracker:
+        page.goto(tracker.url.replace("127.0.0.1", "localhost"))
+        page.get_by_role("link").click()
+        page.wait_for_load_state()
+    press(page.locator(".task"), "Reject")
+    expect(page.locator(".task")).to_contain_class("rejected")
+
+
+def test_after_a_restart_the_page_asks_for_the_new_token(page, tmp_path):
+    with workbench(tmp_path, "--no-worker") as first:
+        page.goto(first.link)
+        with_a_scenario(page, first)
+        cookies = len(page.context.cookies())
+    with workbench(tmp_path, "--no-worker", "--port", first.origin.rpartition(":")[2]) as second:
+        press(page.locator(".task"), "Reject")
+        expect(page.locator("#toast")).to_contain_text("The token is missing or wrong")
+        page.reload()
+        page.get_by_label("Or give its token").fill(second.token)
+        press(page, "Open")
+        page.wait_for_load_state()
+        press(page.locator(".task"), "Reject")
+        expect(page.locator(".task")).to_contain_class("rejected")
+        assert len(page.context.cookies()) == cookies
+
+
+def test_the_form_asks_for_the_rest_of_a_user_and_for_a_smaller_file(page):
+    user = page.locator("[data-item]").first
+    user.get_by_label("Environment variable").fill("ALICE_TOKEN")
+    press(page, "Create project")
+    expect(user.get_by_label("Name")).to_be_focused()
+    user.get_by_label("Environment variable").fill("")
+    Path("large.yaml").write_bytes(b"#" * MAX_UPLOAD)
+    page.get_by_label("Or a file").set_input_files("large.yaml")
+    press(page, "Create project")
+    expect(page.locator(".problem")).to_contain_text("larger than 32 MiB")

@@ -16,3 +16,10 @@ def test_a_large_project_is_shown_a_page_at_a_time_and_reviewed_in_one_request(t
         assert "Not shown: 2 resources" in project.page("/document").text
         assert project.review("scenarios", project.items("/scenarios?state=proposed")) == {"changed": 500}
         assert project.get("/metrics")["unit"]["accepted"] == 900
+        oldest, *_ = (project.start("script") for _ in range(25))
+        waiting = project.page().text
+        assert (waiting.count("data-live"), f"/jobs/{oldest}/cancel" in waiting, "22 more" in waiting) == (
+            3,
+            True,
+            True,
+        )

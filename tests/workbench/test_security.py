@@ -15,7 +15,7 @@ from tests.support.cli import restwright
 from tests.workbench.support import workbench
 
 URL = "http://127.0.0.1:8000"  # never called: this workbench has no worker
-MARKUP = "</script></textarea>'\"><img src=x>"
+MARKUP = "</script></textarea>'\"><img src=x>`<img src=x>`"
 
 
 @pytest.fixture(scope="module")
@@ -33,16 +33,23 @@ def test_every_route_needs_the_token(server):
             assert requests.request(method, server.origin + path, **wrong).status_code == 401, (method, path)
 
 
-def test_the_link_gives_a_cookie_that_reads_and_writes_only_with_the_pages_proof(server):
+def test_the_link_gives_a_cookie_that_reads_and_writes_only_with_the_proof_of_the_links_page(server):
     browser, projects = requests.Session(), f"{server.origin}/api/projects"
     page = browser.get(server.link)
-    assert "HttpOnly; SameSite=Strict" in page.headers["Set-Cookie"]
+    assert "HttpOnly; SameSite=Lax" in page.headers["Set-Cookie"]
     assert server.token not in page.headers["Set-Cookie"] + page.text
     assert browser.get(projects).status_code == 200
     body, proof = {"document": DOCUMENT, "url": URL}, re.search(r'csrf-token" content="(\w+)', page.text)[1]
+    # A service on another port of this host is sent the cookie too, so the cookie must not fetch the proof.
+    assert proof not in browser.get(server.origin).text
     assert browser.post(projects, json=body).status_code == 403
     assert browser.post(projects, json=body, headers={"X-CSRF-Token": proof}).status_code == 201
     assert requests.post(projects, json=body, headers={"X-CSRF-Token": proof}).status_code == 401
+
+
+def test_a_method_that_a_route_lacks_is_answered_with_one_that_it_has(server):
+    response = server.send("PUT", "/projects")
+    assert (response.status_code, "GET" in response.headers["Allow"]) == (405, True)
 
 
 @pytest.mark.parametrize(

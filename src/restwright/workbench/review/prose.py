@@ -11,7 +11,7 @@ from restwright.scenario.language import names
 from restwright.spec import Api
 
 _EDGE = re.compile(r"\b(edge|odd|empty|boundar)", re.I)
-_ROLES = {"second": "As the second user", "anonymous": "Without credentials", "invalid": "With wrong credentials"}
+ROLES = {"second": "As the second user", "anonymous": "Without credentials", "invalid": "With wrong credentials"}
 _FIELDS_SHOWN, _FAULTS_SHOWN, _VALUE_WIDTH = 6, 3, 40
 
 
@@ -51,8 +51,8 @@ def _refused(step: Step) -> bool:
 def _sentence(step: Step, api: Api, numbers: dict[str, int], ambiguous: set[int]) -> str:
     operation = api.operations.get(step.operation)
     action = (operation.summary.strip().partition("\n")[0][:80].rstrip(". ") if operation else "") or "Send a request"
-    if step.user in _ROLES:
-        action = f"{_ROLES[step.user]}, {action[0].lower()}{action[1:]}"
+    if step.user in ROLES:
+        action = f"{ROLES[step.user]}, {action[0].lower()}{action[1:]}"
     fields = step.body if isinstance(step.body, dict) and not is_ref(step.body) else None
     pairs = [*step.query.items(), *(fields or {}).items()]
     pairs += [("body", step.body)] * (fields is None and step.body is not None)

@@ -7,7 +7,6 @@ from pathlib import Path
 import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy.exc import IntegrityError, OperationalError
@@ -21,7 +20,7 @@ from restwright.workbench.store import Store
 from restwright.workbench.web import pages
 from restwright.workbench.web.api import findings, jobs, projects, scenarios, scripts
 from restwright.workbench.web.api.shapes import PROBLEMS
-from restwright.workbench.web.rendering import render
+from restwright.workbench.web.rendering import problem
 from restwright.workbench.web.security import Access, Gate
 
 
@@ -36,7 +35,7 @@ def create_app(store: Store, queue: Queue, access: Access) -> Gate:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.store, app.state.queue, app.state.access = store, queue, access
+    app.state.store, app.state.queue = store, queue
     documented_token = Depends(HTTPBearer(auto_error=False))  # the gate enforces it
     for module in (projects, scenarios, scripts, findings, jobs):
         app.include_router(module.router, prefix="/api", dependencies=[documented_token], responses=PROBLEMS)
@@ -49,11 +48,9 @@ def create_app(store: Store, queue: Queue, access: Access) -> Gate:
 
 
 def _answer_error(request: Request, error: Exception) -> Response:
-    status, message, tip = _explain(error)
-    if request.url.path.startswith("/api/"):
-        headers = error.headers if isinstance(error, HTTPException) else None
-        return JSONResponse({"message": message.encode(errors="replace").decode(), "tip": tip}, status, headers)
-    return render(request, "error", status=status, message=message, tip=tip)
+    response = problem(request, *_explain(error))
+    response.headers.update((error.headers or {}) if isinstance(error, HTTPException) else {})  # the Allow of a 405
+    return response
 
 
 def _explain(error: Exception) -> tuple[int, str, str]:

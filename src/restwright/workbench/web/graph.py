@@ -8,7 +8,7 @@ from restwright.discovery import Graph, Resource
 from restwright.spec import Api
 from restwright.workbench.jobs.scope import needs
 
-WIDTH, ROW = 270, 22
+_WIDTH, _ROW = 270, 22
 _GAP, _MARGIN, _MOST_BOXES, _MOST_ROWS = 70, 14, 18, 9
 
 
@@ -19,10 +19,11 @@ class Box:
     hidden: int
     x: int = 0
     y: int = 0
+    width: int = _WIDTH
 
     @property
     def height(self) -> int:
-        return ROW * (1 + len(self.operations) + bool(self.hidden)) + 14
+        return _ROW * (1 + len(self.operations) + bool(self.hidden)) + 14
 
 
 @dataclass
@@ -62,11 +63,11 @@ def picture(api: Api, focus: str = "") -> Picture:
         kept = [name for name in names if name != focus][: _MOST_ROWS - (focus in names)]
         rows = [name for name in names if name == focus or name in kept]
         column = columns[resource]
-        box = boxes[resource] = Box(resource.label, rows, len(names) - len(rows), 1 + column * (WIDTH + _GAP))
+        box = boxes[resource] = Box(resource.label, rows, len(names) - len(rows), 1 + column * (_WIDTH + _GAP))
         box.y = 1 + bottoms[column]
         bottoms[column] += box.height + _MARGIN
     arrows = [_arrow(boxes[a], boxes[b]) for a, b in edges if columns[a] < columns[b]]
-    width = max((box.x + WIDTH + 1 for box in boxes.values()), default=0)
+    width = max((box.x + _WIDTH + 1 for box in boxes.values()), default=0)
     return Picture(list(boxes.values()), arrows, width, max(bottoms.values(), default=0), len(candidates) - len(shown))
 
 
@@ -89,5 +90,5 @@ def _columns(resources: list[Resource], edges: list[tuple[Resource, Resource]]) 
 
 
 def _arrow(source: Box, target: Box) -> str:
-    x1, y1, x2, y2 = source.x + WIDTH, source.y + 16, target.x - 2, target.y + 16
+    x1, y1, x2, y2 = source.x + _WIDTH, source.y + 16, target.x - 2, target.y + 16
     return f"M{x1},{y1} C{x1 + _GAP // 2},{y1} {x2 - _GAP // 2},{y2} {x2},{y2}"

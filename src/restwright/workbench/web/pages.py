@@ -9,9 +9,10 @@ from sqlalchemy import Select, func, select
 
 from restwright.discovery.fields import body_schema
 from restwright.runner import Target
+from restwright.workbench.jobs import queue
 from restwright.workbench.review import documents, findings, metrics, scenarios, scripts
 from restwright.workbench.review.settings import public_config, unset_variables
-from restwright.workbench.store import Endpoint, Job, Project, Proposal, Script, Triage, Worker, fetch
+from restwright.workbench.store import ACTIVE, Endpoint, Job, Project, Proposal, Script, Triage, Worker, fetch
 from restwright.workbench.web import graph
 from restwright.workbench.web.api.shapes import Window
 from restwright.workbench.web.context import Db, InProject
@@ -34,8 +35,10 @@ class View:
 
     def __post_init__(self) -> None:
         # Jobs are read first: a page that shows a job as ended must also show its results.
-        recent = select(Job).filter_by(project_id=self.project.id).order_by(Job.id.desc()).limit(20)
-        self.jobs = self.db.scalars(recent).all()
+        jobs = queue.listing(self.project)
+        self.under_way = self.db.scalars(jobs.where(Job.state.in_(ACTIVE))).all()[::-1]
+        self.last_job = self.db.scalar(jobs.limit(1))
+        self.document = documents.api_of(self.db, self.project)
         self.endpoints = documents.endpoints(self.db, self.project)
         self.progress = metrics.progress(self.db, self.project)
 
@@ -46,13 +49,14 @@ class View:
         listed = self.paged(scenarios.listing(self.project, kind, operation, self.state, self.q))
         return listed | {"tallies": metrics.of_scenarios(self.db, self.project, [row.id for row in listed["items"]])}
 
-    def progress_of(self, row: Proposal) -> metrics.Ratio:
-        return metrics.of_scenarios(self.db, self.project, [row.id])[row.id].progress
+    def tally_of(self, row: Proposal) -> metrics.Tally:
+        return metrics.of_scenarios(self.db, self.project, [row.id])[row.id]
 
     def show(self, template: str, **values: Any) -> Response:
         sections = defaultdict(list)
         for endpoint in self.endpoints.values():
             sections[endpoint.section].append(endpoint)
+        config = public_config(self.project)
         shared: dict[str, Any] = {
             "project": self.project,
             "home": f"/projects/{self.project.id}",
@@ -61,7 +65,8 @@ class View:
             "page_size": PAGE_SIZE,
             "progress": self.progress,
             "sections": sections,
-            "model": public_config(self.project).model.name,
+            "model": config.model.name,
+            "target": Target.of(self.document, config),
             "workers": self.db.scalar(select(func.count()).where(Worker.takes_jobs)),
             "endpoint": None,
             "scenario": None,
@@ -80,11 +85,9 @@ def projects(request: Request, db: Db) -> Response:
 @router.get("/projects/{project_id}")
 def overview(view: InView) -> Response:
     db, project = view.db, view.project
-    document, codes = documents.api_of(db, project), metrics.statuses(db, project, list(view.endpoints.values()))
+    codes = metrics.statuses(db, project, list(view.endpoints.values()))
     return view.show(
         "overview",
-        document=document,
-        target=Target.of(document, public_config(project)),
         users=list(public_config(project).users),
         unset=unset_variables(project),
         codes=codes,
@@ -94,8 +97,8 @@ def overview(view: InView) -> Response:
 
 @router.get("/projects/{project_id}/document")
 def document(view: InView) -> Response:
-    api, revision = documents.api_of(view.db, view.project), documents.latest(view.db, view.project)
-    return view.show("document", document=api, revision=revision, picture=graph.picture(api))
+    revision = documents.latest(view.db, view.project)
+    return view.show("document", document=view.document, revision=revision, picture=graph.picture(view.document))
 
 
 @router.get("/projects/{project_id}/operations")
@@ -107,8 +110,8 @@ def operations(view: InView) -> Response:
 
 @router.get("/projects/{project_id}/operations/{operation_id}")
 def operation(view: InView, operation_id: int, kind: Literal["unit", "system"] = "unit") -> Response:
-    endpoint, api = fetch(view.db, Endpoint, operation_id, view.project), documents.api_of(view.db, view.project)
-    described = api.operations.get(endpoint.name)
+    endpoint = fetch(view.db, Endpoint, operation_id, view.project)
+    described = view.document.operations.get(endpoint.name)
     return view.show(
         "operation",
         endpoint=endpoint,
@@ -117,7 +120,7 @@ def operation(view: InView, operation_id: int, kind: Literal["unit", "system"] =
         kind=kind,
         listed=view.scenario_list(kind, endpoint.id),
         codes=metrics.statuses(view.db, view.project, [endpoint])[endpoint.name],
-        picture=graph.picture(api, endpoint.name),
+        picture=graph.picture(view.document, endpoint.name),
     )
 
 
@@ -133,7 +136,7 @@ def scenario(view: InView, scenario_id: int) -> Response:
         "scenario",
         scenario=row,
         endpoint=row.endpoint,
-        tally=metrics.of_scenarios(view.db, view.project, [row.id])[row.id],
+        tally=view.tally_of(row),
         finding=findings.by_key(view.db, view.project, row.finding),
         listed=view.paged(scripts.listing(view.project, view.state).where(Script.scenario_id == row.id)),
     )
@@ -165,7 +168,7 @@ def finding(view: InView, finding_id: int) -> Response:
 
 @router.get("/projects/{project_id}/jobs")
 def job_list(view: InView) -> Response:
-    return view.show("jobs", listed=view.paged(select(Job).filter_by(project_id=view.project.id).order_by(-Job.id)))
+    return view.show("jobs", listed=view.paged(queue.listing(view.project)))
 
 
 @router.get("/projects/{project_id}/jobs/{job_id}")

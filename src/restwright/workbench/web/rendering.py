@@ -1,4 +1,4 @@
-"""Templates and their filters. Everything is escaped; only the highlighter's own output is markup."""
+"""Templates and their filters. Everything is escaped; only the filters' own tags are markup."""
 
 import difflib
 import json
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import Request, Response
+from fastapi.responses import JSONResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pygments import highlight
@@ -17,12 +18,26 @@ from pygments.lexers import PythonLexer
 
 from restwright.reports.text import count
 from restwright.workbench.review.metrics import Ratio
+from restwright.workbench.review.prose import ROLES
+from restwright.workbench.review.scripts import OUTCOMES
+
+# Without the token no style sheet can be fetched, so this one is in the page.
+REFUSAL_STYLE = (
+    ":root { color-scheme: light dark } body { max-width: 34em; margin: 18vh auto; padding: 0 20px; "
+    "font: 15px/1.5 system-ui, sans-serif } h1 { font-size: 22px } input, button { padding: 6px 10px; font: inherit }"
+)
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
-    csrf = request.app.state.access.derived("csrf")
-    text = _templates.get_template(f"{template}.html").render(request=request, csrf=csrf, status=status, **values)
+    text = _templates.get_template(f"{template}.html").render(request=request, status=status, **values)
     return Response(text.encode(errors="replace"), status, media_type="text/html")
+
+
+def problem(request: Request, status: int, message: str, tip: str, template: str = "error") -> Response:
+    """As JSON for the API, and otherwise as a page."""
+    if request.scope["path"].startswith("/api/"):
+        return JSONResponse({"message": message.encode(errors="replace").decode(), "tip": tip}, status)
+    return render(request, template, status, message=message, tip=tip)
 
 
 def _highlighted(code: str) -> list[Markup]:
@@ -34,6 +49,12 @@ def _diff(code: str, original: str) -> list[tuple[str, str]]:
     kinds = {"+": "added", "-": "removed", "@": "hunk"}
     lines = list(difflib.unified_diff(original.splitlines(), code.splitlines(), lineterm=""))[2:]
     return [(kinds.get(line[:1], ""), line) for line in lines]
+
+
+def _quoted_code(text: str) -> Markup:
+    """Messages and summaries put names between backticks."""
+    parts = enumerate(re.split(r"`([^`]+)`", text))
+    return Markup().join(Markup("<code>%s</code>") % part if index % 2 else part for index, part in parts)
 
 
 def _pieces(sentence: str) -> list[str]:
@@ -84,6 +105,7 @@ _templates = Environment(
 _templates.filters.update(
     highlighted=_highlighted,
     diff=_diff,
+    coded=_quoted_code,
     pieces=_pieces,
     tail=_tail,
     percent=_percent,
@@ -91,4 +113,4 @@ _templates.filters.update(
     ago=_ago,
     counted=count,
 )
-_templates.globals.update(Ratio=Ratio)
+_templates.globals.update(Ratio=Ratio, OUTCOMES=OUTCOMES, ROLES=ROLES, REFUSAL_STYLE=REFUSAL_STYLE)

@@ -1,5 +1,6 @@
 """Who may use the workbench. It runs code, so every request passes here first."""
 
+import base64
 import hashlib
 import hmac
 import secrets
@@ -10,20 +11,23 @@ from urllib.parse import quote
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from restwright.workbench.web.rendering import REFUSAL_STYLE, problem
 
 MAX_UPLOAD = 32 * 2**20
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_STYLE_HASH = base64.b64encode(hashlib.sha256(REFUSAL_STYLE.encode()).digest()).decode()
 _HEADERS = {
-    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "content-security-policy": f"default-src 'none'; script-src 'self'; style-src 'self' 'sha256-{_STYLE_HASH}'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
     "cross-origin-opener-policy": "same-origin",
     "cache-control": "no-store",
 }
+_OPEN_THE_LINK = "Open the link that `restwright ui` printed at its latest start."
 _TOO_LARGE = f"The upload is larger than {MAX_UPLOAD // 2**20} MiB."
 
 
@@ -41,12 +45,8 @@ class Access:
         return f"http://{self.hosts[0]}:{port}/?token={quote(self.token, safe='')}"
 
     def derived(self, purpose: str) -> str:
-        """Browsers send a cookie to every port of its host, so it holds neither the token nor the CSRF proof."""
+        """Browsers send a cookie to every port of its host, so it is not the token, and never earns the CSRF proof."""
         return hmac.new(self.token.encode(), purpose.encode(), hashlib.sha256).hexdigest()
-
-    @property
-    def cookie_name(self) -> str:
-        return f"restwright-{self.derived('name')[:8]}"
 
 
 class Gate:
@@ -58,13 +58,15 @@ class Gate:
             return
         request, access, received = Request(scope), self._access, 0
         linked = _same(request.query_params.get("token", ""), access.token)
+        request.state.csrf = access.derived("csrf") if linked else ""
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
                 if linked and not refusal:
-                    cookie = f"{access.cookie_name}={access.derived('cookie')}; Path=/; HttpOnly; SameSite=Strict"
+                    # Lax, so that a link in a tracker or a chat opens. No GET changes anything.
+                    cookie = f"{_cookie_name(request)}={access.derived('cookie')}; Path=/; HttpOnly; SameSite=Lax"
                     headers.append("set-cookie", cookie + "; Secure" * (scope["scheme"] == "https"))
             await send(message)
 
@@ -76,27 +78,36 @@ class Gate:
             return message
 
         if refusal := self._refusal(request, linked):
-            status, message, tip = refusal
-            await JSONResponse({"message": message, "tip": tip}, status)(scope, receive, send_guarded)
+            await problem(request, *refusal, template="refusal")(scope, receive, send_guarded)
         else:
             await self._app(scope, receive_limited, send_guarded)
 
     def _refusal(self, request: Request, linked: bool) -> tuple[int, str, str] | None:
         access, headers = self._access, request.headers
         host = headers.get("host", "").lower()
-        name, colon, port = host.rpartition(":")
-        if (name if colon and port.isdecimal() else host) not in access.hosts:
+        if _host_and_port(request)[0] not in access.hosts:
             return 403, "The workbench is not served under this host name.", "Start it with --allow-host NAME."
         if headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
             return 403, "The request comes from another site.", "Use the workbench's own pages."
         if not (linked or _same(headers.get("authorization", ""), f"Bearer {access.token}")):
-            if not _same(request.cookies.get(access.cookie_name, ""), access.derived("cookie")):
-                return 401, "The token is missing or wrong.", "Open the link that `restwright ui` printed."
+            if not _same(request.cookies.get(_cookie_name(request), ""), access.derived("cookie")):
+                return 401, "The token is missing or wrong.", _OPEN_THE_LINK
             proven = _same(headers.get("x-csrf-token", ""), access.derived("csrf"))
             if request.method not in ("GET", "HEAD") and not proven:
-                return 403, "The request has no CSRF token.", "Load the page again."
+                return 403, "The request has no CSRF token.", _OPEN_THE_LINK
         length = headers.get("content-length", "0")
         return (413, _TOO_LARGE, "Cut the file down.") if length.isdecimal() and int(length) > MAX_UPLOAD else None
+
+
+def _host_and_port(request: Request) -> tuple[str, str]:
+    host = request.headers.get("host", "").lower()
+    name, colon, port = host.rpartition(":")
+    return (name, port) if colon and port.isdecimal() else (host, "")
+
+
+def _cookie_name(request: Request) -> str:
+    """By port: two workbenches keep theirs apart, and a restart replaces the old one instead of adding to them."""
+    return f"restwright{_host_and_port(request)[1]}"
 
 
 def _same(given: str, wanted: str) -> bool:

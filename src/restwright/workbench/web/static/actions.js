@@ -2,11 +2,13 @@
 
 import { all, makeCurrent, refresh, selectedRows, showSelection, toast } from "./page.js";
 
-const CSRF = document.querySelector("meta[name=csrf-token]").content;
+// Only the page of the link has the proof. Unlike a cookie, local storage is not shared with the host's other ports.
+const proof = document.querySelector("meta[name=csrf-token]");
+if (proof) localStorage.setItem("csrf", proof.content);
 
 async function send(call, body) {
   const [method, url] = call.split(" ");
-  const headers = { "content-type": "application/json", "x-csrf-token": CSRF };
+  const headers = { "content-type": "application/json", "x-csrf-token": localStorage.getItem("csrf") ?? "" };
   const response = await fetch(url, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
     throw new Error("The workbench cannot be reached. Nothing was saved.");
   });
@@ -95,6 +97,7 @@ async function bodyOf(form) {
 
 async function submit(form) {
   const [problem, button] = [form.querySelector(".problem"), form.querySelector("button.primary")];
+  if (button.disabled) return; // Ctrl+Enter submits a form even so
   button.disabled = true;
   try {
     const response = await send(form.dataset.call, await bodyOf(form));
@@ -130,7 +133,9 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target.form && !target.closest("dialog")) target.form.dataset.touched = "";
+  if (target.form?.dataset.call && !target.closest("dialog")) target.form.dataset.touched = "";
+  const halves = target.closest("[data-item]") ? all("[data-telling]", target.closest("[data-item]")) : [];
+  for (const field of halves) field.required = halves.some(({ value }) => value);
   if (target.matches("[data-select-all]")) for (const box of all(".task > input")) box.checked = target.checked;
   showSelection();
 });

@@ -36,11 +36,12 @@ export async function refresh() {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (turn !== latest) return;
     if (response.status === 404) return location.reload();
+    if (!response.ok) toast(`${page.querySelector("h1").textContent} ${page.querySelector("h1 + p").textContent}`);
     for (const id of response.ok ? REGIONS : []) {
       const [region, html] = [document.getElementById(id), page.getElementById(id)?.innerHTML];
       if (!region || html === shown[id]) continue;
       // What a person is typing is never replaced.
-      if (region.querySelector("dialog[open], form[data-touched]")) held = true;
+      if (region.querySelector("dialog[open], form[data-touched], [type=search]:focus")) held = true;
       else replace(region, page.getElementById(id)), (shown[id] = html);
     }
   } catch {
@@ -68,5 +69,6 @@ if (address.searchParams.has("token")) {
   address.searchParams.delete("token"); // the cookie stands in for it from here on
   history.replaceState(null, "", address);
 }
+addEventListener("pageshow", ({ persisted }) => persisted && refresh()); // Back may bring the page as it was left
 document.querySelector("#tree [aria-current]")?.scrollIntoView({ block: "nearest" });
 if (document.querySelector("[data-live]")) timer = setTimeout(refresh, POLL_MS);
