@@ -49,7 +49,7 @@ def test_similar_operations_are_joined_if_the_model_confirms_it(scripts, joined)
     with scripted(**scripts) as model:
         settings = model.settings(embedding={"name": "e", "url": model.url} if "embedding" in scripts else None)
         relations = asyncio.run(relate(Gateway(settings), Graph(parse_document(LOOSE).operations.values())))
-    assert list(relations.edges) == joined
+    assert relations.edges == joined
 
 
 @given(st.integers(), st.sampled_from(list(GRAPH.operations)))

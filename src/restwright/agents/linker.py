@@ -34,5 +34,5 @@ async def relate(gateway: Gateway, graph: Graph) -> Relations:
     batches = [pairs[start : start + _PAIRS_A_CALL] for start in range(0, len(pairs), _PAIRS_A_CALL)]
     for confirmed in await asyncio.gather(*map(confirm, batches)):
         for one, other in confirmed:
-            relations.join(one, other, "similar")
+            relations.join(one, other)
     return relations

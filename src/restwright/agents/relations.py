@@ -5,13 +5,12 @@ import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any
 
 from restwright.discovery import Graph
 from restwright.spec import Operation
 from restwright.words import singular, words
 
-Kind = Literal["structure", "similar"]
 Vector = Mapping[Any, float]
 MAX_WALK = 10
 _TF_IDF_THRESHOLD, _EMBEDDING_THRESHOLD = 0.2, 0.5
@@ -23,19 +22,19 @@ class Relations:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.edges: dict[tuple[str, str], Kind] = {}
+        self.edges: list[tuple[str, str]] = []
         self._around: dict[str, list[str]] = {name: [] for name in graph.operations}
         for producer, consumer, _ in graph.edges():
-            self.join(producer.name, consumer.name, "structure")
+            self.join(producer.name, consumer.name)
         for resource in graph.resources:
             writes = [*resource.creators, *resource.updates, *resource.actions, resource.delete]
             for read in filter(None, (resource.read, resource.listing)):
                 for write in filter(None, writes):
-                    self.join(write.name, read.name, "structure")
+                    self.join(write.name, read.name)
 
-    def join(self, one: str, other: str, kind: Kind) -> None:
+    def join(self, one: str, other: str) -> None:
         if one != other and other not in self._around[one]:
-            self.edges[one, other] = kind
+            self.edges.append((one, other))
             self._around[one].append(other)
             self._around[other].append(one)
 
