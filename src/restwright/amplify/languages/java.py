@@ -19,12 +19,15 @@ from restwright.files import write_text
 from restwright.suites.running import Finished, Limits, run_build
 
 _BUILDS = ("pom.xml", "build.gradle", "build.gradle.kts")
+_GRADLE_ROOTS = ("settings.gradle", "settings.gradle.kts")
 _TEXT = re.compile(r'""".*?"""|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|//[^\n]*|/\*.*?\*/', re.S)
 _ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _METHOD = re.compile(
     rf"(?P<marks>(?:@[\w.]+\s*(?:{_ARGUMENTS}\s*)?)+)[\w\s]*?void\s+(?P<name>\w+)\s*{_ARGUMENTS}[^{{;]*\{{"
 )
 _IS_TEST = re.compile(r"@[\w.]*Test\b(?<!BeforeTest)(?<!AfterTest)")
+_TITLE = re.compile(rf"@[\w.]*(DisplayName|ParameterizedTest)\b(?:\s*{_ARGUMENTS})?")
+_FRAME = re.compile(r"^\s+at (?![\w.]*AmplifiedTest).*\n?", re.M)
 _CHECK = re.compile(
     r"\b(assert\w*|statusCode|equalTo|is|not|has\w+|contains\w*|\w*[nN]ullValue|(?:greater|less)Than\w*|anyOf|is[A-Z]\w+)"
     r"\s*\("
@@ -43,6 +46,16 @@ def project_of(tests: Path) -> Path | None:
     return next((folder for folder in (tests, *tests.parents) if any((folder / n).is_file() for n in _BUILDS)), None)
 
 
+def _root_of(project: Path, maven: bool) -> Path:
+    """The top of the build. Gradle's is marked by its settings, and often has no build file."""
+    if not maven:
+        homes = (project, *project.parents)
+        return next((home for home in homes if any((home / name).is_file() for name in _GRADLE_ROOTS)), project)
+    while project.parent != project and (project.parent / "pom.xml").is_file():
+        project = project.parent
+    return project
+
+
 class JavaSuite(Suite):
     format = "restassured"
     samples = "src/test/resources/samples"
@@ -50,13 +63,9 @@ class JavaSuite(Suite):
     def __init__(self, options: Options, project: Path) -> None:
         super().__init__(options)
         self.project, self.maven = project, (project / "pom.xml").is_file()
-        code = read_all(
-            [
-                path
-                for path in walk(project)
-                if path.suffix == ".java" and "main" not in path.parts[len(project.parts) :]
-            ]
-        )
+        self.root = _root_of(project, self.maven)
+        java = (path for path in walk(project) if path.suffix == ".java")
+        code = read_all([path for path in java if "main" not in path.relative_to(project).parts])
         tests = {path: text for path, text in code.items() if _IS_TEST.search(text)}
         self.files = {path: text for path, text in tests.items() if path.is_relative_to(self.path)}
         self.helpers = {path: text for path, text in code.items() if path not in tests}
@@ -65,23 +74,26 @@ class JavaSuite(Suite):
         self.testng = any("org.testng" in text for text in self.files.values())
 
     def _build(self, folder: Path, classes: list[str], env: Mapping[str, str], limits: Limits, maven: bool) -> Finished:
-        tool, wrapper = ("mvn", self.project / "mvnw") if maven else ("gradle", self.project / "gradlew")
+        tool, wrapper = ("mvn", "mvnw") if maven else ("gradle", "gradlew")
+        wrappers = (home / wrapper for home in (self.project, *self.project.parents) if home.is_relative_to(self.root))
         named = shlex.split(self.options.runner or "") if maven == self.maven else []
         command = [str(Path(w).resolve()) if "/" in w and not i else w for i, w in enumerate(named)]
-        command = command or [str(wrapper) if wrapper.is_file() else tool]
+        command = command or [str(next(filter(Path.is_file, wrappers), tool))]
         if maven:
             name = self.options.url_variable
-            command += ["-B", "-q", f"-D{name}={env[name]}", *[f"-Dtest={','.join(classes)}"] * bool(classes), "test"]
-        else:
-            command += ["--no-daemon", "test", *(word for name in classes for word in ("--tests", name))]
+            command += ["-B", "-q", f"-D{name}={env[name]}"]
+            if classes:  # in a project of several modules, most have none of them
+                command += [f"-Dtest={','.join(classes)}", "-Dsurefire.failIfNoSpecifiedTests=false"]
+            command += ["test"]
+        else:  # a second run would be answered from the build cache, and send nothing
+            command += ["--no-daemon", "--no-build-cache", "test"]
+            command += [word for name in classes for word in ("--tests", name)]
         return run_build(command, folder, env, limits)
 
     @contextmanager
     def _copy(self, project: Path) -> Iterator[Path]:
-        """Builds write into their project, so they run in a copy: with its parent, if it is a module."""
-        top = project
-        while project == self.project and top.parent != top and project_of(top.parent) == top.parent:
-            top = top.parent
+        """Builds write into their project, so they run in a copy: of the whole build, if it is a module."""
+        top = self.root if project == self.project else project
 
         def built(folder: str, names: list[str]) -> set[str]:
             return {".git", ".gradle", ".venv", "node_modules"} | (
@@ -96,7 +108,9 @@ class JavaSuite(Suite):
             yield Path(scratch, "project", project.relative_to(top))
 
     def run(self, env: Mapping[str, str], limits: Limits) -> Finished:
-        classes = [path.stem for path in self.files] if self.path != self.project else []
+        # `mvn test` passes over classes that are named for Failsafe, unless it is given their names.
+        by_name = self.path != self.project or any(re.fullmatch("IT.*|.*IT(Case)?", path.stem) for path in self.files)
+        classes = [path.stem for path in self.files] if by_name else []
         with self._copy(self.project) as project:
             return self._build(project, classes, env, limits, self.maven)
 
@@ -108,10 +122,11 @@ class JavaSuite(Suite):
         with self._copy(self.project) as project, tempfile.TemporaryDirectory() as marks:
             if (out / self.samples).is_dir():
                 shutil.copytree(out / self.samples, project / self.samples, dirs_exist_ok=True)
-            write_text(project / file, _with_clock((out / file).read_text(encoding="utf-8"), marks))
+            write_text(project / file, _with_clock(_plainly_named((out / file).read_text("utf-8")), marks))
             finished = self._build(project, [Path(file).stem], env, limits, self.maven)
             times = [path.name.split("-") for path in Path(marks).iterdir()]
         for result in finished.results:
+            result.message = _FRAME.sub("", result.message)  # the frameworks' frames would crowd out the cause
             if own := [int(milliseconds) / 1000 for name, milliseconds in times if name == result.name]:
                 result.started, result.judged, result.ended = min(own), max(own) + 0.001, max(own) + 0.001
         finished.output = finished.output.replace(f"{project}/", "")
@@ -194,6 +209,16 @@ def _tests(source: str) -> list[_Test]:
         for match in _METHOD.finditer(masked)
         if _IS_TEST.search(match["marks"])
     ]
+
+
+def _plainly_named(source: str) -> str:
+    """Gradle reports a test by its display name, so that is made the method's name. Lines do not move."""
+    masked, tests = _masked(source), _tests(source)
+    for title in reversed(list(_TITLE.finditer(masked))):
+        name = next((test.name for test in tests if title.start() < test.opened), "")
+        mark = f'{title[0].partition("(")[0].rstrip()}(name = "{name}[{{index}}]")' * (title[1] != "DisplayName")
+        source = source[: title.start()] + mark + "\n" * title[0].count("\n") + source[title.end() :]
+    return source
 
 
 def _with_clock(source: str, folder: str) -> str:
