@@ -65,6 +65,12 @@ def test_a_python_repair_may_change_how_a_value_is_read_but_not_what_is_expected
     assert weakens(PytestSuite(OPTIONS), "assert r.json['n'] == 2", new) is weaker
 
 
+def test_a_unittest_repair_keeps_its_kind_of_assertion():
+    suite, old = PytestSuite(OPTIONS), "self.assertEqual(r.status, 400)"
+    assert weakens(suite, old, "self.assertNotEqual(r.status_code, 400)")
+    assert not weakens(suite, old, "self.assertEqual(r.status_code, 400)")
+
+
 @pytest.mark.parametrize(
     ("new", "weaker"),
     [

@@ -5,9 +5,9 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
+from restwright.amplify.supplying import SignUp, supplied
 from restwright.config import Config, variables_in
 from restwright.config.variables import map_strings
 from restwright.coverage.sent import Sent
@@ -15,47 +15,11 @@ from restwright.runner.guard import leaves
 from restwright.runner.secrets import Secrets
 from restwright.scenario import Exchange
 from restwright.suites import Logins
-from restwright.suites.python import formatted
 from restwright.suites.recording import CREDENTIAL_HEADER
 
 _SCHEME = re.compile(r"(?:bearer|basic|token) ", re.I)
 _PUBLIC = re.compile(r"user(_?name)?|login|e?mail|name|grant_type|scope|client_?id|.*(tenant|version).*", re.I)
 _CONTEXT = 24  # characters before a value, by which it is found again
-_LOOKUP = '''
-
-def _borrow(variable, path, pattern, index):
-    """Unless the variable is set, read the credential from the existing suite, so that it is not copied here."""
-    source = Path(__file__).parent / path
-    if variable not in os.environ and source.is_file():
-        for value in re.findall(pattern, source.read_text("utf-8", "replace"))[index : index + 1]:
-            os.environ[variable] = value
-
-'''
-_JAVA_LOOKUP = """
-    /** Unless the variable is set, read the credential from the existing suite, so that it is not copied here. */
-    private static void borrow(String variable, String path, String pattern, int index) {
-        if (System.getenv(variable) != null || System.getProperty(variable) != null) {
-            return;
-        }
-        try {
-            var source = new String(java.nio.file.Files.readAllBytes(java.nio.file.Path.of(path)), "UTF-8");
-            var found = java.util.regex.Pattern.compile(pattern).matcher(source).results().skip(index);
-            found.findFirst().ifPresent(match -> System.setProperty(variable, match.group(1)));
-        } catch (java.io.IOException moved) {
-            // The first test that needs the variable asks for it.
-        }
-    }
-"""
-_SIGN_UP = '''
-
-@pytest.fixture(scope="session", autouse=True)
-def accounts():
-    """Signs up as the existing suite does. On used state the service refuses, which does no harm."""
-    for method, path, body in {requests!r}:
-        text = re.sub(r"\\$\\{{(\\w+)\\}}", lambda match: json.dumps(os.environ[match[1]])[1:-1], json.dumps(body))
-        url = urljoin(os.environ["API_URL"], path)
-        requests.request(method, url, json=json.loads(text), timeout=10, allow_redirects=False)
-'''
 
 
 class Credentials:
@@ -63,7 +27,7 @@ class Credentials:
 
     def __init__(self, config: Config, sources: Mapping[Path, str], secrets: Secrets) -> None:
         self._sources, self._secrets = sources, secrets
-        self._sign_ups: list[tuple[str, str, Any]] = []
+        self._sign_ups: list[SignUp] = []
         self.logins = Logins.of(config)
         self.values = dict(self.logins.values)
         self.logins.users = map_strings(self.logins.users, self._respell)
@@ -94,7 +58,8 @@ class Credentials:
         for exchange in raw:
             path, body = urlsplit(exchange.url).path, Sent(exchange, {}).body()
             signed = any(map(CREDENTIAL_HEADER.fullmatch, exchange.request_headers))
-            if exchange.ok and not signed and path not in logins and any(v in spelling for v in leaves(body)):
+            accepted = exchange.ok or exchange.status == 409  # an earlier run of the suite has made the user
+            if accepted and not signed and path not in logins and any(v in spelling for v in leaves(body)):
                 request = exchange.method, path, map_strings(body, lambda text, _: spelling.get(text, text))
                 if self._secrets.redact(text := json.dumps(request)) == text and request not in self._sign_ups:
                     self._sign_ups.append(request)
@@ -123,28 +88,8 @@ class Credentials:
 
     def supply(self, files: dict[str, str], out: Path, sign_up: bool) -> dict[str, str]:
         """The files of a suite in `out`, with the code that fetches what the environment does not give."""
-        homes = [(name, Path(os.path.relpath(path, out)).as_posix(), *rest) for name, path, *rest in self._homes()]
-        calls = [f"borrow({', '.join(json.dumps(part, ensure_ascii=False) for part in home)})" for home in homes]
-        files = dict(files)
-        for name, text in files.items():
-            if name == "conftest.py":
-                files[name] = _extended(text, calls, self._sign_ups if sign_up else [])
-            elif name.endswith("/ApiTest.java") and calls:
-                head, opening, rest = text.partition("class ApiTest {\n")
-                block = "".join(f"        {call};\n" for call in calls)
-                files[name] = f"{head}{opening}    static {{\n{block}    }}\n{_JAVA_LOOKUP}\n{rest}"
-        return files
-
-
-def _extended(conftest: str, calls: list[str], sign_ups: list[tuple[str, str, Any]]) -> str:
-    imports, code = set[str](), ""
-    if calls:
-        imports |= {"import os", "import re", "from pathlib import Path"}
-        code += _LOOKUP + "".join(f"\n_{call}" for call in calls)
-    if sign_ups:
-        imports |= {"import json", "import os", "import re", "from urllib.parse import urljoin"}
-        conftest = conftest.replace("import pytest\n", "import pytest\nimport requests\n", 1)
-        code += "\n" + _SIGN_UP.format(requests=sign_ups)
-    head, opening = re.split(r"^(?=import |from )", conftest, maxsplit=1, flags=re.M)
-    added = sorted(imports - set(conftest.split("\n")), key=lambda line: (line.startswith("from"), line))
-    return formatted(head + "\n".join([*added, "\n" * bool(added)]).lstrip() + opening + code)
+        homes = [
+            (name, Path(os.path.relpath(path, out)).as_posix(), pattern, index)
+            for name, path, pattern, index in self._homes()
+        ]
+        return supplied(files, homes, self._sign_ups if sign_up else [])

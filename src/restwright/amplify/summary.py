@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from restwright.coverage import text
@@ -71,4 +72,6 @@ class Summary:
         )
         if counts["kept"]:
             lines.append(f"The new tests are in {self.out}. They read {', '.join(self.variables)}.")
+            if Path(self.out, "requirements.txt").is_file():
+                lines.append("They need the packages of requirements.txt there.")
         return lines

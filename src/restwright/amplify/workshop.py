@@ -68,7 +68,11 @@ class Workshop:
         self.credentials.learn_sign_ups(self.baseline.raw)
         # What the new tests can borrow is not handed to them, so that their runs prove the borrowing too.
         needed = self.credentials.needed(borrowing=self.suite.format == "pytest")
-        self._env = {name: self.credentials.values[name] for name in needed}
+        # A model's key may be in a variable of any name, which the filter of providers' names cannot know.
+        model = self.config.model
+        keys = {choice.api_key for choice in (model, model.embedding, *model.agents.values()) if choice}
+        hidden = {name: "" for name, value in os.environ.items() if value in keys}
+        self._env = hidden | {name: self.credentials.values[name] for name in needed}
 
     def clear(self) -> None:
         """Empty the output folder, which is this run's own."""
@@ -80,10 +84,8 @@ class Workshop:
         return self._record(run, guarded=True)
 
     def _record(self, run: Callable[[Mapping[str, str], Limits], Finished], guarded: bool) -> Recording:
-        limits, variable = (
-            Limits(self.options.test_timeout, cancelled=self.interrupted.is_set),
-            self.options.url_variable,
-        )
+        limits = Limits(self.options.test_timeout, cancelled=self.interrupted.is_set)
+        variable = self.options.url_variable
         refuse, timeout = self._objection if guarded else None, max(self.config.timeout, 30)
         with Recorder(
             self.target.url, config=self.config, max_requests=self.requests_left, timeout=timeout, refuse=refuse

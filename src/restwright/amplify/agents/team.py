@@ -109,8 +109,8 @@ class Team(ABC):
             used |= {path: source for path, source in suite.helpers.items() if path.stem in known}
         return {
             "conventions": f"{suite.conventions()} The base URL is in the variable {shop.options.url_variable}.",
-            "examples": [f"File {path.name}:\n{source}" for path, source in nearest[:_EXAMPLES]],
-            "helpers": [f"File {path.name}:\n{source}" for path, source in used.items()],
+            "examples": [f"{suite.label(path)}:\n{source}" for path, source in nearest[:_EXAMPLES]],
+            "helpers": [f"{suite.label(path)}:\n{source}" for path, source in used.items()],
             "logins": shop.credentials.logins.users or "(none)",
             "samples": self._samples,
         }

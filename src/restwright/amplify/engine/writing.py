@@ -169,6 +169,6 @@ def _by_test(recording: Recording, tests: dict[str, Scenario]) -> dict[str, Resu
         tail = "\n".join(recording.finished.output.strip().splitlines()[-15:])
         raise RestwrightError(
             f"The new tests could not be run:\n{tail}",
-            "In Python they need pytest and requests, in Java they need Maven. --runner names another tool.",
+            "They need pytest, requests and jsonschema, or for Java, Maven. --runner names another tool.",
         )
     return found

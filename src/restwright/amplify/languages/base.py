@@ -62,6 +62,10 @@ class Suite(ABC):
     def bridge(self, out: Path) -> dict[str, str]:
         """The files through which tests in `out` reach the suite's helpers."""
 
+    def label(self, path: Path) -> str:
+        """How one of the suite's files is introduced to the writer of a new one."""
+        return f"File {path.name}"
+
     @abstractmethod
     def conventions(self) -> str:
         """What the writer of a new file must know."""

@@ -10,29 +10,19 @@ from functools import cached_property
 from pathlib import Path
 from sys import executable
 from textwrap import dedent
+from unittest import TestCase
 
 from restwright.amplify.languages.base import Suite, read_all, walk
+from restwright.amplify.languages.bridge import conftest_for, import_name
 from restwright.amplify.options import Options
 from restwright.errors import RestwrightError
 from restwright.suites.running import Finished, Limits, run_command, run_pytest
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _CHECKING_CALL = re.compile(r"_?(assert|check|expect|verify|validate).*|raise_for_status|raises")
-_BRIDGE = '''"""Makes the helpers and fixtures of the existing suite available here."""
-
-import importlib.util
-import sys
-from pathlib import Path
-
-HERE = Path(__file__).parent
-sys.path += [str((HERE / folder).resolve()) for folder in {folders!r}]
-
-for _path in {conftests!r}:
-    _spec = importlib.util.spec_from_file_location("existing_conftest", HERE / _path)
-    _module = sys.modules[_spec.name] = importlib.util.module_from_spec(_spec)
-    _spec.loader.exec_module(_module)
-    globals().update({{name: value for name, value in vars(_module).items() if not name.startswith(("__", "pytest_"))}})
-'''
+_DEFINES_TESTS = re.compile(r"^\s*(async )?def test", re.M)
+_PROJECT_FILES = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini", ".git")
+_ALONE = {"pytest", "requests", "jsonschema"}  # what the engine's tests import
 
 
 class PytestSuite(Suite):
@@ -42,64 +32,75 @@ class PytestSuite(Suite):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self.folder = self.path if self.path.is_dir() else self.path.parent
-        nearby = walk(self.folder) if self.path.is_dir() else sorted(self.folder.glob("*.py"))
-        code = read_all([path for path in nearby if path.suffix == ".py"] + self._conftests())
+        self._conftests = _conftests(self.folder)
+        nearby = list(walk(self.folder) if self.path.is_dir() else sorted(self.folder.glob("*.py")))
+        # Settings and clients often lie beside an outer conftest; beside the project's own lies the application.
+        outer = [path.parent for path in self._conftests if not _is_project(path.parent)]
+        nearby += [path for folder in outer for path in sorted(folder.glob("*.py"))]
+        code = read_all([path for path in nearby if path.suffix == ".py"] + self._conftests)
         tests = {path for path in code if path.name.startswith("test") or path.stem.endswith("_test")}
-        self.files = {p: text for p, text in code.items() if p == self.path or (self.path.is_dir() and p in tests)}
+        if not any(path.is_relative_to(self.folder) for path in tests):  # `python_files` may name them otherwise
+            tests |= {path for path, text in code.items() if path.stem != "conftest" and _DEFINES_TESTS.search(text)}
+        self.files = {p: text for p, text in code.items() if p == self.path or (p in tests and self.path in p.parents)}
         self.helpers = {path: text for path, text in code.items() if path not in tests and path != self.path}
 
-    def _conftests(self) -> list[Path]:
-        """Those that apply to the suite, the outermost first."""
-        found = []
-        for folder in (self.folder, *self.folder.parents):
-            found += [folder / "conftest.py"] * (folder / "conftest.py").is_file()
-            if any((folder / name).exists() for name in ("pyproject.toml", "pytest.ini", "setup.cfg", ".git")):
-                break
-        return found[::-1]
-
-    @cached_property
-    def python(self) -> str:
-        """The one that is named; else the first with pytest of the active, the project's, PATH's and our own."""
+    def _pythons(self) -> list[str]:
+        """The one that is named; else the active, the project's, PATH's and our own."""
+        if self.options.runner:
+            return [self.options.runner]
         active = [Path(folder) for folder in [os.environ.get("VIRTUAL_ENV")] if folder]
         near = [folder / name for folder in (self.folder, *self.folder.parents[:2]) for name in (".venv", "venv")]
         found = [str(venv / name) for venv in active + near for name in ("bin/python", "Scripts/python.exe")]
-        candidates = [self.options.runner] if self.options.runner else [*found, "python", "python3", executable]
-        test = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
-        for python in dict.fromkeys(filter(None, map(shutil.which, candidates))):
-            if run_command([python, "-c", test], Path()).status == 0:
-                return python
-        raise RestwrightError(
-            f"{self.options.runner} is not a Python with pytest." if self.options.runner else "No Python has pytest.",
-            "Name the interpreter that runs your tests with --runner, or `pip install 'restwright[suites]'`.",
-        )
+        return [*found, "python", "python3", executable]
+
+    @cached_property
+    def _python(self) -> str:
+        if not (python := _first_with({"pytest"}, self._pythons())):
+            raise RestwrightError(
+                f"{self.options.runner} is not a Python with pytest."
+                if self.options.runner
+                else "No Python has pytest.",
+                "Name the interpreter that runs your tests with --runner, or `pip install 'restwright[suites]'`.",
+            )
+        return python
+
+    @cached_property
+    def _serially(self) -> list[str]:
+        """Requests are matched to tests by their time, so this overrides any `-n` of the project's."""
+        return ["-p", "xdist", "-n0"] if _first_with({"xdist"}, [self._python]) else []
+
+    @cached_property
+    def _python_alone(self) -> str:
+        """A suite that uses another HTTP client may lack what the engine's tests import."""
+        return _first_with(_ALONE, [*self._pythons(), executable]) or self._python
 
     def _pytest(self, path: Path, env: Mapping[str, str], limits: Limits) -> Finished:
-        serial = {"PYTEST_XDIST_AUTO_NUM_WORKERS": "0"}  # requests are matched to tests by their time
-        return run_pytest([path], Path(), serial | dict(env), limits, python=self.python)
+        return run_pytest([*self._serially, path], Path(), env, limits, python=self._python)
 
     def run(self, env: Mapping[str, str], limits: Limits) -> Finished:
         return self._pytest(self.path, env, limits)
 
     def run_alone(self, out: Path, env: Mapping[str, str], limits: Limits) -> Finished:
-        return self._pytest(out, env, limits)
+        # The project's options and outer conftests may need plugins and packages that this interpreter lacks.
+        apart = ["-c", os.devnull, f"--rootdir={out}", f"--confcutdir={out}"]
+        return run_pytest([*apart, out], Path(), env, limits, python=self._python_alone)
 
     def run_beside(self, out: Path, file: str, env: Mapping[str, str], limits: Limits) -> Finished:
         return self._pytest(out / file, env, limits)
 
     def bridge(self, out: Path) -> dict[str, str]:
-        def relative(path: Path) -> str:
-            return Path(os.path.relpath(path, out)).as_posix()
-
-        unseen = [relative(path) for path in self._conftests() if path.parent not in out.parents]
-        folders = [relative(self.folder), relative(self.folder.parent)]
+        unseen = {path: self.helpers.get(path, "") for path in self._conftests if path.parent not in out.parents}
         # As a package, this conftest does not take the module name of the suite's own.
-        return {"__init__.py": "", "conftest.py": _BRIDGE.format(folders=folders, conftests=unseen)}
+        return {"__init__.py": "", "conftest.py": conftest_for(out, self.folder, unseen)}
+
+    def label(self, path: Path) -> str:
+        return f"Module {import_name(path)[1]}"
 
     def conventions(self) -> str:
         return (
             "Write one pytest module. Fixtures of conftest.py are available by name. Import any other helper or "
-            "fixture from the module that defines it, by that module's bare name. Read variables with os.environ. "
-            "Sample files are in Path(__file__).parent / 'samples'."
+            "fixture from the module that defines it, by the name that it is shown under. "
+            "Read variables with os.environ. Sample files are in Path(__file__).parent / 'samples'."
         )
 
     def named(self, stem: str, source: str) -> tuple[str, str]:
@@ -138,13 +139,41 @@ class PytestSuite(Suite):
             if isinstance(node, ast.Assert) and not all(isinstance(n, ast.Constant) for n in _operands(node.test)):
                 found[" ".join(_gist(node.test)) or "true"] += 1
             elif isinstance(node, ast.Call) and _CHECKING_CALL.fullmatch(ast.unparse(node.func).rpartition(".")[2]):
-                found[" ".join(["call", *(part for argument in node.args for part in _gist(argument))])] += 1
+                found[
+                    " ".join([_kind_of_call(node), *(part for argument in node.args for part in _gist(argument))])
+                ] += 1
         return found
 
     def escapes(self, test: str) -> int:
         branches = ast.If, ast.IfExp, ast.ExceptHandler, ast.Return, ast.While, ast.For, ast.Match
-        words = re.findall(r"\b(?:skip|skipif|xfail|suppress)\(|\.(?:skip|xfail)\b", test)
+        words = re.findall(r"\b(?:skip|skipif|skipTest|xfail|suppress)\(|\.(?:skip|xfail)\b", test)
         return len(words) + sum(isinstance(node, branches) for node in ast.walk(_parse_or_nothing(test)))
+
+
+def _is_project(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _PROJECT_FILES)
+
+
+def _conftests(suite: Path) -> list[Path]:
+    """Those that apply to the suite, the outermost first."""
+    found = []
+    for folder in (suite, *suite.parents):
+        found += [folder / "conftest.py"] * (folder / "conftest.py").is_file()
+        if _is_project(folder):
+            break
+    return found[::-1]
+
+
+def _first_with(packages: Collection[str], pythons: list[str]) -> str | None:
+    test = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
+    found = dict.fromkeys(filter(None, map(shutil.which, pythons)))
+    return next((python for python in found if run_command([python, "-c", test, *packages], Path()).status == 0), None)
+
+
+def _kind_of_call(call: ast.Call) -> str:
+    """In unittest the method is the operator. Any other name may be a slip that a repair corrects."""
+    name = ast.unparse(call.func).rpartition(".")[2]
+    return name if hasattr(TestCase, name) else "call"
 
 
 def _parse(source: str) -> ast.Module:
