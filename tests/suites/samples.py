@@ -69,6 +69,13 @@ B.owner == x.request.body.owner and x.request.body.absent is missing and B['odd 
 B.id == x.request.body.id and B.name == x.request.body.name and B.price == x.request.body.price and B == x.request.body
 B.owner.name == B.later.name and B.owner.absent == B.later.absent and B.owner.seen == B.later.seen
 """.strip().splitlines()
+_FORMATS = {"email": "a.b+c@example.test", "hostname": "a.example.test", "uri": "https://example.test/a%20b?c#d"}
+_FORMATS |= {"date-time": "2026-03-01T23:30:00.123456789Z", "date": "2026-03-01", "time": "23:30:00+02:00"}
+_FORMATS |= {"uuid": "3f9a1c00-0000-4000-8000-00000000000A", "ipv4": "192.0.2.1", "duration": "P1DT2H"}
+EXPRESSIONS += [
+    f"conforms({text!r}, {{'format': {name!r}}}) and not conforms('a b', {{'format': {name!r}}})"
+    for name, text in _FORMATS.items()
+]
 EXPRESSIONS.append(f"B['odd key'] == {HOSTILE!r} and len({'x' * 70_000!r}) == 70000")
 
 _SOURCE = {

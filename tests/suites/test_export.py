@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
+import requests
+import yaml
 
 from restwright import demo
 from restwright.scenario import Check, Report, Scenario, Step
@@ -69,8 +71,22 @@ def test_bugs_are_expected_failures_until_they_are_fixed(reports, faulty_demo, c
     assert set(fixed.values()) == {"failed"}
 
 
-def test_the_python_is_formatted_and_passes_a_linter(reports):
-    export(reports / "faulty.json")
+@pytest.mark.parametrize(("format", "only"), [("pytest", "-kschema_says"), ("restassured", "-Dtest=*#*SchemaSays")])
+def test_answers_are_checked_against_the_schemas_of_the_document(reports, correct_demo, format, only):
+    document = yaml.safe_load(requests.get(correct_demo.document).text)
+    document["components"]["schemas"]["Room"]["required"].append("floor")
+    Path("stricter.json").write_text(json.dumps(document))
+    export(reports / "correct.json", "--format", format, "--schemas", "stricter.json")
+    results = run_against(correct_demo, only)
+    assert {("room" in name.lower(), result) for name, result in results.items()} == {
+        (True, "failed"),
+        (False, "passed"),
+    }
+    assert re.search(r"'floor' (is a required property|not found)", results.output)
+
+
+def test_the_python_is_formatted_and_passes_a_linter(reports, faulty_demo):
+    export(reports / "faulty.json", "--schemas", faulty_demo.document)
     for check in (["format", "--check"], ["check", "--select", "E4,E7,E9,F,I,B"]):
         done = subprocess.run(
             [sys.executable, "-m", "ruff", *check, "--isolated", "suite"], capture_output=True, text=True
@@ -88,11 +104,11 @@ def test_a_testng_project_runs_with_maven(reports, faulty_demo):
 
 def test_the_config_names_the_variables_and_they_need_not_be_set():
     Path("restwright.toml").write_text(
-        'url = "${URL}"\nusers.ann.bearer = "${ANN_TOKEN}"\nusers.bo.bearer = "plain-secret"'
+        'url = "${URL}"\nusers.ann.bearer = "${ANN_TOKEN}"\nusers.bo.bearer = "plain-secret"\ntls.verify = false'
     )
     report = small_report(Scenario("It works", [Step("x", "GET /pets", status=200)]), users=["ann", "bo"])
     done = restwright("export", report, "--out", "suite")
-    assert "ANN_TOKEN=... BO_BEARER=... pytest suite" in done.stdout
+    assert "ANN_TOKEN=... BO_BEARER=... API_VERIFY=false pytest suite" in done.stdout
     assert json.loads(Path("suite/api.json").read_text())["users"] == {
         "ann": {"headers": {"Authorization": "Bearer ${ANN_TOKEN}"}},
         "bo": {"headers": {"Authorization": "Bearer ${BO_BEARER}"}},
@@ -119,6 +135,7 @@ def test_a_question_is_exported_only_when_it_is_named():
         (["--format", "restassured", "--package", "a.class"], "not a Java package"),
         (["--finding", "nope"], "no finding nope"),
         (["--config", "absent.toml"], "Cannot read the config"),
+        (["--schemas", "absent.yaml"], "absent.yaml"),
         (["--out", "report.json"], "is a file"),
     ],
 )

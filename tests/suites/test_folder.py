@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from restwright.errors import RestwrightError
-from restwright.suites import write_files
-from restwright.suites.folder import MANIFEST
+from restwright.suites.folder import MANIFEST, write_files
 
 SUITE = Path("suite")
 

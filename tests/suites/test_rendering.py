@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from restwright.errors import RestwrightError
-from restwright.scenario import MISSING, Check, Creation, Scenario, Step, ref
+from restwright.scenario import MISSING, Check, Creation, Paging, Scenario, Step, ref
 from restwright.scenario.functions import FUNCTIONS
-from restwright.suites import Logins, Renderer, python, python_expressions, trees
+from restwright.suites import Logins, Renderer, java_expressions, python, python_expressions, trees
+from restwright.suites.layout import wrapped
 from restwright.suites.naming import Names, camel
 from restwright.suites.templates import template
 from tests.suites.samples import EXPRESSIONS, JSON, REQUESTS, of_expression, of_request
@@ -113,6 +114,76 @@ def test_a_suite_leaves_out_what_adds_nothing_and_says_what_it_cannot_write():
     assert len(PYTEST.suite([plain, refused_update()], compact=False).tests) == 2
     with pytest.raises(RestwrightError, match="no second user"):
         PYTEST.module(second)
+
+
+def test_a_scenario_that_never_reached_the_operation_of_its_title_is_left_out():
+    short = Scenario("POST /booking/{id}/confirm copes with odd input", [booking()])
+    whole = Scenario("POST /booking copes with odd input", [booking(room=-1)])
+    assert list(PYTEST.suite([short, whole]).tests) == ["test_booking.py::test_post_booking_copes_with_odd_input"]
+
+
+def test_a_factory_is_not_given_a_random_word_unless_the_test_repeats_it():
+    words = enumerate(["birch", "heron", "lotus"])
+    steps = [booking(f"booking_{n}", guest=ref(f"unique('{word}????')")) for n, word in words]
+    _, text = PYTEST.module(Scenario("It", [*steps, Step("x", "GET /booking", query={"q": "lotus"}, status=200)]))
+    assert '    create_booking()\n    create_booking(guest=unique("lotus????"))\n' in text
+
+
+def test_a_guard_holds_nothing_that_the_test_has_settled():
+    gone = "find(x.items, 'id', 1) is missing"
+    checks = [
+        Check("deleted", gone, given=f"{gone} or changed(x.items[0], x.items[1], []) == []"),
+        Check("short", "len(x.items) < 9", given="x.complete"),
+        Check("counted", "x.body.total == 1", given="x.complete and len(x.items) < 9"),
+        Check("guarded", "x.body.more", given="len(x.items) < 9"),
+    ]
+    _, text = PYTEST.module(Scenario("It", [Step("x", "GET /booking", pages=Paging(), status=200, checks=checks)]))
+    assert text.endswith(
+        """
+    assert find(x.items, "id", 1) is MISSING
+    if x.complete:
+        assert len(x.items) < 9
+        assert x.json()["total"] == 1
+    if len(x.items) < 9:
+        assert x.json()["more"]
+"""
+    )
+
+
+def test_an_invariant_is_asserted_once_after_each_kind_of_write():
+    def summed(step):
+        return replace(
+            step, checks=[Check("total", f"{step.name}.body.total == sum(n for n in {step.name}.body.rates)")]
+        )
+
+    def scenario(title, *writes):
+        read = Step("read", "GET /booking/{id}", path=AT, status=200)
+        return Scenario(title, [*map(summed, [*writes, read]), refusal("last", {"title": title})])
+
+    change = Step("change", "PATCH /booking/{id}", path=AT, body={"nights": 2}, media_type=JSON, status=200)
+    scenarios = [scenario("a", booking()), scenario("b", booking()), scenario("c", booking(), change)]
+    suite = PYTEST.suite([*scenarios, scenario("d", booking(discount=1))])
+    asserting = [[step.name for step in test.steps[:-1] if step.checks] for test in suite.tests.values()]
+    assert asserting == [["booking", "read"], [], ["change", "read"], ["booking", "read"]]
+    assert 'sum(number(n) for n in read["rates"])' in suite.files["test_booking.py"]
+
+
+def test_long_java_conditions_break_before_their_operators():
+    call = 'equal(first.path("a && b"), second.path("name"))'
+    assert wrapped(f"if ({call} && ({call} || {call})) {{", 0, 80, java=True) == [
+        f"if ({call}",
+        f"        && ({call}",
+        f"                || {call})) {{",
+    ]
+
+
+@pytest.mark.parametrize("width", [40, 70, 120])
+def test_wrapping_java_changes_only_white_space(width):
+    for text in EXPRESSIONS:
+        code = f"if ({java_expressions.condition(trees.expression(text))}) {{"
+        lines = wrapped(code, 0, width, java=True)
+        assert "".join("".join(lines).split()) == "".join(code.split())
+        assert all(line.strip() for line in lines)
 
 
 def test_without_ruff_the_code_means_the_same(monkeypatch):

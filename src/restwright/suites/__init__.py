@@ -3,8 +3,8 @@
 scenario ─► outline ─► fixtures, lowering ─► program ─► python or java ─► folder
 """
 
-from restwright.suites.folder import write_files
 from restwright.suites.logins import Logins
 from restwright.suites.rendering import Format, Renderer, Suite
+from restwright.suites.schemas import Schemas
 
-__all__ = ["Format", "Logins", "Renderer", "Suite", "write_files"]
+__all__ = ["Format", "Logins", "Renderer", "Schemas", "Suite"]

@@ -8,8 +8,8 @@ from restwright.suites import trees
 
 STATUS_PARTS = ("status", "ok", "refused")
 FIELD = "$field"  # the variable of a claim that is made about several fields
+LOOP_FROM = 3  # statements that are alike
 _SMALL_PAGE = 20
-_LOOP_FROM = 3
 
 
 @dataclass
@@ -58,8 +58,9 @@ class Claims:
         claims = []
         for check in step.checks if not self._failing or step is list(self._steps.values())[-1] else ():
             control = trees.conjuncts(self._simplified(check.given or "true"))
-            guard = [part for part in control if step.status is None or self._may_vary(part)]
             parts = list(trees.conjuncts(self._simplified(check.expect)))
+            met = [] if self._failing else parts
+            guard = [p for p in control if step.status is None or (self._may_vary(p) and not _excuses_a_change(p, met))]
             # The clients raise NoAnswer for a request that gets none, which is what status 0 stands for.
             answered = [part for part in parts if not _is_status_test(part, ast.NotEq, 0)]
             claims += [Claim(part, guard) for part in answered or parts]
@@ -108,6 +109,14 @@ def _has_a_body(node: ast.expr) -> bool:
     return False
 
 
+def _excuses_a_change(control: ast.expr, claims: list[ast.expr]) -> bool:
+    """`CLAIM or changed(...) == []` allows for a soft delete, which a service that met the claim does not have."""
+    match control:
+        case ast.BoolOp(op=ast.Or(), values=[first, ast.Compare(left=ast.Call(func=ast.Name(id="changed")))]):
+            return ast.dump(first) in map(ast.dump, claims)
+    return False
+
+
 def _is_status_test(node: ast.expr, operator: type, status: int) -> bool:
     match node:
         case ast.Compare(left=left, ops=[op], comparators=[ast.Constant(value=value)]):
@@ -118,10 +127,12 @@ def _is_status_test(node: ast.expr, operator: type, status: int) -> bool:
 def merged(claims: list[Claim]) -> list[Claim]:
     """Without repetitions, without guards that were just asserted, and with one claim for several fields."""
     groups: dict[str, tuple[Claim, dict[str, Claim]]] = {}
-    established: set[str] = set()
+    asserted: list[tuple[str, set[str]]] = []  # each with its guard
     for original in claims:
-        claim = Claim(original.expect, [part for part in original.guard if ast.dump(part) not in established])
-        established |= set() if claim.guard else {ast.dump(claim.expect)}
+        given = set(map(ast.dump, original.guard))
+        known = {fact for fact, guard in asserted if guard <= given - {fact}}
+        claim = Claim(original.expect, [part for part in original.guard if ast.dump(part) not in known])
+        asserted.append((ast.dump(claim.expect), set(map(ast.dump, claim.guard))))
         name = _subject(claim.expect)
         general = Claim(_with_field(claim.expect, name), [_with_field(part, name) for part in claim.guard])
         shape = ast.dump(ast.List([general.expect, *general.guard]))
@@ -129,20 +140,16 @@ def merged(claims: list[Claim]) -> list[Claim]:
     result: list[Claim] = []
     for general, members in groups.values():
         general.fields = list(members)
-        result += [general] if len(members) >= _LOOP_FROM else members.values()
+        result += [general] if len(members) >= LOOP_FROM else members.values()
     return result
 
 
 def _subject(node: ast.expr) -> str:
     """The field that a comparison is about."""
-    left = (
-        node.left
-        if isinstance(node, ast.Compare)
-        else node.args[0]
-        if isinstance(node, ast.Call) and node.args
-        else node
-    )
-    return key if isinstance(key := trees.key_of(left), str) else ""
+    match node:
+        case ast.Compare(left=left) | ast.Call(args=[left, *_]):
+            node = left
+    return key if isinstance(key := trees.key_of(node), str) else ""
 
 
 def _with_field(node: ast.expr, name: str) -> ast.expr:

@@ -1,6 +1,7 @@
 """Creations that many tests make with different values, as functions: `create_pet(owner, name="Rex")`."""
 
 import ast
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,11 +14,13 @@ from restwright.suites.outline import Move, owner, part_of, stem, symbols
 from restwright.suites.program import CHANGES, Factory, Send
 
 _FROM = 3  # uses
+_RANDOM_WORD = re.compile(r"unique\('([a-z]{3,8})(\?+)'\)")
 
 
 def add_factories(tests: list[list[Move]], names: Names, user: Callable[[Role], str]) -> list[Factory]:
     """Sets `made_by` on each move that a factory can make."""
     alike: dict[str, list[tuple[Move, str]]] = defaultdict(list)
+    steps = {move: repr([other.step for other in moves]) for moves in tests for move in moves}
     for moves in tests:
         for move in moves[:-1]:
             if (result := move.only_result(moves)) is not None and not move.variables and _members(move) is not None:
@@ -28,13 +31,21 @@ def add_factories(tests: list[list[Move]], names: Names, user: Callable[[Role], 
         factories.append(factory := _factory(*uses[0], usual, names, user))
         for move, _ in uses:
             members = (_members(move) or {}).items()
-            changes = trees.mapping((k, v) for k, v in members if k not in usual or ast.dump(v) != ast.dump(usual[k]))
+            changes = trees.mapping((k, v) for k, v in members if k not in usual or _differs(v, usual[k], steps[move]))
             move.made_by = factory, [*map(ast.Name, _parameters(move)), changes]
     return factories
 
 
 def _members(move: Move) -> dict[str, ast.expr] | None:
     return trees.entries(move.sent["body"]) if move.step.media_type == "application/json" else None
+
+
+def _differs(value: ast.expr, usual: ast.expr, test: str) -> bool:
+    """One random word is as good as another, unless the test mentions it again."""
+    ours, theirs = (_RANDOM_WORD.fullmatch(ast.unparse(node)) for node in (value, usual))
+    if ours and theirs and ours[2] == theirs[2] and test.count(ours[1]) == 1:
+        return False
+    return ast.dump(value) != ast.dump(usual)
 
 
 def _outside_body(move: Move) -> list[ast.expr]:

@@ -72,7 +72,7 @@ _FRAMEWORKS = {
 class RestAssured:
     framework: Literal["junit", "testng"]
     package: str
-    settings_path = "src/test/resources/api.json"
+    resources = "src/test/resources/"
 
     def __post_init__(self) -> None:
         if not all(

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 _RUN = re.compile(r"(.)\1{19,}", re.S)
 _CHAIN = re.compile(r"(var \w+ = |\S+ -> )?(given\(|afterwards\(|each\(|Paging\.)")
+_OPENING = re.compile(r"(if |for |assume|assertHolds|\.filter|&& |\|\| )\(")  # Java starts no line after these
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[][(){},]""")
 
 
@@ -23,6 +24,8 @@ def _groups(code: str) -> Iterator[list[int]]:
     depth, marks = 0, list[int]()
     for token in _TOKEN.finditer(code):
         depth += token[0] in ("(", "[", "{")
+        if not depth:  # the end of a bracket that an earlier line opened
+            continue
         if depth == 1 and len(token[0]) == 1:
             marks.append(token.start())
         if token[0] in (")", "]", "}") and (depth := depth - 1) == 0:
@@ -36,8 +39,17 @@ def _links(code: str) -> list[str]:
     return [code[start:end] for start, end in pairwise([0, *cuts, len(code)])]
 
 
+def _operands(code: str) -> list[str]:
+    """A condition, cut before each `||` outside brackets, or else before each `&&`."""
+    masked = _TOKEN.sub(lambda token: "_" * len(token[0]), code)
+    for marks in _groups(code):
+        masked = masked[: marks[0]] + "_" * (marks[-1] - marks[0]) + masked[marks[-1] :]
+    cuts = [match.start() for match in re.finditer(r" \|\| " if " || " in masked else " && ", masked)]
+    return [code[start:end].strip() for start, end in pairwise([0, *cuts, len(code)])]
+
+
 def wrapped(code: str, indent: int, width: int, *, java: bool = False, lead: str = "") -> list[str]:
-    """One statement, broken between chained calls (in Java) or inside its longest brackets until it fits.
+    """One statement, broken inside its longest brackets until it fits; in Java, first between operands or calls.
 
     `lead` comes before it on its first line.
     """
@@ -45,8 +57,14 @@ def wrapped(code: str, indent: int, width: int, *, java: bool = False, lead: str
     marks = max(_groups(code), key=lambda marks: marks[-1] - marks[0], default=None)
     if len(start + code) <= width or marks is None or marks[-1] - marks[0] < 16 or indent > width // 2:
         return [start + code]
-    if java and _CHAIN.match(code) and len(links := _links(code)) > 1:
-        return [start + links[0], *(line for link in links[1:] for line in wrapped(link, inner, width, java=True))]
+    if java and (opening := _OPENING.match(code)) and opening.end() == marks[0] + 1:
+        return wrapped(code[opening.end() :], indent, width, java=True, lead=lead + opening[0])
+    pieces = _operands(code) if java else []
+    if len(pieces) == 1 and _CHAIN.match(code):
+        pieces = _links(code)
+    if len(pieces) > 1:
+        first = wrapped(pieces[0], indent, width, java=True, lead=lead)
+        return [*first, *(line for piece in pieces[1:] for line in wrapped(piece, inner, width, java=True))]
     head, tail = code[: marks[0] + 1], code[marks[-1] :]
     parts = [code[left + 1 : right + 1].strip() for left, right in pairwise(marks)]
     parts[-1] = parts[-1][:-1] + (tail if java else "")

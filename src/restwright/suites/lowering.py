@@ -134,23 +134,14 @@ class Lowering:
         counts: Counter[str] = Counter()
         for claim in claims:
             for node in (node for part in (claim.expect, *claim.guard) for node in ast.walk(part)):
-                if (
-                    not isinstance(node, ast.Call)
-                    or trees.called(node) != "find"
-                    or (key := ast.dump(node)) in self.bindings
-                ):
+                if not isinstance(node, ast.Call) or trees.called(node) != "find" or ast.dump(node) in self.bindings:
                     continue
+                key, read = ast.dump(node), symbols(node)
                 counts[key] += len(claim.fields) or 1
-                if counts[key] > 1 and trees.names(node) == symbols(node) and unless not in map(owner, symbols(node)):
-                    yield (
-                        let := Let(
-                            self._names.take(
-                                "listed", f"listed_{stem(owner(symbols(node)[-1]))}" if symbols(node) else ""
-                            ),
-                            self._bound(node),
-                        )
-                    )
-                    self.bindings[key] = ast.Name(let.name)
+                if counts[key] > 1 and trees.names(node) == read and unless not in map(owner, read):
+                    name = self._names.take("listed", *(f"listed_{stem(owner(symbol))}" for symbol in read[-1:]))
+                    yield Let(name, self._bound(node))
+                    self.bindings[key] = ast.Name(name)
 
     def _claims(self, claims: list[Claim]) -> list[Statement]:
         """Claims with the same guard and fields."""

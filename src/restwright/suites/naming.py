@@ -15,7 +15,8 @@ instanceof int interface long native new null package private protected public s
 synchronized this throw throws transient true var void volatile clone equals finalize notify wait"""
 _IN_TESTS = """abs all any ascending as_text assume cache caplog capsys changed changes cleanup conforms create date
 deep delimited descending dig distinct find float last_segment len map matches max min missing noon number page_query
-plus pytest request response rounded same segment sorted sum timedelta to_json today unique upload xml_text"""
+plus pytest request response rounded same segment sorted sum timedelta to_json today unique upload violations
+xml_text"""
 JAVA_KEYWORDS = vocabulary(_JAVA) | vocabulary(
     "assert break class continue else finally for if import return try while"
 )

@@ -33,14 +33,13 @@ class Move:
     until: ast.expr | None = None
     variants: list[ast.expr] = field(default_factory=list)  # it is made once for each, which is laid over its body
     then: list["Move"] = field(default_factory=list)  # what follows each variant
-
     made_by: tuple[Factory, list[ast.expr]] | None = None  # with the arguments
 
     def only_result(self, moves: list["Move"]) -> str | None:
         """If it is a plain creation: the one symbol by which its test knows the record, or empty if there is none."""
         if not self.step.creates or self.step.checks or not 200 <= (self.status or 0) < 300:
             return None
-        others = [s for move in moves if move is not self for s in move.symbols() + symbols(move.until or trees.TRUE)]
+        others = [symbol for move in moves if move is not self for symbol in move.all_symbols()]
         used, by_itself = ({s for s in found if owner(s) == self.step.name} for found in (others, self.symbols()))
         results = used or by_itself
         return next(iter(results), "") if len(results) <= 1 else None
@@ -50,6 +49,9 @@ class Move:
         claims = [part for claim in self.claims for part in (claim.expect, *claim.guard)]
         own = symbols(*self.sent.values(), *self.variables.values(), *self.undo.values(), *self.variants, *claims)
         return own + [symbol for move in self.then for symbol in move.symbols()]
+
+    def all_symbols(self) -> list[str]:
+        return self.symbols() + symbols(self.until or trees.TRUE)
 
 
 def symbols(*nodes: ast.expr) -> list[str]:
@@ -67,6 +69,11 @@ def stem(name: str) -> str:
 def part_of(symbol: str) -> list[str]:
     """`["body"]`, `["body", ENVELOPE]`, `["header", NAME]`, `["request", LOCATION, NAME]`, `["status"]` and so on."""
     return symbol.split(":", 3 if ":request:" in symbol else 2)[1:]
+
+
+def is_named(step: Step, title: str) -> bool:
+    """`POST /pets/{id}/feed succeeds` does not name `POST /pets`."""
+    return f" {step.operation} " in f" {title} "
 
 
 def outline(scenario: Scenario, failing: bool) -> list[Move]:
@@ -208,7 +215,7 @@ def _without_idle_reads(moves: list[Move], title: str, failing: bool) -> list[Mo
     for move in reversed(moves):
         step = move.step
         idle = step.pages and step.status == 200 and not (step.checks or step.until or failing)
-        if not idle or not kept or step.name in needed or step.operation in title:
+        if not idle or not kept or step.name in needed or is_named(step, title):
             kept.insert(0, move)
-            needed |= {*map(owner, move.symbols() + symbols(move.until or trees.TRUE)), *step.after}
+            needed |= {*map(owner, move.all_symbols()), *step.after}
     return kept

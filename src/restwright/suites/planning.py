@@ -1,22 +1,28 @@
 """Which tests a suite has, what they are called, and which file each is in."""
 
+import ast
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 from restwright.scenario import ExpressionError, Role, Scenario
 from restwright.spec.model import VARIABLE
+from restwright.suites import trees
+from restwright.suites.claims import Claim
 from restwright.suites.factories import add_factories
 from restwright.suites.fixtures import Fixtures
+from restwright.suites.invariants import Invariants
 from restwright.suites.logins import Logins
 from restwright.suites.lowering import Lowering
 from restwright.suites.naming import RESERVED, Names, behaviour, identifier
-from restwright.suites.outline import Move, outline
+from restwright.suites.outline import Move, is_named, outline
 from restwright.suites.program import Fixture, Module, Test
 from restwright.suites.repeats import rolled
 from restwright.suites.trees import Unsupported
 
+_OPERATION = re.compile(r"\b[A-Z]+ /")
 _PREFIX = re.compile(r"api|rest|v\d[\w.]*", re.I)
 
 
@@ -25,7 +31,16 @@ class Entry:
     scenario: Scenario
     known_bug: str = ""
     subject: str = ""  # tells apart findings that come from scenarios with one title
-    moves: list[Move] = field(default_factory=list)
+    response: str = ""  # the name of the schema that the last answer must fit
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        moves = outline(self.scenario, bool(self.known_bug))
+        if self.response:
+            body = ast.Name(f"{moves[-1].step.name}:body")
+            violations = trees.call("$violations", body, ast.Constant(self.response))
+            moves[-1].claims.append(Claim(ast.Compare(violations, [ast.Eq()], [ast.List([])])))
+        return moves
 
 
 @dataclass
@@ -39,12 +54,13 @@ def plan(entries: Sequence[Entry], logins: Logins, compact: bool) -> Plan:
     reserved, left_out, usable = [*RESERVED, *logins.variables], [], []
     for entry in entries:
         try:
-            entry.moves = outline(entry.scenario, bool(entry.known_bug))
             Lowering(Names(reserved), logins.variable, {}).paragraphs(entry.moves)
             usable.append(entry)
         except (Unsupported, ExpressionError) as reason:
             left_out.append(f"{entry.scenario.title}: {getattr(reason, 'message', reason)}")
-    usable = _compacted(usable) if compact else usable
+    if compact:
+        invariants = Invariants()
+        usable = [e if e.known_bug else replace(e, scenario=invariants.thinned(e.scenario)) for e in _compacted(usable)]
     factories = add_factories([entry.moves for entry in usable], Names(reserved), logins.variable)
     reserved += [factory.name for factory in factories]
     fixtures = Fixtures([entry.moves for entry in usable], reserved, logins.variable)
@@ -70,7 +86,7 @@ def _test(name: str, entry: Entry, fixtures: Fixtures, reserved: list[str], user
 
 
 def _compacted(entries: list[Entry]) -> list[Entry]:
-    """Without scenarios that repeat another, or that only show to succeed what other tests call too."""
+    """Without scenarios that repeat another, stop short of their title, or only call what other tests call too."""
 
     def calls(entry: Entry) -> set[object]:
         return {
@@ -84,7 +100,12 @@ def _compacted(entries: list[Entry]) -> list[Entry]:
             and not any(move.step.checks for move in entry.moves)
         )
 
-    distinct = list({repr((e.scenario.steps, e.known_bug)): e for e in reversed(entries)}.values())[::-1]
+    def stops_short(entry: Entry) -> bool:
+        title, steps = entry.scenario.title, entry.scenario.steps
+        return bool(_OPERATION.search(title)) and not any(step.checks or is_named(step, title) for step in steps)
+
+    entries = [entry for entry in entries if not stops_short(entry)]
+    distinct = list({repr((e.scenario.steps, e.known_bug, e.response)): e for e in reversed(entries)}.values())[::-1]
     made = set[object]().union(*(calls(entry) for entry in distinct if not entry.known_bug and not is_plain(entry)))
     return [entry for entry in distinct if not is_plain(entry) or not calls(entry) <= made]
 
@@ -92,8 +113,8 @@ def _compacted(entries: list[Entry]) -> list[Entry]:
 def _resource(scenario: Scenario) -> str:
     """The kind of record that the scenario is about, going by the first operation that a check blames."""
     blamed = [check.operation or step.operation for step in scenario.steps for check in step.checks]
-    named = [step.operation for step in scenario.steps if step.operation in scenario.title]
-    operation = (sorted(named, key=len)[-1:] or blamed[-1:] or [scenario.steps[-1].operation])[0]
+    named = [step.operation for step in scenario.steps if is_named(step, scenario.title)]
+    operation = (named[-1:] or blamed[-1:] or [scenario.steps[-1].operation])[0]
     segments = [
         s for s in re.split("[?#]", operation.partition(" ")[2])[0].split("/") if s and not _PREFIX.fullmatch(s)
     ]

@@ -2,8 +2,8 @@
 
 Expressions are those of the check language over a test's variables. Functions whose names start with `$` are added:
 the parts of a response (`$status`, `$ok`, `$refused`, `$body`, `$headers`, `$header`, `$items`, `$complete`,
-`$sizes`) and ways to write a request (`$concat`, `$delimited`, `$deep`, `$json`, `$xml_text`, `$upload`,
-`$overlaid`).
+`$sizes`), `$violations` of a named schema,
+and ways to write a request (`$concat`, `$delimited`, `$deep`, `$json`, `$xml_text`, `$upload`, `$overlaid`).
 """
 
 from __future__ import annotations

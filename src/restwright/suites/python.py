@@ -53,7 +53,7 @@ _IMPORTS = {
     "datetime": vocabulary("timedelta"),
     "api_checks": vocabulary(
         "MISSING as_text ascending assume changed conforms date descending dig distinct find last_segment matches "
-        "noon number plus rounded same to_json today unique"
+        "noon number plus rounded same to_json today unique violations"
     ),
     "api_client": vocabulary("Cleanup Client Paging"),
     "api_encoding": vocabulary("deep delimited segment upload xml_text"),
@@ -63,6 +63,8 @@ _IMPORTS = {
 
 @dataclass(frozen=True)
 class Pytest:
+    resources = ""  # data files lie beside the code
+
     def path(self, module: Module) -> str:
         return f"test_{module.name}.py"
 
@@ -82,8 +84,6 @@ class Pytest:
         imports = _imports(code).replace("import pytest\n", _FIND_SUPPORT).replace("\n\nfrom pathlib", "\nfrom pathlib")
         conftest = f'"""The clients and records that the tests share."""\n\nimport sys\n{imports}\n\n{code}\n'
         return files | {"conftest.py": formatted(conftest), "requirements.txt": "jsonschema\npytest\nrequests\n"}
-
-    settings_path = "api.json"
 
 
 def formatted(code: str) -> str:

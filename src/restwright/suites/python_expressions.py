@@ -62,6 +62,8 @@ class _Python:
                 return self._call(trees.called(node), node.args)
             case ast.Compare(ops=[op], comparators=[right]):
                 return self._comparison(node.left, op, right)
+            case ast.BoolOp():
+                return ast.BoolOp(node.op, [_bare(self.tree(operand)) for operand in node.values])
             case ast.BinOp():
                 return self._arithmetic(node)
             case ast.UnaryOp(op=ast.USub()):
@@ -101,14 +103,14 @@ class _Python:
             if not isinstance(each, ast.ListComp | ast.GeneratorExp):
                 return trees.call("sum", trees.call("map", ast.Name("number"), self.tree(each)))
             loops = [trees.with_children(loop, self.tree) for loop in each.generators]
-            return trees.call("sum", ast.GeneratorExp(self._number(each.elt), loops))
+            return trees.call("sum", _generator(self._number(each.elt), loops))
         arguments = [self.tree(operand) for operand in operands]
         if name in _ATTRIBUTES:
             return ast.Attribute(arguments[0], _ATTRIBUTES[name])
         if name in _METHODS and arguments:
             return ast.Call(ast.Attribute(arguments[0], _METHODS[name]), arguments[1:], [])
         if name in _TAKE_GENERATORS and len(arguments) == 1 and isinstance(listed := arguments[0], ast.ListComp):
-            arguments = [ast.GeneratorExp(listed.elt, listed.generators)]
+            arguments = [_generator(listed.elt, listed.generators)]
         return trees.call(_FUNCTIONS.get(name, name.lstrip("$")), *arguments)
 
     def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> ast.expr:
@@ -139,6 +141,16 @@ class _Python:
         return ast.BinOp(
             trees.call("number", left) if exact else self._number(node.left), node.op, self._number(node.right)
         )
+
+
+def _bare(operand: ast.expr) -> ast.expr:
+    """`ast.unparse` brackets the later operands of `and` and `or`, even those that bind more tightly."""
+    return ast.Name(ast.unparse(operand)) if isinstance(operand, ast.Compare | ast.UnaryOp | ast.BinOp) else operand
+
+
+def _generator(item: ast.expr, loops: list[ast.comprehension]) -> ast.expr:
+    """As a function's only argument, which `ast.unparse` would bracket a second time."""
+    return ast.Name(ast.unparse(ast.GeneratorExp(item, loops))[1:-1])
 
 
 def _is_singleton(node: ast.expr) -> bool:

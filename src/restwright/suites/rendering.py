@@ -15,12 +15,11 @@ from restwright.suites.logins import Logins
 from restwright.suites.naming import identifier
 from restwright.suites.planning import Entry, plan
 from restwright.suites.python import Pytest
+from restwright.suites.schemas import TITLE, Schemas
 
 Format = Literal["pytest", "restassured"]
-
-
 # These checks see every exchange, so the title of the scenario in which they failed says nothing about them.
-_TITLES = {"crash": "{} does not crash", "response-schema": "{} answers as its schema says"}
+_TITLES = {"crash": "{} does not crash", "response-schema": TITLE}
 
 
 def _titled(finding: Finding) -> Scenario:
@@ -68,15 +67,25 @@ class Renderer:
         """What modules need beside them, by path."""
         return self._language.support(self.logins, []) | self._settings()
 
-    def suite(self, passed: Iterable[Scenario], findings: Iterable[Finding] = (), *, compact: bool = True) -> Suite:
+    def suite(
+        self,
+        passed: Iterable[Scenario],
+        findings: Iterable[Finding] = (),
+        *,
+        compact: bool = True,
+        schemas: Schemas | None = None,
+    ) -> Suite:
         """A module for each resource. Findings become strict expected failures.
 
-        `compact` leaves out scenarios that add nothing to the others.
+        `compact` leaves out scenarios and assertions that add nothing to the others.
         """
         entries = [Entry(scenario) for scenario in passed]
+        entries += [Entry(scenario, response=name) for name, scenario in (schemas or Schemas()).scenarios.items()]
         entries += [Entry(_titled(f), f"{f.id}: {f.summary}", f.subject or f.check) for f in findings]
         planned, language = plan(entries, self.logins, compact), self._language
         files = {language.path(module): language.module(module, []) for module in planned.modules}
+        if schemas and schemas.responses:
+            files |= self._resource("schemas.json", schemas.to_json())
         tests = {language.test_id(module, test): test for module in planned.modules for test in module.tests}
         return Suite(
             files | language.support(self.logins, planned.fixtures) | self._settings(),
@@ -87,4 +96,7 @@ class Renderer:
 
     def _settings(self) -> dict[str, str]:
         settings = {"format": 1, "base_path": urlsplit(self.url).path.rstrip("/"), "users": self.logins.users}
-        return {self._language.settings_path: json.dumps(settings, indent=2) + "\n"}
+        return self._resource("api.json", settings)
+
+    def _resource(self, name: str, data: object) -> dict[str, str]:
+        return {self._language.resources + name: json.dumps(data, indent=2) + "\n"}

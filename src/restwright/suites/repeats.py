@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from restwright.spec.model import is_json
 from restwright.suites import trees
-from restwright.suites.claims import Claim
-from restwright.suites.outline import Move, owner, symbols
+from restwright.suites.claims import LOOP_FROM, Claim
+from restwright.suites.outline import Move, owner
 
-_LOOP_FROM = 3
 _Round = list[Move]  # a refusal, and perhaps the read which shows that it changed nothing
 
 
@@ -16,7 +15,7 @@ def rolled(moves: list[Move]) -> list[Move]:
     result: list[Move] = []
     while moves:
         rounds = max((_rounds(moves, length) for length in (1, 2)), key=len)
-        is_loop = len(rounds) >= _LOOP_FROM
+        is_loop = len(rounds) >= LOOP_FROM
         result.append(_loop(rounds) if is_loop else moves[0])
         moves = moves[sum(map(len, rounds)) if is_loop else 1 :]
     return result
@@ -35,7 +34,7 @@ def _rounds(moves: list[Move], length: int) -> list[_Round]:
 def _is_round(current: _Round, moves: list[Move]) -> bool:
     refusal, *reads = current
     names = {move.step.name for move in current}
-    outside = (s for move in moves if move not in reads for s in move.symbols() + symbols(move.until or trees.TRUE))
+    outside = (s for move in moves if move not in reads for s in move.all_symbols())
     return (
         (refusal.status or 0) >= 400
         and is_json(refusal.step.media_type or "")

@@ -105,6 +105,8 @@ def expression(source: str) -> ast.expr:
                 return ast.Constant(_CONSTANTS[node.id])
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
                 return ast.Constant(-number)
+            case ast.Call(func=ast.Name(id="changed"), args=[after, before, ast.List(elts=[])]):
+                return call("changed", after, before)
             case ast.Compare():
                 ops = [{ast.Is: ast.Eq(), ast.IsNot: ast.NotEq()}.get(type(op), op) for op in node.ops]
                 pairs = zip([node.left, *node.comparators], ops, node.comparators, strict=False)
