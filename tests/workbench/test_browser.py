@@ -35,7 +35,8 @@ def page(browser, server):
         page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
         page.goto(server.link)
         yield page
-    assert [error for error in errors if not re.search(r"status of (401|409|413|422)", error)] == []
+    provoked = r"status of (401|409|413|422)|net::ERR_(SOCKET|CONNECTION|EMPTY)"  # refusals, and a restart
+    assert [error for error in errors if not re.search(provoked, error)] == []
 
 
 def press(where, name):

@@ -50,7 +50,10 @@ def test_one_operation_gets_its_own_scenarios_from_only_the_part_of_the_api_that
     project.finish("propose", scenarios=[gone["id"]], comment="Another rate, please.")
     old, new = titled(project, gone["title"])
     assert (old["state"], old["comment"], new["state"]) == ("rejected", "Another rate, please.", "proposed")
-    assert len(project.items("/scenarios")) == len(rows) + 1
+    project.finish("propose", scenarios=[new["id"]])
+    project.finish("propose", scenarios=[old["id"]])  # it has a successor already
+    assert [row["state"] for row in titled(project, gone["title"])] == ["rejected", "rejected", "proposed"]
+    assert len(project.items("/scenarios")) == len(rows) + 2
 
 
 def test_system_scenarios_come_in_valid_and_wrong_orders(server, correct_demo):
@@ -174,6 +177,14 @@ def test_a_job_that_cannot_work_says_why(server):
         job = stranger.ended(stranger.start("propose"))
     assert (job["state"], "No operation succeeded" in job["summary"]) == ("failed", True)
     assert "No operation succeeded" in stranger.page().text
+
+
+def test_a_model_is_not_asked_about_an_excluded_operation(server, correct_demo):
+    with scripted() as model:
+        settings = f'exclude = ["/rooms"]\n[model]\nname = "scripted"\nurl = "{model.url}"'
+        project = server.project(correct_demo.document, settings=settings)
+        job = project.ended(project.start("propose", operations=["POST /rooms"]))
+    assert (job["state"], "POST /rooms cannot be tested" in job["summary"], model.calls) == ("failed", True, [])
 
 
 def test_a_model_proposes_prose_hears_the_reviewer_and_turns_prose_into_a_script(server, correct_demo):

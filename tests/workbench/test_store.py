@@ -110,6 +110,10 @@ def test_a_changed_document_makes_only_the_affected_work_stale(db, project):
     assert [name for name, row in rows.items() if row.scripts[0].stale] == stale
     assert {row.state for row in rows.values()} == {"accepted"}
 
+    rows["changed"].state = rows["removed"].scripts[0].state = "rejected"  # which leaves nothing to review
+    assert [row.title for row in db.scalars(scenarios.listing(project, state="stale"))] == ["Shared", "Removed"]
+    assert [script.scenario.title for script in db.scalars(scripts.listing(project, "stale"))] == ["Shared"]
+
 
 def test_the_metrics_follow_the_formulas(db, project):
     kept, edited, rejected, _waiting = (propose(db, project, title, subject="GET /rooms/{id}") for title in "abcd")

@@ -18,7 +18,7 @@ from restwright.engine.session import selected
 from restwright.runner.users import Users
 from restwright.scenario import Scenario
 from restwright.workbench.jobs.runs import drive
-from restwright.workbench.jobs.scope import narrowed
+from restwright.workbench.jobs.scope import narrowed, testable
 from restwright.workbench.jobs.work import Work
 from restwright.workbench.review import findings
 from restwright.workbench.review.scenarios import Draft
@@ -57,13 +57,12 @@ def plans(work: Work, config: Config, operations: list[str], again: list[Proposa
         earlier = list(db.scalars(select(Proposal.title).filter_by(project_id=work.project.id).order_by(Proposal.id)))
     notes[:0] = [f"Write another in place of this scenario: {row.title}\n{row.text}" for row in again]
     notes[:0] = [f"The reviewer says: {asked['comment']}"] * bool(asked["comment"])
-    subjects, walks = (
-        operations or list(graph.operations),
-        [[name] for name in operations] or [[]] * config.model.scenarios,
-    )
+    operations = testable(graph, operations)
+    subjects = operations or list(graph.operations)
+    walks = [[name] for name in operations] or [[]] * config.model.scenarios
     if again:
-        subjects = list(dict.fromkeys(row.endpoint.name for row in again if row.endpoint))
-        walks = [row.operations for row in again if not row.endpoint]
+        subjects = [name for name in operations if any(row.endpoint and row.endpoint.name == name for row in again)]
+        walks = [[name for name in row.operations if name in operations] for row in again if not row.endpoint]
     elif asked["level"] != "all":
         subjects, walks = (subjects, []) if asked["level"] == "unit" else ([], walks)
 

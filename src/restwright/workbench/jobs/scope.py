@@ -22,14 +22,20 @@ def concerned(graph: Graph, operations: list[str]) -> list[Resource]:
     return [r for r in graph.resources if r in direct or r.listing in chosen]
 
 
+def testable(graph: Graph, operations: list[str]) -> list[str]:
+    """Those that the graph has. It is an error if none is left."""
+    if operations and graph.operations.keys().isdisjoint(operations):
+        raise RestwrightError(
+            f"{operations[0]} cannot be tested: it is excluded or removed, or no request can be built for it.",
+            "See `include` and `exclude` in the project's settings, and the document's changes and warnings.",
+        )
+    return [name for name in operations if name in graph.operations]
+
+
 def narrowed(api: Api, config: Config, operations: list[str]) -> Config:
     """Only the operations that testing these ones takes, so that a large API is not discovered whole."""
     graph = Graph(selected(api, config), config.hints)
-    if not (wanted := {graph.operations[name] for name in operations if name in graph.operations}):
-        raise RestwrightError(
-            f"{operations[0]} cannot be tested: the settings exclude it, or no request can be built for it.",
-            "See `include` and `exclude` in the project's settings, and the document's warnings.",
-        )
+    wanted = {graph.operations[name] for name in testable(graph, operations)}
     resources = concerned(graph, operations)
     wanted |= {operation for resource in resources for operation in (*resource.updates, *resource.actions)}
     todo, seen = [*resources, *(r for operation in wanted for r in needs(graph, operation))], set[Resource]()

@@ -56,7 +56,11 @@ def propose(db: Session, project: Project, drafts: Iterable[Draft], again: Seque
     lock(db, project)
     known = documents.endpoints(db, project)
     earlier = select(Proposal.original_title, Proposal.finding).filter_by(project_id=project.id)
-    seen = {finding or title for title, finding in db.execute(earlier.where(Proposal.id.not_in(again)))}
+
+    def keys(*conditions: Any) -> set[str]:
+        return {finding or title for title, finding in db.execute(earlier.where(*conditions))}
+
+    seen = (keys() - keys(Proposal.id.in_(again))) | keys(Proposal.id.not_in(again), Proposal.state != "rejected")
     added = []
     for draft in drafts:
         if (draft.finding or draft.title) not in seen and known.keys() >= set(draft.operations):
@@ -130,7 +134,9 @@ def listing(
         using = Proposal.id.in_(select(Mention.scenario_id).filter_by(operation_id=operation))
         query = query.where(Proposal.operation_id == operation if kind == "unit" else using)
     if state:
-        query = query.where(Proposal.stale if state == "stale" else Proposal.state == state)
+        query = query.where(
+            Proposal.stale & (Proposal.state != "rejected") if state == "stale" else Proposal.state == state
+        )
     if text:
         query = query.where(Proposal.title.icontains(text, autoescape=True))
     return query.options(selectinload(Proposal.mentions), selectinload(Proposal.scripts))

@@ -92,7 +92,9 @@ def listing(project: Project, state: str | None = None, text: str = "") -> Selec
     query = select(Script).join(Proposal).where(Script.project_id == project.id, Proposal.state != "rejected")
     if state:
         special = {"stale": Script.stale, "failed": Script.outcome.in_(FAILED)}
-        query = query.where(special.get(state, Script.state == state))
+        query = query.where(
+            special[state] & (Script.state != "rejected") if state in special else Script.state == state
+        )
     if text:
         query = query.where(Proposal.title.icontains(text, autoescape=True))
     return query.options(contains_eager(Script.scenario)).order_by(Script.id)

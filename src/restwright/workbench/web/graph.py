@@ -38,11 +38,12 @@ class Picture:
 @lru_cache(maxsize=4)
 def _structure(api: Api) -> tuple[dict[Resource, list[str]], list[tuple[Resource, Resource]]]:
     graph, members, edges = Graph(api.operations.values()), defaultdict(list), []
-    listed = {resource.listing: resource for resource in graph.resources}
+    listed = {resource.listing.path: resource for resource in graph.resources if resource.listing}
     for operation in graph.operations.values():
-        if home := graph.creates.get(operation) or listed.get(operation) or graph.subject(operation):
+        if home := graph.creates.get(operation) or listed.get(operation.path) or graph.subject(operation):
             members[home].append(operation.name)
-            edges += [(needed, home) for needed in needs(graph, operation) if needed is not home]
+            # A parent that names one of its children still comes before them.
+            edges += [(r, home) for r in needs(graph, operation) if home not in (r, *r.ancestors)]
     return dict(members), [edge for edge in dict.fromkeys(edges) if edge[0] in members]
 
 

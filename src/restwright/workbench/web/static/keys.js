@@ -31,5 +31,5 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (key === "/") return control.focus();
   control.click();
-  if ("ar".includes(key) && control.closest(".task")) move(1);
+  if ("ar".includes(key) && control.closest(".task") && !control.dataset.open) move(1);
 });
