@@ -168,6 +168,11 @@ def test_an_invariant_is_asserted_once_after_each_kind_of_write():
     assert 'sum(number(n) for n in read["rates"])' in suite.files["test_booking.py"]
 
 
+def test_a_broken_address_is_explained():
+    with pytest.raises(RestwrightError, match="not the address of a service"):
+        Renderer(url="http://[").support_files()
+
+
 def test_long_java_conditions_break_before_their_operators():
     call = 'equal(first.path("a && b"), second.path("name"))'
     assert wrapped(f"if ({call} && ({call} || {call})) {{", 0, 80, java=True) == [

@@ -95,8 +95,11 @@ class Renderer:
         )
 
     def _settings(self) -> dict[str, str]:
-        settings = {"format": 1, "base_path": urlsplit(self.url).path.rstrip("/"), "users": self.logins.users}
-        return self._resource("api.json", settings)
+        try:
+            base_path = urlsplit(self.url).path.rstrip("/")
+        except ValueError:
+            raise RestwrightError(f"{self.url} is not the address of a service.", "Correct the report's url.") from None
+        return self._resource("api.json", {"format": 1, "base_path": base_path, "users": self.logins.users})
 
     def _resource(self, name: str, data: object) -> dict[str, str]:
         return {self._language.resources + name: json.dumps(data, indent=2) + "\n"}
