@@ -25,6 +25,8 @@ def singular(word: str) -> str:
         return _IRREGULAR[word]
     if word.endswith("ies") and len(word) > 4:
         return word[:-3] + "y"
+    if word.endswith("lves") and word != "valves":
+        return word[:-3] + "f"
     if word.endswith(("sses", "xes", "ches", "shes", "tuses", "iases")) and word != "caches":
         return word[:-2]
     return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "is", "ias")) and len(word) > 2 else word

@@ -308,7 +308,8 @@ class Client:
             value.append(self.values.valid(one.schema))  # with a single line, any way of adding up is right
         for index, holder in enumerate(value if many else [value]):
             for name, resource in nested.items():
-                if isinstance(holder, dict) and (name in holder or not holder):
+                # An object named after a resource stands for one record, whatever else it must hold.
+                if isinstance(holder, dict) and (name in holder or not holder or (name == "id" and not many)):
                     inner = Field((*field.place, name), one.schema.at((name,)))
                     key = yield from self._reference(draft, inner, resource, recipe, depth, another=index > 0)
                     holder.update({} if key is MISSING else {name: key})

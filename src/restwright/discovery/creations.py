@@ -24,6 +24,8 @@ def possible_creations(
     if creator is None or (resource := graph.creates.get(creator)) is None:
         return []
     ids = [_bound(source, outcome) for source in key_sources(outcome, key or "id", resource.name, Schema())[:1]]
+    if resource.address_field and isinstance(outcome.body, dict) and resource.address_field in outcome.body:
+        ids.append(ref(at(f"{outcome.name}.body", [resource.address_field])))
     unaddressed = [Creation(resource.kind, keys=ids)]
     if not resource.location:
         return unaddressed

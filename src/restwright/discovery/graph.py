@@ -12,12 +12,13 @@ from restwright.config import Hints
 from restwright.discovery.fields import Field, body_schema, fields_of, hint_for
 from restwright.discovery.shapes import HOLE, Shape, collection_of, shape_of, shared_prefix, tokens
 from restwright.scenario import Effect
-from restwright.spec import Operation
+from restwright.spec import Operation, Schema
 from restwright.spec.model import SAFE_METHODS
 from restwright.words import mentions, noun, singular, snake, vocabulary, words
 
 T = TypeVar("T")
 KEY_WORDS = vocabulary("id uuid guid key slug name number code")
+ADDRESSES = ("url", "self", "href", "uri")  # fields in which a record shows its own address
 _SEARCHES = vocabulary("search filter query count paginate lookup find list get")
 _CHANGES = vocabulary(
     "and replace purge delete clear reset remove update rebuild flush import save set kill cancel execute"
@@ -25,6 +26,10 @@ _CHANGES = vocabulary(
 _CREATES = vocabulary("create new add")
 _CLOSES = ("delete", "remove", "archive", "cancel", "return", "close")
 _ABBREVIATIONS = {"organization": "org", "organisation": "org", "repository": "repo", "application": "app"}
+_AMOUNTS = vocabulary(
+    "page rating score vote version revision level priority rank limit quota count size amount price fee discount tax "
+    "quantity stock inventory weight balance budget credit deposit payment bid year month week day"
+)
 _BULK = vocabulary("bulk batch import")
 
 
@@ -62,6 +67,12 @@ class Resource:
         """Those of the records that an item of this resource lives under."""
         ancestors = self.ancestors
         return {resource: record for resource, record in records.items() if resource in ancestors}
+
+    @property
+    def address_field(self) -> str | None:
+        """The field in which the document says that an item shows its own address."""
+        shown = self.read.returns.properties if self.read else {}
+        return next((name for name in ADDRESSES if name in shown and shown[name].get("readOnly")), None)
 
     @property
     def closer(self) -> Operation | None:
@@ -194,15 +205,19 @@ class Graph:
             return whole if operation.method in ("PUT", "PATCH", "DELETE") else None
         keyed = parts[-1] in KEY_WORDS and len(parts) > 1
         stem = parts[:-1] if keyed else parts
+        if stem[0] in ("external", "remote", "upstream"):  # the key of a record in another system
+            return None
         if stem == ["parent"] and (keyed or schema.type == "integer"):
             return own
         said_to_be_id = schema.type == "integer" and mentions(input.description, {"id", "ids"})
-        if not (keyed or said_to_be_id or schema.get("format") == "uuid"):
+        if not (keyed or said_to_be_id or schema.get("format") == "uuid" or _may_be_a_bare_key(input, schema)):
             return None
         for start in range(len(stem)):  # `source_account_id` names an account
             resource = self.named("_".join(stem[start:]), shape) if keyed or not start else None
             # In an action on one wallet, `wallet_id` is another wallet. In a creation or an update it is its own key.
             other = start > 0 or (operation not in self.creates and shape[-1:] != (HOLE,))
+            if resource and schema.get("format") == "uri" and not resource.address_field:
+                return None
             if resource and (resource is not own or (input.looks_like_id and other)):
                 return resource
         return None
@@ -323,6 +338,14 @@ def _name_of(shape: Shape, variables: list[str]) -> str:
     if len(static) > 1 and static[-1] == variables[-1] and shape[-3] != HOLE:  # /limits/tag/{tag}
         static.pop()
     return (noun(static[-1]) if static else noun(variables[-1])) or "record"
+
+
+def _may_be_a_bare_key(input: Field, one: Schema) -> bool:
+    """`author: 7` and `tags: [3]` may name records, by key or by address. `seats: 2` and `rating: 5` are amounts."""
+    is_plural = noun(input.name) != snake(input.name)
+    is_amount = mentions(input.name, _AMOUNTS) or one.get("maximum", 2**31) < 2**31 - 1 or one.get("default")
+    fits = one.get("format") == "uri" or (one.type == "integer" and not is_amount)
+    return fits and is_plural == (input.schema.type == "array")
 
 
 def _takes_one_record(operation: Operation) -> bool:

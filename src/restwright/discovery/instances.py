@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from restwright.discovery.fields import ENVELOPES, Place
-from restwright.discovery.graph import KEY_WORDS, Resource
+from restwright.discovery.graph import ADDRESSES, KEY_WORDS, Resource
 from restwright.runner import Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import at
@@ -44,6 +44,8 @@ def key_places(record: Any, wanted: str, resource: str, schema: Schema) -> Itera
     guesses += [*by_id, *by_name] if tail in (*_IDS, "number") else [f"{snake(wanted)}_name", *by_name, *by_id]
     if tail in _NAMES:  # `rule_name` for `name`, before any id
         guesses[3:3] = [] if tail in keys else [key for key in keys if key.endswith(f"_{tail}")]
+    if schema.get("format") == "uri":
+        guesses = [*ADDRESSES, snake(wanted)]
     for key in dict.fromkeys(keys[guess] for guess in guesses if guess in keys):
         inner = record[key]
         places: list[Place] = (
@@ -74,7 +76,10 @@ def key_sources(outcome: Outcome, wanted: str, resource: str, schema: Schema) ->
     holder = str(outcome.view["headers"].get("location", "")).partition("?")[0].rstrip("/").split("/")[-2:-1]
     if holder and noun(holder[0]) == resource:
         segment = "last_segment({}.headers.location)"
-        found.append(f"int({segment})" if schema.type == "integer" else segment)
+        # Where an id is wanted and the answer has only a name, the address knows better.
+        only_names = words(wanted)[-1:] == ("id",) and not any(words(source)[-1] in _IDS for source in answered)
+        position = len(found) - len(answered) if only_names else len(found)
+        found.insert(position, f"int({segment})" if schema.type == "integer" else segment)
     if fits(outcome.body, schema) and len(str(outcome.body)) <= 64 and " " not in str(outcome.body):
         found.append("{}.body")
     return found + asked

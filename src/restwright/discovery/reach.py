@@ -19,6 +19,7 @@ from restwright.runner.pages import dig
 from restwright.spec import Operation, Schema
 
 _PROFILE = re.compile(r"/(me|user|whoami|profile|account|(users?|accounts?|auth)/(me|self|current))/?$")
+_NO_SUCH_RECORD = re.compile(r"does not exist|foreign key", re.I)
 _HOPELESS = (401, 405, 429, 501)
 
 
@@ -100,8 +101,10 @@ class Reach:
                 if operation in self._graph.creates:
                     yield from self._study(draft, outcome)
                 return True
-            lacking = self._unmet_need(operation) if outcome.status == 404 else ""
-            self._fail(operation, error_text(outcome) + f" ({lacking})" * bool(lacking))
+            said, lacking = error_text(outcome), self._unmet_need(operation) if outcome.status == 404 else ""
+            if outcome.status in (400, 422) and _NO_SUCH_RECORD.search(said):
+                lacking = "hints.references can say what a field refers to"
+            self._fail(operation, said + f" ({lacking})" * bool(lacking))
             self._crashes[operation] += not outcome.refused
             if outcome.blocked or outcome.status in _HOPELESS or self._crashes[operation] > 3:
                 self._spent.add(operation)

@@ -5,6 +5,8 @@ from typing import Any
 
 from restwright.discovery.client import Client
 from restwright.discovery.creations import is_linked, path_for, possible_creations
+from restwright.discovery.fields import Field
+from restwright.discovery.graph import ADDRESSES
 from restwright.discovery.instances import Instance, key_places, record_place
 from restwright.discovery.lists import learn_listing
 from restwright.discovery.memory import Traits
@@ -21,6 +23,10 @@ def learn_traits(client: Client, instance: Instance) -> Episode[None]:
     yield from _learn_address(client, instance, traits)
     record = traits.sample
     keys = [place[0] for place in key_places(record, "id", instance.resource.name, Schema()) if len(place) == 1]
+    # A name tells records apart only until it is changed, so the record's own address comes before it.
+    changeable = {field.name for update in instance.resource.updates for field in client.graph.fields(update)}
+    if not keys or (keys[0] in changeable and not client.is_key(instance, Field(("body", keys[0]), Schema()))):
+        keys[:0] = [key for key in ADDRESSES if isinstance(record.get(key), str) and key not in changeable]
     if keys:
         traits.identity = keys[0]
         traits.echoes_identity = instance.data.get(keys[0]) == record[keys[0]]

@@ -19,6 +19,7 @@ from restwright.spec import Operation, Parameter
 from restwright.words import noun, snake, vocabulary, words
 
 _SEARCHES = vocabulary("q search query keyword keywords term text")
+_PARTIAL = vocabulary("contains icontains like ilike startswith istartswith prefix pattern search")
 _COMPARISONS = {
     **dict.fromkeys(("min", "minimum", "gte", "ge"), ">="),
     **dict.fromkeys(("max", "maximum", "lte", "le"), "<="),
@@ -91,6 +92,9 @@ def _filter(client: Client, operation: Operation, parameter: Parameter, sample: 
         widens = parameter.schema.type == "boolean" and quote(_WIDENS, parameter.description)
         widens = widens or quote(_NOT_EQUALITY, parameter.description)
         return None if widens else Filter(parameter, field, "in" if isinstance(sample[field], list) else "==")
+    field = field_named("_".join(parts[:-1]), sample) if _PARTIAL.intersection(parts[-1:]) else None
+    if field and isinstance(sample[field], str) and parameter.schema.type == "string" and "not" not in parts:
+        return Filter(parameter, field, "search")
     if snake(parameter.name) in _SEARCHES:
         texts = [name for name in sample if isinstance(sample[name], str)]
         said = [name for name in texts if re.search(rf"\b{re.escape(name)}s?\b", parameter.description, re.I)]
@@ -118,6 +122,9 @@ def _query(client: Client, whole: Outcome, seed: Instance, filters: list[Filter]
     for one in filters:
         source = at(_shown(client, whole.name, seed), [one.field, 0] if one.relation == "in" else [one.field])
         value, many = whole.value(source), one.parameter.schema.type == "array"
+        if isinstance(value, str) and one.parameter.schema.type == "number":  # money is often shown as text
+            value = whole.value(source := f"number({source})")
+            value = value and float(value)
         if (
             not isinstance(value, str | int | float)
             or value == ""
@@ -219,7 +226,11 @@ def _search(client: Client, resource: Resource, one: Filter) -> Episode[None]:
             hit,
             summary,
             given=control,
-            ground="prose" if promise else "consistency" if noun(one.field) in noun(said) or not said else "guess",
+            ground="prose"
+            if promise
+            else "consistency"
+            if noun(one.field) in noun(f"{name} {said}") or not said
+            else "guess",
             field=name,
             quote=promise,
         )

@@ -19,7 +19,8 @@ from restwright.words import mentions, noun, vocabulary
 _PLAIN_FIELDS = 14
 _TAGS = vocabulary("tag label keyword category topic")
 _REWRITTEN = vocabulary("slug path handle url phone mobile position order rank index key")
-_CONDITIONAL = (
+_MANY_SPELLINGS = ("time", "duration", "time-delta", "ipv6")
+CONDITIONAL = (
     r"\b(only|ignored?|if|unless|when|requires?|deprecated|cannot|can't|immutable|computed|overrid\w+|always"
     r"|returned as|whole|nearest|clamp\w*|normali[sz]\w*|saniti[sz]\w*|mask\w*|convert\w*|truncat\w*|generat\w*)\b"
 )
@@ -38,8 +39,12 @@ def read_back(
     resource, traits = instance.resource, client.memory.traits[instance.resource]
     echo = dig(written.outcome.body, record_place(written.outcome.body, resource.name))
     fields = [field for field in written.fields if is_readable(client, resource, field, echo)]
+    # After an update of the field by which a list is searched for the record, it would not be found there.
+    renamed = written.outcome is not instance.outcome and any(f.name == traits.identity for f in written.fields)
     first: View | None = None
     for kind in views or kinds(traits):
+        if kind != "item" and renamed:
+            continue
         if (seen := (yield from view(client, instance, kind))) is None:
             continue
         if first is None:
@@ -72,9 +77,7 @@ def _parts(field: Field, shown: Schema) -> list[Field]:
         Field((*field.place, name), child, False, child.description) for name, child in field.schema.properties.items()
     ]
     plain = [f for f in inner if f.is_scalar and not (f.looks_like_id or f.is_secret or f.schema.get("writeOnly"))]
-    return [
-        f for f in plain if shown.at((f.name,)).type == f.schema.type and not quote(_CONDITIONAL, field.description)
-    ]
+    return [f for f in plain if shown.at((f.name,)).type == f.schema.type and not quote(CONDITIONAL, field.description)]
 
 
 def _expect_stored(client: Client, seen: View, written: Write, field: Field, key: Place, resource: Resource) -> None:
@@ -83,12 +86,15 @@ def _expect_stored(client: Client, seen: View, written: Write, field: Field, key
         return
     wrap = record_place(written.outcome.body, resource.name)
     stored, echoed, sent = at(seen.record, key), at(f"{written.name}.body", (*wrap, *key)), written.sent(field)
+    if field.schema.type == "string" and field.schema.get("format") == "decimal":
+        sent = f"number({sent})"
     claim, control, operation = (
         f"same({stored}, {sent})",
         f"{written.name}.ok and {seen.shows}",
         written.draft.operation,
     )
-    doubtful = quote(_CONDITIONAL, field.description) or not field.schema.type or mentions(field.name, STATE_WORDS)
+    doubtful = quote(CONDITIONAL, field.description) or not field.schema.type or mentions(field.name, STATE_WORDS)
+    doubtful = doubtful or field.schema.get("format") in _MANY_SPELLINGS
     # In a large body, or a list of free words, a field that never sticks probably depends on something unsaid.
     intricate = len(client.graph.fields(operation)) > _PLAIN_FIELDS or (
         field.schema.type == "array" and noun(field.name) not in _TAGS

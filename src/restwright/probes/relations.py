@@ -1,22 +1,25 @@
-"""Records belong to their own parent, references lead somewhere, and `Location` is true."""
+"""Records belong to their own parent, and `Location` is true."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from restwright.discovery import Client, Field, Instance, Resource
+from restwright.discovery import Client, Instance, Resource
 from restwright.discovery.instances import record_place
+from restwright.discovery.lists import items_place
 from restwright.discovery.shapes import HOLE
 from restwright.discovery.views import identity_of, kinds, list_step, view
 from restwright.probes.case import Case, a, expect
-from restwright.probes.deletion import absent, remove, survival_is_clear
+from restwright.probes.deletion import survival_is_clear
 from restwright.probes.phrases import quote
-from restwright.probes.updates import expect_untouched, plain_fields
-from restwright.probes.writing import is_readable, new_values
+from restwright.probes.updates import plain_fields
+from restwright.probes.writing import new_values
 from restwright.runner import Episode
-from restwright.scenario import MISSING, Ground, at, ref
+from restwright.scenario import at, ref
 from restwright.spec import Operation
-from restwright.words import mentions
+from restwright.words import noun
+
+_NOT_ITS_OWN = r"recommend|suggest|similar|related|available|eligible|could|can |may |\ball\b.*\b(visible|access)"
 
 
 def cases(client: Client, resource: Resource) -> Iterator[Case]:
@@ -31,28 +34,12 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
             resource,
             1,
         )
-    for operation in filter(client.works, dict.fromkeys([creator, *resource.updates, *resource.actions])):
-        for field, target in client.graph.references(operation).items():
-            if field.in_body and client.works(target.delete) and target in client.memory.traits and field.name != "id":
-                title = f"{operation.name} refuses a {field.name} that names a deleted {target.label}"
-                yield Case(
-                    title,
-                    _dangling(client, resource, operation, field, target),
-                    resource,
-                    1 if operation is creator else 2,
-                )
-            if (
-                field.in_body
-                and target.parent
-                and (promise := quote(rf"same {target.parent.label}", field.description))
-            ):
-                title = f"{operation.name} refuses a {field.name} of another {target.parent.label}"
-                yield Case(title, _foreign(client, resource, operation, field, target, promise), resource, 2)
-    direct = set(client.graph.references(creator).values())
     for target in dict.fromkeys(client.graph.referents(creator)):
-        if target not in direct and client.works(target.delete) and target in client.memory.traits:
-            title = f"{creator.name} refuses a part that names a deleted {target.label}"
-            yield Case(title, _dangling_part(client, creator, target), resource, 1)
+        for listed in filter(client.works, target.views if client.memory.traits[resource].identity else []):
+            below = client.graph.shapes[listed][len(target.shape) :]
+            if [*map(noun, below)] == [resource.name] and not quote(_NOT_ITS_OWN, listed.prose):
+                title = f"{listed.name} lists the {target.label}'s own {resource.label} records"
+                yield Case(title, _listed_under(client, resource, target, listed), resource, 2)
     yield Case(f"The Location of a new {resource.label} leads to it", _location(client, resource), resource, 3)
 
 
@@ -104,137 +91,33 @@ def _wrong_parent(client: Client, resource: Resource, parent: Resource) -> Episo
                 return
 
 
-def _subject(client: Client, resource: Resource, operation: Operation) -> Episode[Instance | None]:
-    """The record that an operation works on; for a creation, its parent if it has one."""
-    if operation is not client.creator(resource):
-        return (yield from client.create(resource))
-    return (yield from client.fixture(resource.parent)) if resource.parent else None
-
-
-def _dangling(
-    client: Client, resource: Resource, operation: Operation, field: Field, target: Resource
-) -> Episode[None]:
-    subject = yield from _subject(client, resource, operation)
-    parents = target.parents_in(subject.family if subject else {})
-    if not field.required and not (
-        yield from _takes_a_living_one(
-            client, resource, operation, field, subject, (yield from client.create(target, parents))
-        )
-    ):
+def _listed_under(client: Client, resource: Resource, target: Resource, listed: Operation) -> Episode[None]:
+    """A record refers to its owner, and the owner has a list of such records."""
+    owners, records = [], []
+    for _ in range(2):
+        owner = yield from client.create(target)
+        record = owner and (yield from client.create(resource, owner))
+        if not owner or not record or owner.name not in record.outcome.step.needs():
+            return
+        owners.append(owner)
+        records.append(record)
+    # The first read shows where the items are, and the second owner's list is the control.
+    if (theirs := (yield from client.draft(listed, owners[1], stem="their_list"))) is None:
         return
-    if (doomed := (yield from client.create(target, parents))) is None or (
-        key := client.key_of(doomed, field)
-    ) is MISSING:
+    theirs.step.after.append(records[1].name)
+    shown, traits = (yield theirs.step), client.memory.traits[resource]
+    place = items_place(shown.body, resource.name) if shown.ok else None
+    if place is None or (ours := (yield from client.draft(listed, owners[0], stem="listing"))) is None:
         return
-    updating = subject if operation in resource.updates else None
-    others = plain_fields(client, operation, updating)[:2] if updating else []
-    values = new_values(client, operation, others, updating.data if updating else None) | {field.place: key}
-    # Whatever else the request needs is set up first, while the record still exists.
-    draft = yield from client.draft(
-        operation,
-        (subject.family if subject else {}) | ({} if target is resource else {target: doomed}),
-        values,
-        stem="dangling",
-    )
-    if draft is None or (gone := (yield from remove(client, doomed))) is None:
-        return
-    before = updating and (yield from view(client, updating, stem="before"))
-    if before:
-        yield before.step
-        draft.step.after.append(before.name)
-    step, traits = draft.name, client.memory.traits[resource]
-    # Dropping the reference is as good as refusing it.
-    stored, sent = traits.in_answer(step, field.name), at(f"{step}.request", field.place)
-    kept = f" and same({stored}, {sent})" if field.name in traits.sample and not field.required else ""
-    control = f"{absent(gone)} and ({step}.refused or {step}.ok{kept})"
-    # A name may create what it names, and the ids given to an action may only select.
-    binding = not mentions(field.name, {"name"}) and (operation not in resource.actions or field.is_scalar)
-    ground: Ground = "consistency" if binding and (field.required or field.name in traits.sample) else "guess"
-    expect(
-        draft.step,
-        "dangling-reference",
-        f"{step}.refused",
-        f"A value of {field.name} that names a deleted {target.label} was accepted.",
-        given=control,
-        ground=ground,
-        field=field.name,
-    )
-    if (
-        (yield draft.step).refused
-        and updating
-        and before
-        and (after := (yield from view(client, updating, stem="after")))
-    ):
-        expect_untouched(after, before, others, step, operation)
-        yield after.step
+    ours.step.after += [record.name for record in records]
 
+    def entry(step: str, record: Instance) -> str:
+        return f"find({at(f'{step}.body', place)}, {traits.identity!r}, {identity_of(record, traits)})"
 
-def _dangling_part(client: Client, creator: Operation, target: Resource) -> Episode[None]:
-    doomed = yield from client.create(target)
-    draft = doomed and (yield from client.draft(creator, doomed, stem="dangling"))
-    if doomed and draft and f"{doomed.name}." in str(draft.step.body) and (gone := (yield from remove(client, doomed))):
-        summary, control = (
-            f"A part that names a deleted {target.label} was accepted.",
-            f"{absent(gone)} and {draft.name}.status < 500",
-        )
-        expect(draft.step, "dangling-reference", f"{draft.name}.refused", summary, given=control, field=target.name)
-        yield draft.step
-
-
-def _takes_a_living_one(
-    client: Client,
-    resource: Resource,
-    operation: Operation,
-    field: Field,
-    subject: Instance | None,
-    target: Instance | None,
-) -> Episode[bool]:
-    """The control: with a record that exists the request succeeds, and the reference reads back."""
-    if target is None or (key := client.key_of(target, field)) is MISSING:
-        return False
-    if (draft := (yield from client.draft(operation, subject, {field.place: key}))) is None:
-        return False
-    outcome = yield draft.step
-    holder = (yield from client.made(draft, outcome)) if operation is client.creator(resource) else subject
-    if outcome.ok and holder and operation not in resource.actions and is_readable(client, resource, field):
-        holder.after.append(outcome.name)
-        if seen := (yield from view(client, holder)):
-            claim = f"same({at(seen.record, [field.name])}, {at(f'{outcome.name}.request', field.place)})"
-            summary = f"The {resource.label}'s {field.name} was accepted but does not read back."
-            expect(
-                seen.step,
-                "lost-write",
-                claim,
-                summary,
-                given=f"{outcome.name}.ok and {seen.shows}",
-                blame=operation,
-                field=field.name,
-            )
-            yield seen.step
-    return outcome.ok
-
-
-def _foreign(
-    client: Client, resource: Resource, operation: Operation, field: Field, target: Resource, promise: str
-) -> Episode[None]:
-    subject = yield from _subject(client, resource, operation)
-    elsewhere = target.parent and (yield from client.create(target.parent))
-    stranger = elsewhere and (yield from client.create(target, elsewhere))
-    if stranger and (
-        draft := (yield from client.draft(operation, subject, {field.place: client.key_of(stranger, field)}))
-    ):
-        summary = f"A value of {field.name} that belongs elsewhere was accepted."
-        expect(
-            draft.step,
-            "foreign-reference",
-            f"{draft.name}.refused",
-            summary,
-            given=f"{draft.name}.status < 500",
-            ground="prose",
-            field=field.name,
-            quote=promise,
-        )
-        yield draft.step
+    summary = f"The {resource.label} is listed under another {target.label}."
+    control = f"{ours.name}.ok and {entry(theirs.name, records[1])} is not missing"
+    expect(ours.step, "wrong-parent", f"{entry(ours.name, records[1])} is missing", summary, given=control)
+    yield ours.step
 
 
 def _location(client: Client, resource: Resource) -> Episode[None]:

@@ -1,5 +1,6 @@
 """Checks on every exchange: crashes, and answers that the document does not allow."""
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from itertools import islice
@@ -12,6 +13,9 @@ from restwright.spec import Api, Operation, Schema, Violation, is_json
 from restwright.words import mentions, vocabulary
 
 _SELECTORS = vocabulary("fields select only exclude attributes projection")
+_LOCAL_TIME = re.compile(r"\d\d:\d\d(:\d\d(\.\d+)?)?")
+_LOCAL_MOMENT = re.compile(rf"\d{{4}}-\d\d-\d\d[T ]{_LOCAL_TIME.pattern}")
+_SPARES_NULL = ("format", "pattern", "min", "max", "exclusive")  # keywords that say nothing of other types
 _UNAVAILABLE = (501, 502, 503, 504)  # the service says that it cannot serve, which is no crash of this operation
 
 
@@ -97,27 +101,54 @@ def _schema_check(api: Api, operation: Operation, schema: Schema, violation: Vio
     if violation.keyword == "required":
         expression = f"{value} is not missing"
     else:
-        rules = schema.at(violation.path).standalone()
-        narrow = {key: rule for key, rule in rules.items() if key in ("type", violation.keyword)}
-        expression = (
-            f"conforms({value}, {literal(narrow if violation.keyword in narrow and '$defs' not in rules else rules)})"
-        )
+        expression = f"conforms({value}, {literal(_rules_broken(schema.at(violation.path), violation.keyword))})"
     field = ".".join(key for key in violation.path if isinstance(key, str))
-    holder = schema.at(violation.path[:-1]).name
-    # Swagger 2.0 has no way to allow null, and error bodies are seldom documented with care.
-    lenient = (
-        not outcome.ok
-        or (violation.value is None and api.dialect.startswith("2"))
-        or violation.keyword == "additionalProperties"
+    tolerated = _tolerated(api, schema, violation, outcome)
+    message = (
+        f"{violation.message}, since it has no UTC offset" if _lacks_offset(schema, violation) else violation.message
     )
-    cause = f"{holder}.{violation.path[-1]} {violation.keyword}" if holder and violation.path else ""
     return Check(
-        "undocumented-value" if lenient else "response-schema",
+        "undocumented-value" if tolerated else "response-schema",
         f"all({expression}{''.join(loops)})" if loops else expression,
-        f"The response breaks its schema{f' at {field}' if field else ''}: {violation.message}.",
-        "convention" if lenient else "schema",
+        f"The response breaks its schema{f' at {field}' if field else ''}: {message}.",
+        "convention" if tolerated else "schema",
         f"{outcome.name}.status == {outcome.status}",
         operation.name,
         field,
-        cause=("null" if violation.value is None else "error" if not outcome.ok else "extra") if lenient else cause,
+        cause=tolerated or _cause(schema, violation),
     )
+
+
+def _rules_broken(part: Schema, keyword: str) -> dict[str, Any]:
+    """As little of the schema as shows the fault."""
+    rules = part.standalone()
+    if keyword in rules and "$defs" not in rules:
+        return {key: rule for key, rule in rules.items() if key in ("type", keyword)}
+    return {keyword: part.flat[keyword]} if keyword in part.flat and keyword.startswith(_SPARES_NULL) else rules
+
+
+def _tolerated(api: Api, schema: Schema, violation: Violation, outcome: Outcome) -> str:
+    """The kind of gap in the document that this is, if it is no fault of the service."""
+    # Swagger 2.0 has no way to allow null, and some generators never do so for a field that is merely optional.
+    name = violation.path[-1] if violation.path else None
+    unsaid = not api.speaks_of_null and isinstance(name, str) and name not in schema.at(violation.path[:-1]).required
+    if violation.value is None and (api.dialect.startswith("2") or unsaid or not outcome.ok):
+        return "null"
+    if not outcome.ok:  # error bodies are seldom documented with care
+        return "error"
+    if schema.at(violation.path).get("format") == "time" and _LOCAL_TIME.fullmatch(str(violation.value)):
+        return "time"  # one without an offset has no format of its own
+    return "extra" if violation.keyword == "additionalProperties" else ""
+
+
+def _cause(schema: Schema, violation: Violation) -> str:
+    """What several violations have in common if one change would mend them all."""
+    if _lacks_offset(schema, violation):
+        return "date-time without an offset"
+    holder = schema.at(violation.path[:-1]).name
+    return f"{holder}.{violation.path[-1]} {violation.keyword}" if holder and violation.path else ""
+
+
+def _lacks_offset(schema: Schema, violation: Violation) -> bool:
+    is_local = violation.keyword == "format" and _LOCAL_MOMENT.fullmatch(str(violation.value))
+    return bool(is_local) and schema.at(violation.path).get("format") == "date-time"

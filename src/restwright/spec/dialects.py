@@ -77,6 +77,7 @@ class SchemaReader:
         self._pending: list[tuple[str, Any, str]] = []
         self._known: dict[tuple[int, str], tuple[Schema, Any]] = {}
         self._count = 0
+        self.saw_null = False
 
     def read(self, raw: Any, base: str) -> Schema:
         """A shared response or parameter is converted once, however many operations use it."""
@@ -140,7 +141,9 @@ class SchemaReader:
         examples = [raw[key] for key in ("example", "x-example") if key in raw]
         if examples := examples + (raw["examples"] if isinstance(raw.get("examples"), list) else []):
             node["examples"] = examples
-        return _or_null(node) if raw.get("nullable") is True or raw.get("x-nullable") is True else node
+        nullable = raw.get("nullable") is True or raw.get("x-nullable") is True
+        self.saw_null |= nullable or "null" in _listed(raw.get("type"))
+        return _or_null(node) if nullable else node
 
     @staticmethod
     def _add_enum(node: Node, members: list[Any]) -> None:

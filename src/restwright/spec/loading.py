@@ -102,7 +102,8 @@ def _build(files: Files, source: str) -> Api:
     root = files.get(files.root)
     dialect = diagnosis.dialect(root, source)
     warnings: list[str] = []
-    operations = {operation.name: operation for operation in OperationReader(files, warnings, dialect).operations()}
+    reader = OperationReader(files, warnings, dialect)
+    operations = {operation.name: operation for operation in reader.operations()}
     warnings[:0] = diagnosis.signs_of_a_cut(files, source)
     if not operations:
         warnings.append("the document has no operations")
@@ -122,6 +123,7 @@ def _build(files: Files, source: str) -> Api:
         security_schemes=schemes,
         warnings=list(dict.fromkeys(warnings)),
         origin=origin_of(files.root) if files.root.lower().startswith("http") else None,
+        speaks_of_null=reader.schemas.saw_null,
         files=files.loaded,
         texts=files.texts,
     )

@@ -114,6 +114,7 @@ class Api:
     security_schemes: dict[str, dict[str, Any]]
     warnings: list[str]
     origin: str | None = None  # the origin that served the document
+    speaks_of_null: bool = True  # some schema allows null
     downloads: int = 0  # requests to that origin that loading took
     files: dict[str, Any] = field(default_factory=dict, repr=False)  # as plain data by URI, the main file first
     texts: dict[str, str] = field(default_factory=dict, repr=False)  # the same files as they are written

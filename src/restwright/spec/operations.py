@@ -38,7 +38,7 @@ class OperationReader:
     def __init__(self, files: Files, warnings: list[str], dialect: str) -> None:
         self._files = files
         self._warnings = warnings
-        self._schemas = SchemaReader(files, warnings, dialect)
+        self.schemas = SchemaReader(files, warnings, dialect)
         self._root: Node = files.get(files.root)
         self._swagger = "swagger" in self._root
 
@@ -68,7 +68,7 @@ class OperationReader:
                     operation.problem = str(error)
                     self._warnings.append(f"{operation.name}: {error}")
                 yield operation
-        self._schemas.finish()
+        self.schemas.finish()
 
     def _fill(self, operation: Operation, raw: Any, item: Node, item_base: str) -> None:
         if not isinstance(raw, dict):
@@ -122,14 +122,14 @@ class OperationReader:
         elif "schema" in raw:
             schema = self._with_examples(raw, base)
         else:
-            schema = self._schemas.read(raw, base)
+            schema = self.schemas.read(raw, base)
             style, explode = _swagger_style(raw, style)
         description = text(raw.get("description")) or schema.description
         return Parameter(name, location, schema, raw.get("required") is True, style, explode, description)
 
     def _with_examples(self, holder: Node, base: str) -> Schema:
         """The schema of a parameter or media type, with the examples that stand beside it."""
-        schema = self._schemas.read(holder.get("schema"), base)
+        schema = self.schemas.read(holder.get("schema"), base)
         examples = [holder["example"]] if "example" in holder else []
         for raw in mapping(holder.get("examples")).values():
             try:
@@ -150,12 +150,12 @@ class OperationReader:
         consumes = self._media_types(raw, "consumes")
         for (location, _), (body, base) in inputs.items():
             if location == "body":
-                schema = self._schemas.read(body.get("schema"), base)
+                schema = self.schemas.read(body.get("schema"), base)
                 return [Media(kind, schema) for kind in consumes or ["application/json"]], body.get("required") is True
         fields = {name: field for (location, name), (field, _) in inputs.items() if location == "formData"}
         if not fields:
             return [], False
-        schema = self._schemas.read({"type": "object", "properties": fields}, self._files.root)
+        schema = self.schemas.read({"type": "object", "properties": fields}, self._files.root)
         has_file = any(field.get("type") == "file" for field in fields.values())
         kinds = [_MULTIPART] if has_file else [kind for kind in consumes if kind.startswith((_FORM, _MULTIPART))]
         styles = {name: _swagger_style(field, "form") for name, field in fields.items() if field.get("type") == "array"}
@@ -172,7 +172,7 @@ class OperationReader:
             return Response()
         if self._swagger and "schema" in raw:
             kinds = self._media_types(raw_operation, "produces") or ["*/*"]
-            content = dict.fromkeys(kinds, self._schemas.read(raw["schema"], base))
+            content = dict.fromkeys(kinds, self.schemas.read(raw["schema"], base))
         headers = tuple(mapping(raw.get("headers")))
         return Response(text(raw.get("description")), content, headers, tuple(map(_link, links)))
 

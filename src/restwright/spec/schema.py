@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -237,10 +238,7 @@ class Schema:
     def violations(self, value: Any, direction: Direction = "response") -> Iterator[Violation]:
         try:
             for error in self._validator(direction).iter_errors(value):
-                path, keyword = tuple(error.instance_path), str(error.schema_path[-1]) if error.schema_path else ""
-                if keyword == "required":
-                    path += (error.kind.property,)
-                yield Violation(path, keyword, error.message[:200], error.instance)
+                yield from _violations(error)
         except ValueError:
             return
 
@@ -251,6 +249,24 @@ class Schema:
             except ValueError:
                 self._validators[direction] = compile_schema({})
         return self._validators[direction]
+
+
+def _violations(error: Any) -> Iterator[Violation]:
+    path, keyword = tuple(error.instance_path), str(error.schema_path[-1]) if error.schema_path else ""
+    branches = [errors for errors in getattr(error.kind, "context", ()) if not _wants_null(errors, path)]
+    if len(branches) == 1:  # "this or null": what is wrong is said by the one real branch
+        for inner in branches[0]:
+            yield from _violations(inner)
+        return
+    # The message opens with the whole value, which would crowd out the reason.
+    message = re.sub(r"(?s)^(\{.*\}|\[.*\])(?= (is|has|does) )", "the value", error.message)
+    yield Violation(
+        (*path, error.kind.property) if keyword == "required" else path, keyword, message[:200], error.instance
+    )
+
+
+def _wants_null(errors: list[Any], path: tuple[str | int, ...]) -> bool:
+    return any(tuple(e.instance_path) == path and getattr(e.kind, "types", None) == ["null"] for e in errors)
 
 
 def compile_schema(node: Node) -> Any:

@@ -142,7 +142,8 @@ class Values:
             value = next((m for m in multiples if schema.accepts(m)), value)
             return int(value) if value == int(value) else value
         if schema.type == "number":
-            middle = (low + high) / 2 if low is not None and high is not None else value
+            ends = [schema.get(f"exclusive{side.title()}", schema.get(side)) for side in ("minimum", "maximum")]
+            middle = value if None in ends else sum(ends) / 2
             return next((v for v in (value + 0.5, value - 0.5, middle) if schema.accepts(v)), value)
         return value
 
