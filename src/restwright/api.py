@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
+from restwright.agents import sources_for
 from restwright.config import Config, WriteMode, load_config
-from restwright.engine import Listener, Run, Source
+from restwright.engine import Listener, Run
 from restwright.engine.document import load_document
-from restwright.errors import RestwrightError
 from restwright.scenario import Report
 
 T = TypeVar("T")
@@ -48,17 +48,6 @@ def run(
 def run_with(spec: str | Path, config: Config, listeners: Sequence[Listener] = ()) -> Report:
     job = Run(load_document(spec, config), config, sources=sources_for(config), listeners=listeners)
     return complete(job.execute(), job.interrupt)
-
-
-def sources_for(config: Config) -> list[Source]:
-    """The sources of tests that the settings ask for, beyond the built-in probes."""
-    if not config.model.name:
-        return []
-    try:
-        from restwright.agents.source import ModelSource  # an extra, and slow to import
-    except ModuleNotFoundError as error:
-        raise RestwrightError(f"--model needs {error.name}.", "Run: pip install 'restwright[models]'") from None
-    return [ModelSource(config)]
 
 
 def complete(work: Coroutine[Any, Any, T], interrupt: Callable[[], None]) -> T:

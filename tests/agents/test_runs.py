@@ -53,6 +53,14 @@ def test_the_same_model_finds_nothing_in_a_correct_service_and_a_rerun_is_free()
     assert second.model["plans"] == first.model["plans"]
 
 
+def test_what_a_reviewer_said_reaches_the_generator():
+    with club.serve() as service, scripted(**expert()) as model:
+        config = Config(model=ModelSettings(name="scripted", url=model.url, scenarios=1))
+        sources = sources_for(config, ["Lockers are shared on purpose."])
+        asyncio.run(Run(load_document(service.document, config), config, sources=sources).execute())
+    assert "Lockers are shared on purpose." in model.calls_of("generator")[0].input("notes")
+
+
 def test_mined_rules_are_vetted_and_a_wrong_one_is_only_a_question():
     rules = [
         PRICE_RULE | {"expect": "response.body.price == 1", "quote": "Play costs a single credit."},

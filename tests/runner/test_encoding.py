@@ -45,6 +45,7 @@ def test_path_styles(style, forms):
         ("form", ["a,b", "c"], "c=a%2Cb,c"),
         ("spaceDelimited", MANY, "c=blue%20black"),
         ("pipeDelimited", MANY, "c=blue%7Cblack"),
+        ("pipeDelimited", OBJECT, "c=R%7C100%7CG%7C200"),
         ("deepObject*", OBJECT, "c%5BR%5D=100&c%5BG%5D=200"),
         ("json", [1], "c=%5B1%5D"),
     ],

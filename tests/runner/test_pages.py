@@ -28,3 +28,7 @@ def test_without_a_next_link_there_is_no_next_page():
 
 def test_repeated_and_blank_parameters_of_a_link_are_kept():
     assert following("</a?tag=a&tag=b&q=>; rel=next") == {"tag": ["a", "b"], "q": ""}
+
+
+def test_a_link_that_has_no_query_is_not_followed():
+    assert following("</a/page/2>; rel=next") is None

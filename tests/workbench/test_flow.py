@@ -123,7 +123,7 @@ def test_scripts_are_kept_apart_cleaned_up_after_and_leave_no_credential_in_the_
     assert (forgetful["outcome"], list(correct_demo.house.rooms)) == ("passed", [1])
     assert (telling["outcome"], "[redacted]" in telling["output"]) == ("failed", True)
     assert (broken["outcome"], "SyntaxError" in broken["output"]) == ("error", True)
-    assert "settings exclude this operation" in excluded["output"]
+    assert "is excluded" in excluded["output"]
     stored = b"".join(path.read_bytes() for path in server.folder.glob(".restwright/workbench.db*"))
     assert b"ALICE_TOKEN" in stored
     assert not any(value.encode() in stored for value in CREDENTIALS.values())
@@ -243,7 +243,7 @@ def test_scripts_log_in_but_send_no_undocumented_write_where_the_project_allows_
         script = own_script(project, 'alice.post("/undocumented"); alice.get("/rooms", expect=200)')
         job = project.finish("execute", scripts=[script["id"]])
     assert [(sent.method, sent.target) for sent in service.received] == [("POST", "/bookings"), ("GET", "/rooms")]
-    assert job["log"] == ["Did not send 1 request: the project allows no writes."]
+    assert job["log"] == ["Did not send 1 request: the settings allow no writes."]
 
 
 def test_scripts_reach_the_service_through_the_projects_proxy(server):

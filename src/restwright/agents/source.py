@@ -30,10 +30,11 @@ class ModelSource:
 
     name = "asking the model"
 
-    def __init__(self, config: Config, plans: Sequence[Plan] | None = None) -> None:
+    def __init__(self, config: Config, plans: Sequence[Plan] | None = None, notes: Sequence[str] = ()) -> None:
         self.gateway = Gateway(config.model)
         self.played: list[Played] = []
         self._config, self._settings, self._plans = config, config.model, plans
+        self._notes = notes  # what a reviewer has said
         self._crew: tuple[Player, Miner] | None = None
         self._scouted: list[str] | None = None
         agents = [path.stem for path in BUILT_IN.glob("*.md")]
@@ -108,6 +109,7 @@ class ModelSource:
                 (template.operations, f"Try to break this rule: {template.says}") if template else ((), "")
             )
             notes = [f"The document says: {template.quote}"] if template and template.quote else []
+            notes += self._notes
             plan = await generator.system_plan(operations, aim, uncovered=uncovered, earlier=earlier, notes=notes)
             return await player.play(plan) if plan else None
 

@@ -19,12 +19,11 @@ from restwright.amplify.summary import Summary
 from restwright.config import Config, User
 from restwright.coverage import Coverage
 from restwright.coverage.routing import Router
-from restwright.engine.session import selected
-from restwright.runner import Stop, Target
+from restwright.runner import Stop, Target, selected
 from restwright.runner.secrets import Secrets
 from restwright.scenario import Exchange
 from restwright.spec import Api
-from restwright.spec.model import SAFE_METHODS
+from restwright.suites.fence import Fence
 from restwright.suites.recording import Recorder, learn_secrets, redacted
 from restwright.suites.running import Finished, Limits
 
@@ -86,7 +85,8 @@ class Workshop:
     def _record(self, run: Callable[[Mapping[str, str], Limits], Finished], guarded: bool) -> Recording:
         limits = Limits(self.options.test_timeout, cancelled=self.interrupted.is_set)
         variable = self.options.url_variable
-        refuse, timeout = self._objection if guarded else None, max(self.config.timeout, 30)
+        refuse = Fence(self.api, self.config, self.router).objection if guarded else None
+        timeout = max(self.config.timeout, 30)
         with Recorder(
             self.target.url, config=self.config, max_requests=self.requests_left, timeout=timeout, refuse=refuse
         ) as recorder:
@@ -108,20 +108,6 @@ class Workshop:
         elif recorder.raw and not any(exchange.status for exchange in recorder.raw):
             raise Stop("service_lost", f"The service at {self.target.origin} no longer answers.")
         return Recording(finished, [redacted(exchange, self.secrets) for exchange in recorder.raw], recorder.raw)
-
-    def _objection(self, exchange: Exchange) -> str | None:
-        """New tests keep to `--exclude` and `--writes none`, but may log in as the suite does."""
-        match = self.router.match(exchange.method, exchange.url)
-        logins = (
-            user.login.url if user.login else user.oauth2 and user.oauth2.token_url
-            for user in self.config.users.values()
-        )
-        if any(url and exchange.url.partition("?")[0].endswith(url.partition("?")[0]) for url in logins):
-            return None
-        if match and match[0].name not in self.coverage.checklists:
-            return f"{match[0].name} is excluded"
-        reads = exchange.method in SAFE_METHODS or (match and match[0].name in self.config.hints.reads)
-        return "it may write, and --writes is none" if self.target.writes == "none" and not reads else None
 
 
 def _with_learned(configured: dict[str, User], tables: dict[str, dict[str, Any]]) -> dict[str, User]:

@@ -10,11 +10,10 @@ from restwright.config import Config
 from restwright.coverage import CRITERIA, Coverage, text
 from restwright.coverage.har import read_har
 from restwright.engine.document import load_document
-from restwright.engine.session import selected
 from restwright.errors import RestwrightError
 from restwright.files import write_text
 from restwright.reports.text import count, printable
-from restwright.runner import Target
+from restwright.runner import Target, selected
 from restwright.scenario import Report
 from restwright.spec import Api
 from restwright.spec.references import origin_of

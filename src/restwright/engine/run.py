@@ -12,8 +12,8 @@ from restwright.config import Config
 from restwright.coverage import Coverage
 from restwright.engine import schedule
 from restwright.engine.events import Event, Exchanged, Listener, Notice, PhaseBegan, Started
-from restwright.engine.session import Session, selected
-from restwright.runner import Budget, Runner, Stop, Target
+from restwright.engine.session import Session
+from restwright.runner import Budget, Runner, Stop, Target, selected
 from restwright.runner.ledger import JOURNALS
 from restwright.scenario import Exchange, OperationResult, Report
 from restwright.scenario.rules import Rules, load_rules

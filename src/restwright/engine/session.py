@@ -1,6 +1,5 @@
 """What a source of tests is given: the service, what is known about it, and a way to play episodes."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,30 +11,15 @@ from restwright.discovery import Client, Graph
 from restwright.discovery.reach import Reach
 from restwright.engine.events import Listener
 from restwright.engine.findings import Findings
-from restwright.errors import RestwrightError
 from restwright.probes.responses import response_checks
-from restwright.runner import Claim, Episode, Outcome, Runner, Tape
+from restwright.runner import Claim, Episode, Outcome, Runner, Tape, selected
 from restwright.runner.execution import spoils_set_up
 from restwright.scenario import Check, Role, Scenario, Step, Verdict
 from restwright.scenario.rules import Rules
-from restwright.spec import Api, Operation
+from restwright.spec import Api
 
 T = TypeVar("T")
 _ROLES: tuple[Role, ...] = ("first", "second", "anonymous", "invalid")
-
-
-def selected(api: Api, config: Config) -> list[Operation]:
-    try:
-        include, exclude = ([re.compile(text) for text in texts] for texts in (config.include, config.exclude))
-    except re.error as error:
-        raise RestwrightError(
-            f"`{error.pattern!s}` is not a regular expression: {error}.", "Escape { and ( with \\."
-        ) from None
-    return [
-        operation
-        for name, operation in api.operations.items()
-        if (not include or any(p.search(name) for p in include)) and not any(p.search(name) for p in exclude)
-    ]
 
 
 def _merged(failures: list[Verdict]) -> list[Verdict]:
@@ -155,9 +139,9 @@ class Session:
         steps = []
         for outcome in outcomes:
             checks = [v.check for v in outcome.verdicts if v.result == "passed" and v.check.severity == "bug"]
-            if checks or (outcome.ok and (outcome.step.effect.kind != "read" or outcome.step.operation in title)):
+            if checks or (outcome.ok and (outcome.step.effect.kind != "read" or outcome.step.is_named_in(title))):
                 steps.append(replace(outcome.step, checks=checks))
         # A title that names an operation is not earned by what its set-up happened to show.
         named = any(" ".join(pair) in self.graph.operations for pair in pairwise(title.split()))
-        if any(step.operation in title if named else step.checks for step in steps):
+        if any(step.is_named_in(title) if named else step.checks for step in steps):
             self.passed[title] = self.tape.scenario(title, steps).tidied()

@@ -3,6 +3,6 @@
 from restwright.runner.budget import Budget, Stop
 from restwright.runner.execution import Claim, Episode, Runner
 from restwright.runner.outcome import Outcome, Tape
-from restwright.runner.target import Target
+from restwright.runner.target import Target, selected
 
-__all__ = ["Budget", "Claim", "Episode", "Outcome", "Runner", "Stop", "Tape", "Target"]
+__all__ = ["Budget", "Claim", "Episode", "Outcome", "Runner", "Stop", "Tape", "Target", "selected"]

@@ -86,7 +86,8 @@ def _pairs(name: str, value: Any, style: str) -> Iterator[str]:
     elif style.endswith("*") or style.startswith("deepObject"):
         yield from (member if isinstance(value, dict) else f"{key}={member}" for member in _members(value, True))
     else:
-        yield f"{key}={_DELIMITERS.get(style, ',').join(_members(value, False))}"
+        flat = [part for pair in value.items() for part in pair] if isinstance(value, dict) else value
+        yield f"{key}={_DELIMITERS.get(style, ',').join(_members(flat, False))}"
 
 
 def encode_query(values: dict[str, Any], styles: dict[str, str], location: str = "query") -> str:

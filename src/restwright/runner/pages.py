@@ -41,7 +41,7 @@ class Pages:
             position = len(self.items) if paging.kind == "offset" else paging.first + len(self.sizes)
             following = query | {paging.parameter: position}
         self.complete = following is None
-        return following if len(self.sizes) < paging.max_pages else None
+        return following if following and len(self.sizes) < paging.max_pages else None
 
     def _follow(self, pointer: Any, query: dict[str, Any]) -> dict[str, Any] | None:
         if self._paging.next == ("headers", "link"):
@@ -50,9 +50,9 @@ class Pages:
             return None
         if self._paging.kind == "cursor":
             return query | {self._paging.parameter: pointer}
-        # Only the link's query is used, so that it cannot lead to another host or route.
+        # Only the link's query is used, so that it cannot lead to another host or route. Without one, the walk ends.
         linked = parse_qs(str(pointer).partition("?")[2].partition("#")[0], keep_blank_values=True)
-        return {name: values[0] if len(values) == 1 else values for name, values in linked.items()} or query
+        return {name: values[0] if len(values) == 1 else values for name, values in linked.items()}
 
 
 def _next_link(header: str) -> str | None:

@@ -1,4 +1,4 @@
-"""The one origin that requests go to."""
+"""What is under test: the one origin that requests go to, and the operations that may be called."""
 
 import ipaddress
 import re
@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from restwright.config import Config, WriteMode
 from restwright.errors import RestwrightError
-from restwright.spec import Api
+from restwright.spec import Api, Operation
 from restwright.spec.references import origin_of
 
 _IN_PATHS = ":@!$&'()*+,;=%"
@@ -19,6 +19,20 @@ def is_loopback(url: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+def selected(api: Api, config: Config) -> list[Operation]:
+    try:
+        include, exclude = ([re.compile(text) for text in texts] for texts in (config.include, config.exclude))
+    except re.error as error:
+        raise RestwrightError(
+            f"`{error.pattern!s}` is not a regular expression: {error}.", "Escape { and ( with \\."
+        ) from None
+    return [
+        operation
+        for name, operation in api.operations.items()
+        if (not include or any(p.search(name) for p in include)) and not any(p.search(name) for p in exclude)
+    ]
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,10 @@ class Step:
     def template(self) -> str:
         return self.operation.partition(" ")[2]
 
+    def is_named_in(self, title: str) -> bool:
+        """`POST /pets/{id}/feed succeeds` does not name `POST /pets`."""
+        return f" {self.operation} " in f" {title} "
+
     def expressions(self) -> Iterator[str]:
         for location in LOCATIONS:
             yield from expressions_in(getattr(self, location))

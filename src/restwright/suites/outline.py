@@ -71,11 +71,6 @@ def part_of(symbol: str) -> list[str]:
     return symbol.split(":", 3 if ":request:" in symbol else 2)[1:]
 
 
-def is_named(step: Step, title: str) -> bool:
-    """`POST /pets/{id}/feed succeeds` does not name `POST /pets`."""
-    return f" {step.operation} " in f" {title} "
-
-
 def outline(scenario: Scenario, failing: bool) -> list[Move]:
     names = [step.name for step in scenario.steps]
     if not names or len(set(names)) < len(names) or not all(name.isidentifier() for name in names):
@@ -215,7 +210,7 @@ def _without_idle_reads(moves: list[Move], title: str, failing: bool) -> list[Mo
     for move in reversed(moves):
         step = move.step
         idle = step.pages and step.status == 200 and not (step.checks or step.until or failing)
-        if not idle or not kept or step.name in needed or is_named(step, title):
+        if not idle or not kept or step.name in needed or step.is_named_in(title):
             kept.insert(0, move)
             needed |= {*map(owner, move.all_symbols()), *step.after}
     return kept

@@ -17,7 +17,7 @@ from restwright.suites.invariants import Invariants
 from restwright.suites.logins import Logins
 from restwright.suites.lowering import Lowering
 from restwright.suites.naming import RESERVED, Names, behaviour, identifier
-from restwright.suites.outline import Move, is_named, outline
+from restwright.suites.outline import Move, outline
 from restwright.suites.program import Fixture, Module, Test
 from restwright.suites.repeats import rolled
 from restwright.suites.trees import Unsupported
@@ -102,7 +102,7 @@ def _compacted(entries: list[Entry]) -> list[Entry]:
 
     def stops_short(entry: Entry) -> bool:
         title, steps = entry.scenario.title, entry.scenario.steps
-        return bool(_OPERATION.search(title)) and not any(step.checks or is_named(step, title) for step in steps)
+        return bool(_OPERATION.search(title)) and not any(step.checks or step.is_named_in(title) for step in steps)
 
     entries = [entry for entry in entries if not stops_short(entry)]
     distinct = list({repr((e.scenario.steps, e.known_bug, e.response)): e for e in reversed(entries)}.values())[::-1]
@@ -113,7 +113,7 @@ def _compacted(entries: list[Entry]) -> list[Entry]:
 def _resource(scenario: Scenario) -> str:
     """The kind of record that the scenario is about, going by the first operation that a check blames."""
     blamed = [check.operation or step.operation for step in scenario.steps for check in step.checks]
-    named = [step.operation for step in scenario.steps if is_named(step, scenario.title)]
+    named = [step.operation for step in scenario.steps if step.is_named_in(scenario.title)]
     operation = (named[-1:] or blamed[-1:] or [scenario.steps[-1].operation])[0]
     segments = [
         s for s in re.split("[?#]", operation.partition(" ")[2])[0].split("/") if s and not _PREFIX.fullmatch(s)

@@ -15,10 +15,10 @@ from restwright.runner import Target
 from restwright.runner.users import Users
 from restwright.scenario import Exchange
 from restwright.suites import Logins
+from restwright.suites.fence import Fence
 from restwright.suites.recording import Recorder
 from restwright.suites.running import Limits, Result, run_pytest
 from restwright.workbench.jobs import models
-from restwright.workbench.jobs.fence import Fence
 from restwright.workbench.jobs.leftovers import Leftovers
 from restwright.workbench.jobs.work import Work
 from restwright.workbench.review import checkers, scenarios, suite

@@ -14,7 +14,7 @@ from sqlalchemy import select
 
 from restwright.config import Config
 from restwright.discovery import Graph
-from restwright.engine.session import selected
+from restwright.runner import selected
 from restwright.runner.users import Users
 from restwright.scenario import Scenario
 from restwright.workbench.jobs.runs import drive

@@ -16,7 +16,9 @@ from restwright.workbench.review.settings import config_of
 
 def full_run(work: Work) -> str:
     config = config_of(work.project)
-    report = drive(work, config, sources_for(config), probes=True)
+    with work.store.begin() as db:
+        notes = findings.reviewer_notes(db, work.project)
+    report = drive(work, config, sources_for(config, notes), probes=True)
     with work.store.begin() as db:
         added = scenarios.propose(db, work.project, scenarios.drafts_in(report, work.api))
     return f"{tally(report)} {count(len(added), 'new scenario')}."

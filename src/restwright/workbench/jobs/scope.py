@@ -4,8 +4,8 @@ import re
 
 from restwright.config import Config
 from restwright.discovery import Graph, Resource
-from restwright.engine.session import selected
 from restwright.errors import RestwrightError
+from restwright.runner import selected
 from restwright.spec import Api, Operation
 
 

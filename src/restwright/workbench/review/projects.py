@@ -5,9 +5,8 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from restwright.engine.session import selected
 from restwright.errors import RestwrightError
-from restwright.runner import Target
+from restwright.runner import Target, selected
 from restwright.spec import Api
 from restwright.workbench.errors import Conflict
 from restwright.workbench.review import documents, findings
