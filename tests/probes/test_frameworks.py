@@ -5,7 +5,7 @@ import pytest
 from tests.probes.test_odd_lists import listed, where
 from tests.probes.test_silence import NOTE, assert_silent
 from tests.services import Refusal, Reply, Service
-from tests.services.schemas import MOMENT, READ_ONLY, TEXT, WHOLE, about, array, record
+from tests.services.schemas import EMAIL, MOMENT, READ_ONLY, TEXT, WHOLE, about, array, record
 from tests.services.shelf import REFUSALS, Shelf
 
 BOTH_WAYS = pytest.mark.parametrize("faulty", [True, False])
@@ -144,6 +144,19 @@ def test_a_field_that_cannot_be_sorted_by():
 def test_a_filter_on_a_part_of_a_text(faulty):
     service = where("name__icontains", TEXT, lambda row, text: faulty or text.lower() in row["name"].lower())
     assert bugs(service) == ({("filter-too-wide", "GET /goods")} if faulty else set())
+
+
+@pytest.mark.parametrize("required", [["email"], []])
+def test_a_validator_that_refuses_the_test_domain(required):
+    class Strict(Shelf):
+        def sent(self, request):
+            if (sent := super().sent(request)).get("email", "").endswith(".test"):
+                raise Refusal(422, "email: value is not a valid email address")
+            return sent
+
+    service = Strict("/members", record("name", *required, name=TEXT, email=EMAIL))
+    assert_silent(service)
+    assert any(request.status == 201 and b"@example.com" in request.content for request in service.writes)
 
 
 def answering(**things):

@@ -92,6 +92,15 @@ def test_the_summary_groups_what_was_missed_and_left():
     assert lines[-1].endswith(": 2 at /a/{id}.")
 
 
+def test_a_creation_that_failed_is_listed_before_what_it_blocks():
+    blocked = "it needs its own b, and POST /b did not succeed"
+    operations = [OperationResult(f"GET /b/{{id}}/{n}", False, blocked) for n in range(5)]
+    operations += [OperationResult(name, False, "answered 403") for name in ("GET /c", "GET /d")]
+    operations += [OperationResult("POST /b", False, "answered 422")]
+    lines = list(summary_lines(demo_subject(operations=operations).report))
+    assert [line.split()[1] for line in lines[1:4]] == ["/b:", "/c,", "/b/{id}/0"]
+
+
 def test_a_long_run_in_a_pipe_shows_that_it_is_alive(correct_demo, capsys):
     with Progress(heartbeat=0) as progress:
         run_with(correct_demo.document, Config.model_validate({"users": demo.USERS, "max_requests": 30}), [progress])

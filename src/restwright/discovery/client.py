@@ -1,5 +1,6 @@
 """Using the service as its clients would: each request comes with the records that it needs."""
 
+import re
 from collections.abc import Mapping
 from itertools import count
 from typing import Any, TypeGuard
@@ -19,10 +20,12 @@ from restwright.runner.pages import dig
 from restwright.scenario import MISSING, Creation, Effect, Role, Step, at, ref
 from restwright.spec import Operation
 from restwright.values import Unique, Values
+from restwright.values.strings import MAIL_DOMAINS
 from restwright.words import snake
 
 _VERBS = {"GET": "read", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
 _MAX_NESTING = 8
+_BAD_ADDRESS = re.compile(r"valid.{0,12}e-?mail|e-?mail.{0,40}(valid|domain)|special-use", re.I)
 
 
 class Client:
@@ -58,6 +61,14 @@ class Client:
     def without_preludes(self, operation: Operation) -> Recipe:
         """For a test of the state that a record is in: a prelude would change it."""
         return self.memory.recipes[operation].copy(before=())
+
+    def learns_mail_domain(self, refusal: Outcome) -> bool:
+        """Switch to the other reserved domain if this refusal is of the first. Whether it did."""
+        first, other = MAIL_DOMAINS
+        sent = self.values.mail_domain == first and f"@{first}" in str(refusal.view.get("request"))
+        if learned := bool(sent and refusal.refused and _BAD_ADDRESS.search(str(refusal.body))):
+            self.values.mail_domain = other
+        return learned
 
     def recognise(self, outcome: Outcome) -> Creation | None:
         if not (options := possible_creations(self.graph, outcome)):

@@ -109,6 +109,8 @@ class Reach:
             if outcome.blocked or outcome.status in _HOPELESS or self._crashes[operation] > 3:
                 self._spent.add(operation)
                 break
+            if self._client.learns_mail_domain(outcome):
+                continue
             if outcome.status not in (403, 404) and repair(trial, operation, self._graph.fields(operation), outcome):
                 if operation not in self._guesses and not values:
                     self._memory.recipes[operation] = trial.copy()

@@ -140,6 +140,10 @@ def write(
                 outcome,
                 [f for f in data_fields(client, operation) if dig(outcome.view["request"], f.place) is not MISSING],
             )
+        if client.learns_mail_domain(outcome):
+            addressed = [fields[place] for place, value in values.items() if "@" in str(value) and place in fields]
+            values |= new_values(client, operation, addressed)
+            continue
         offered = [fields[place] for place in values if place in fields]
         optional = [field for field in offered if not field.required and field.place not in recipe.extra]
         if refers and not fresh:  # the record that it refers to may be used up

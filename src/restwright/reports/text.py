@@ -16,6 +16,7 @@ _NOTHING_TESTED = "Nothing was tested: no operation succeeded. Check --url, --ba
 _NOTHING_SELECTED = "Nothing was tested: there is no operation to call. Check the document, --include and --exclude."
 _CRITERIA = {"operation": "operations", "parameter": "parameters", "status": "statuses"}
 _SHOWN = 8
+_BLOCKER = re.compile(r"and (\S+ \S+) did not succeed")
 
 
 def printable(text: str) -> str:
@@ -124,7 +125,14 @@ def _unreached(report: Report) -> Iterator[str]:
             by_reason[result.reason].append(result.operation)
     if by_reason:
         yield "Not reached:"
-    groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
+    # A creation that failed comes before what failed for want of its records.
+    blocked = Counter(
+        name for reason, names in by_reason.items() for name in _BLOCKER.findall(str(reason)) * len(names)
+    )
+    groups = sorted(
+        by_reason.items(),
+        key=lambda group: (bool(_BLOCKER.search(str(group[0]))), -sum(1 + blocked[name] for name in group[1])),
+    )
     for reason, names in groups[:_SHOWN]:
         listed = ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
         yield f"  {listed}: {cut(str(reason), 160)}"

@@ -10,6 +10,7 @@ from restwright.values.markers import RelativeDate, Unique
 from restwright.values.patterns import MAX_LENGTH, matching
 from restwright.words import escape_template, mentions, snake, vocabulary, words
 
+MAIL_DOMAINS = ("example.test", "example.com")  # both are reserved, but some validators refuse the first
 UUID_TEMPLATE = "%%%%%%%%-%%%%-4%%%-a%%%-%%%%%%%%%%%%"
 LATER = vocabulary(
     "end ends until to due expires expiry expiration deadline before finish checkout out max maximum valid stop "
@@ -100,7 +101,7 @@ def date_kind(name: str, schema: Schema) -> str:
     return "date" if last in (("date",), ("birthday",)) else "date-time" if last in (("at",), ("timestamp",)) else ""
 
 
-def candidates(name: str, schema: Schema, rng: random.Random) -> Iterator[str]:
+def candidates(name: str, schema: Schema, rng: random.Random, mail_domain: str) -> Iterator[str]:
     """Strings to try, the most natural first."""
     kind = schema.get("format", "")
     if dated := date_kind(name, schema):
@@ -118,6 +119,7 @@ def candidates(name: str, schema: Schema, rng: random.Random) -> Iterator[str]:
         yield _PIXEL if is_image else base64.b64encode(f"{rng.choice(_NOUNS)} {rng.random()}\n".encode()).decode()
     key = snake(name)
     if template := _FORMATS.get(kind) or next((text for names, text in _NAMES if names.search(key)), None):
+        template = template.replace(f"@{MAIL_DOMAINS[0]}", f"@{mail_domain}")
         yield Unique.of(template, rng) if re.search("[?^#%]", template) else template
     word = rng.choice(_NOUNS)
     shortest, longest = min(schema.get("minLength", 0), MAX_LENGTH), schema.get("maxLength", MAX_LENGTH)

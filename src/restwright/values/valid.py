@@ -35,6 +35,7 @@ class Values:
     def __init__(self, seed: int) -> None:
         self.rng = random.Random(seed)
         self._allowance = 0
+        self.mail_domain = strings.MAIL_DOMAINS[0]
 
     def valid(self, schema: Schema, name: str = "", *, full: bool = False) -> Any:
         """A value with the required properties; with `full`, the optional ones of the top level too.
@@ -149,7 +150,7 @@ class Values:
 
     def _string(self, schema: Schema, name: str) -> str:
         constrained = schema.flat.keys() & {"pattern", "format", "minLength", "maxLength", "not"}
-        for text in strings.candidates(name, schema, self.rng):
+        for text in strings.candidates(name, schema, self.rng, self.mail_domain):
             # A template must fit however it is filled, so several fillings are tried.
             repeats = 6 if isinstance(text, Unique) and "pattern" in constrained else 0
             fillings = [str(text), *(fill_template(getattr(text, "template", ""), self.rng) for _ in range(repeats))]
