@@ -45,6 +45,25 @@ def test_a_login_a_sign_up_and_a_value_are_learned_and_contradictions_are_expect
         assert Counter(verdicts(fresh).values()) == {"passed": done.summary["tests"]["passed"], "xfailed": 3}
 
 
+ODD_TRAFFIC = """
+def test_bodies_that_are_empty_or_not_json(alice):
+    room = alice.call("POST", "/rooms", json={"name": "Attic", "rate": 80}).json()
+    path = f"/rooms/{room['id']}"
+    for method in ("PATCH", "HEAD", "OPTIONS"):
+        alice.call(method, path)
+    for body in ({"data": bytes([255, 0])}, {"data": {"a": "1"}}, {"files": {"a": "1"}}, {"json": [None]}):
+        alice.call("PATCH", path, **body)
+    assert alice.call("DELETE", path).status_code == 204
+"""
+
+
+def test_a_suite_whose_traffic_is_not_all_json(correct_demo):
+    write_suite(test_seed=ODD_TRAFFIC)
+    done = amplify(correct_demo.document, "--include", "/rooms")
+    assert (done.returncode, done.stderr.count("failed")) == (0, 0), done.stderr
+    assert share(done.summary["after"], "operation") == 1
+
+
 def test_new_tests_read_the_suites_variable_and_leave_a_used_folder_alone(correct_demo):
     write_suite(
         conftest=CONFTEST.replace(f'"Bearer {TOKEN}"', '"Bearer " + __import__("os").environ["KEY"]'), test_rooms=""

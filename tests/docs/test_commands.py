@@ -1,8 +1,11 @@
 """The commands, settings and code in the manual are real."""
 
+import os
 import re
 import runpy
 import shlex
+import sys
+from datetime import date
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,10 +14,12 @@ import pytest
 
 from restwright import probes
 from restwright.cli import restwright as cli
+from restwright.demo.service import DOCUMENT, TOKENS
 from restwright.probes import deletion
 from restwright.scenario import Report
 from restwright.scenario.rules import load_rules
 from tests.support.cli import restwright, run_demo, write_demo_config
+from tests.support.models import scripted
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -50,6 +55,31 @@ def test_the_readme_s_walk_through(faulty_demo):
         result = restwright(*command)
         assert result.returncode == expected[command[0]], result.stdout + result.stderr
     assert list(Path("tests/api").glob("test_*.py"))
+
+
+@pytest.mark.parametrize(
+    "page", ["amplify", "ci", "coverage", "documents", "models", "reports", "rules", "safety", "suites"]
+)
+def test_the_commands_of_a_page_run_in_order(page, faulty_demo):
+    """The pipeline recipes run in tests/cli, and the workbench's servers in tests/workbench."""
+    write_demo_config()
+    Path("restwright.toml").write_text(f'url = "{faulty_demo.url}"\n{Path("restwright.toml").read_text()}')
+    Path("openapi.yaml").write_text(DOCUMENT, "utf-8")
+    restwright("run", "openapi.yaml", "--har", "session.har")
+    restwright("export", "restwright-report.json", "--out", "tests/api")
+    environment = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment |= {f"{user.upper()}_AUTHORIZATION": f"Bearer {token}" for token, user in TOKENS.items()}
+    steps = [words for words in commands(ROOT / "docs" / f"{page}.md") if "$API_URL" not in words]
+    assert steps
+    with scripted() as model:
+        for words in steps:
+            finding = Report.load("restwright-report.json").findings[0].id
+            line = shlex.join(words).replace(PLACEHOLDER, faulty_demo.url)
+            line = re.sub(r"--model \S+( --model-url \S+)?", shlex.join(model.options), line)
+            line = re.sub(r"\b[0-9a-f]{6}\b|\[ID...]", finding, line)
+            line = re.sub(r"\d{4}-\d\d-\d\d", str(date.today()), line)
+            result = restwright(*shlex.split(line), env=environment)
+            assert result.returncode == (words[0] in ("run", "replay")), result.stdout + result.stderr
 
 
 def test_the_python_example(faulty_demo, capsys):

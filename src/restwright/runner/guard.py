@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from restwright.config import WriteMode
 from restwright.runner.encoding import as_text, fill_path
 from restwright.runner.outcome import Outcome, Tape
-from restwright.scenario import Step
+from restwright.scenario import MISSING, Step
 from restwright.scenario.language import expressions_in, names, parse
 from restwright.spec.model import SAFE_METHODS, VARIABLE
 from restwright.words import mentions, noun, snake, vocabulary
@@ -37,7 +37,7 @@ def leaves(value: Any, path: list[str] | None = None) -> Iterator[Any]:
         for key, child in value.items():
             if not path or key == path[0]:
                 yield from leaves(child, path and path[1:])
-    elif not path:
+    elif not path and value is not MISSING:
         yield value
 
 
