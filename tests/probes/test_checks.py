@@ -136,6 +136,14 @@ def replace_keeps(faulty):
     return service
 
 
+def null_ignored(faulty):
+    class Skipping(Shelf):
+        def sent(self, request):
+            return {key: value for key, value in super().sent(request).items() if value is not None or not faulty}
+
+    return Skipping("/notes", record(text=TEXT, remark={"anyOf": [TEXT, {"type": "null"}]}))
+
+
 def with_bookings(undo=lambda show, booking: None):
     """Shows, and bookings that each take a seat."""
 
@@ -204,7 +212,7 @@ SERVICES = {
     for make in (
         *(media_type, undocumented_value, no_answer, lost_record, missing_from_list, invalid_input_tolerated),
         *(undocumented_public, limit_exceeded, derived_value, foreign_reference, replace_keeps),
-        *(restored_twice, deleted_in_use),
+        *(restored_twice, deleted_in_use, null_ignored),
     )
 }
 

@@ -1,11 +1,13 @@
 """The habits of services that popular frameworks generate. Each is silent when right, and its fault is found."""
 
+from urllib.parse import parse_qs
+
 import pytest
 
 from tests.probes.test_odd_lists import listed, where
 from tests.probes.test_silence import NOTE, assert_silent
 from tests.services import Refusal, Reply, Service
-from tests.services.schemas import EMAIL, MOMENT, READ_ONLY, TEXT, WHOLE, about, array, record
+from tests.services.schemas import EMAIL, FLAG, MOMENT, READ_ONLY, TEXT, WHOLE, about, array, choice, record
 from tests.services.shelf import REFUSALS, Shelf
 
 BOTH_WAYS = pytest.mark.parametrize("faulty", [True, False])
@@ -202,3 +204,56 @@ def test_an_unknown_reference_gets_a_tip():
     service = Service()
     service.route("POST /shows", refuse, body=record("curator", curator=WHOLE))
     assert "hints.references" in service.run().operations[0].reason
+
+
+@BOTH_WAYS
+def test_a_flag_that_turns_the_order(faulty):
+    def order(rows, query):
+        return sorted(rows, key=lambda row: row["price"], reverse=query.get("descending", False) and not faulty)
+
+    service = listed({"sort": choice("price"), "descending": FLAG}, order)
+    assert bugs(service) == ({("wrong-order", "GET /goods")} if faulty else set())
+
+
+class Clinics(Shelf):
+    """Filters on a field inside an object that may be null, and on several values at once."""
+
+    def __init__(self, fault=""):
+        kind, address = choice("eye", "ear", "skin"), or_null(record("city", city=TEXT))
+        query = {"city": TEXT, "kind": array(kind)}
+        super().__init__("/clinics", record("name", "kind", name=TEXT, kind=kind, address=address), query=query)
+        self.fault, self.rows["1"] = fault, {"id": 1, "name": "Mobile", "kind": "eye", "address": None}
+
+    def list(self, request):
+        asked, rows = parse_qs(request.target.partition("?")[2]), super().list(request)
+        if "city" in asked and self.fault != "city":
+            rows = [row for row in rows if (row.get("address") or {}).get("city") in asked["city"]]
+        kinds = asked.get("kind", [])[: 1 if self.fault == "kind" else None]
+        return [row for row in rows if not kinds or row["kind"] in kinds]
+
+
+@pytest.mark.parametrize(
+    ("fault", "found"), [("", []), ("city", [("filter-too-wide", "city")]), ("kind", [("filter-too-narrow", "kind")])]
+)
+def test_filters_on_a_nested_field_and_on_several_values(fault, found):
+    assert [(finding.check, finding.subject) for finding in Clinics(fault).run().findings] == found
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "severity"),
+    [
+        (TEXT, "", ["bug"]),
+        (or_null(TEXT), "", ["question"]),
+        (or_null(TEXT), "Send null to clear it.", ["bug"]),
+        (TEXT, "Null leaves it unchanged.", []),
+    ],
+)
+@BOTH_WAYS
+def test_null_clears_a_nullable_field(name, description, severity, faulty):
+    class Skipping(Shelf):
+        def sent(self, request):
+            return {key: value for key, value in super().sent(request).items() if value is not None or not faulty}
+
+    service = Skipping("/tasks", record(name=name, note=about(or_null(TEXT), description)))
+    findings = [finding for finding in service.run().findings if finding.subject != "name"]
+    assert [(f.check, f.severity) for f in findings] == [("null-ignored", s) for s in severity if faulty]

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 from typing import Any
 
 from restwright.discovery import Client, Instance, Resource
-from restwright.discovery.fields import hint_for
+from restwright.discovery.fields import Place, hint_for
 from restwright.discovery.lists import is_paging
 from restwright.discovery.views import identity_of
 from restwright.probes.case import Case, expect
@@ -20,6 +20,7 @@ from restwright.words import noun, snake, vocabulary, words
 
 _SEARCHES = vocabulary("q search query keyword keywords term text")
 _PARTIAL = vocabulary("contains icontains like ilike startswith istartswith prefix pattern search")
+_OF_ANYTHING = vocabulary("id name title type kind status state key url format version")
 _COMPARISONS = {
     **dict.fromkeys(("min", "minimum", "gte", "ge"), ">="),
     **dict.fromkeys(("max", "maximum", "lte", "le"), "<="),
@@ -41,11 +42,21 @@ class Filter:
     parameter: Parameter
     field: str
     relation: str  # ==, in, search, or an ordering; `<` and `>` make no claim about the boundary
+    within: Place = ()  # the object in the record that has the field
+
+    def of(self, record: str) -> str:
+        return at(record, [*self.within, self.field])
+
+    @property
+    def takes_alternatives(self) -> bool:
+        return self.relation == "==" and self.parameter.schema.type == "array"
 
     def matches(self, step: str, *, surely: bool) -> str:
         """The condition on `item`: that under which it must be returned, or else that under which it may be."""
-        value, asked = at("item", [self.field]), at(f"{step}.request.query", [self.parameter.name])
+        value, asked = self.of("item"), at(f"{step}.request.query", [self.parameter.name])
         schema = self.parameter.schema
+        if self.takes_alternatives:
+            return f"any(same({value}, wanted) for wanted in {asked})"
         if schema.type == "array":
             asked += "[0]"
         if self.relation == "in":
@@ -62,11 +73,8 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     traits = client.memory.traits[resource]
     if not resource.listing or not traits.listed:
         return
-    found = [
-        f
-        for p in resource.listing.parameters
-        if (f := _filter(client, resource.listing, p, usual_record(client, resource)))
-    ]
+    usual = usual_record(client, resource)
+    found = [f for p in resource.listing.parameters if (f := _filter(client, resource.listing, p, usual))]
     for index, one in enumerate(found):
         episode = _search(client, resource, one) if one.relation == "search" else _apply(client, resource, [one])
         yield Case(
@@ -107,7 +115,20 @@ def _filter(client: Client, operation: Operation, parameter: Parameter, sample: 
         if field and (parameter.schema.type != "string" or str(parameter.schema.get("format")).startswith("date")):
             relation = _COMPARISONS[word][0] if quote(_EXCLUSIVE, parameter.description) else _COMPARISONS[word]
             return Filter(parameter, field, f"{relation[0]}=" if quote(_INCLUSIVE, parameter.description) else relation)
-    return None
+    return None if quote(f"{_NOT_EQUALITY}|{_WIDENS}", parameter.description) else _inner(parameter, parts, sample)
+
+
+def _inner(parameter: Parameter, parts: list[str], sample: dict[str, Any]) -> Filter | None:
+    """`author_id` is `author.id`, and `city` is `address.city` if no other object has a city."""
+    objects = {name: value for name, value in sample.items() if isinstance(value, dict)}
+    found = [
+        Filter(parameter, name, "==", (outer,))
+        for outer, inner in objects.items()
+        for name, value in inner.items()
+        if field_named("_".join(parts), [f"{outer}_{name}", *([] if snake(name) in _OF_ANYTHING else [name])])
+        and isinstance(value, str | int | float)
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def _shown(client: Client, whole: str, seed: Instance) -> str:
@@ -120,7 +141,7 @@ def _query(client: Client, whole: Outcome, seed: Instance, filters: list[Filter]
     """Each filter set to the seed's own value."""
     query: dict[str, Any] = {}
     for one in filters:
-        source = at(_shown(client, whole.name, seed), [one.field, 0] if one.relation == "in" else [one.field])
+        source = one.of(_shown(client, whole.name, seed)) + "[0]" * (one.relation == "in")
         value, many = whole.value(source), one.parameter.schema.type == "array"
         if isinstance(value, str) and one.parameter.schema.type == "number":  # money is often shown as text
             value = whole.value(source := f"number({source})")
@@ -143,15 +164,20 @@ def _apply(client: Client, resource: Resource, filters: list[Filter]) -> Episode
         return
     records, key = (yield from seeds(client, resource)), client.memory.traits[resource].identity
     names = " and ".join(one.parameter.name for one in filters)
-    for seed in (records[0], records[-1]):
-        query = _query(client, whole, seed, filters)
+    first, last = (_query(client, whole, seed, filters) for seed in (records[0], records[-1]))
+    queries = [first, last]
+    if first and last and len(filters) == 1 and filters[0].takes_alternatives:  # it may read only one of them
+        others = filter(None, (_query(client, whole, seed, filters) for seed in records))
+        differing = {whole.value(other[names][0]["$"]): other[names][0] for other in others}
+        queries += [{names: list(differing.values())[:2]}] * (len(differing) > 1)
+    for query in queries:
         if not query or (step := (yield from listing(client, resource, "filtered", query))) is None:
             continue
-        if seed is records[-1] and len(filters) == 1 and step.pages and step.pages.kind == "link":
+        if query is last and len(filters) == 1 and step.pages and step.pages.kind == "link":
             use_small_pages(client, resource, step, 1)  # the link to the next page may lose the filter
-        known = " and ".join(f"{at('item', [one.field])} not in [null, missing]" for one in filters)
+        known = " and ".join(f"{one.of('item')} not in [null, missing]" for one in filters)
         must, may = (" and ".join(one.matches(step.name, surely=surely) for one in filters) for surely in (True, False))
-        shown = at("item", [filters[0].field if len(filters) == 1 else key])
+        shown = filters[0].of("item") if len(filters) == 1 else at("item", [key])
         # Two filters may be meant as alternatives only if the document says so.
         either = (
             len(filters) > 1

@@ -10,6 +10,7 @@ from restwright.probes.writing import STATE_WORDS, create_with, data_fields, rec
 from restwright.runner import Episode, Outcome
 from restwright.scenario import Step
 from restwright.scenario.functions import today
+from restwright.spec import Schema
 from restwright.values import RelativeDate, Unique
 from restwright.values.strings import LATER, date_kind
 from restwright.words import mentions, words
@@ -32,7 +33,14 @@ def seeds(client: Client, resource: Resource) -> Episode[list[Instance]]:
             if resource.listing
             else ""
         )
-        fields = [f for f in fields if f.required or "".join(words(f.name)[:1]).removesuffix("s") in asked.lower()]
+        fields = [
+            field
+            for field in fields
+            if field.required
+            or any(
+                "".join(words(n)[:1]).removesuffix("s") in asked.lower() for n in (field.name, *field.schema.required)
+            )
+        ]
         for index in range(len(_NUMBERS)):
             if made := (yield from create_with(client, resource, _values(client, fields, index), fresh=index % 2 == 1)):
                 made[0].outcome.kept = True
@@ -70,18 +78,27 @@ def _values(client: Client, fields: list[Field], index: int) -> dict[Place, Any]
             values[field.place] = word
         elif schema.items.type == "string" and schema.accepts([str(word)]):
             values[field.place] = [word]
+        elif schema.required:
+            values[field.place] = client.values.other(schema, field.name, *schema.get("examples", ()))
     return {place: value for place, value in values.items() if value is not None}
 
 
 def usual_record(client: Client, resource: Resource) -> dict[str, Any]:
     """The first record, with a stand-in for each documented field that it left out or left null."""
-    stand_ins: dict[str, Any] = {"array": [], "integer": 0, "number": 0, "boolean": False, "object": {}}
-    record = {
-        name: today() if date_kind(name, schema) else stand_ins.get(schema.type, "")
-        for name, schema in record_schema(client, resource).properties.items()
-    }
-    sample = client.memory.traits[resource].sample
+    sample, record = client.memory.traits[resource].sample, _stand_ins(record_schema(client, resource))
     return sample | record | {name: value for name, value in sample.items() if value is not None}
+
+
+def _stand_ins(schema: Schema, depth: int = 2) -> dict[str, Any]:
+    empty: dict[str, Any] = {"array": [], "integer": 0, "number": 0, "boolean": False}
+    return {
+        name: _stand_ins(child, depth - 1)
+        if child.type == "object"
+        else today()
+        if date_kind(name, child)
+        else empty.get(child.type, "")
+        for name, child in (schema.properties if depth else {}).items()
+    }
 
 
 def listing(client: Client, resource: Resource, stem: str, query: dict[str, Any] | None = None) -> Episode[Step | None]:

@@ -22,7 +22,7 @@ _DESCENDING = {r",\s*\(?(asc|desc)": "{},desc", r"\w:\(?(asc|desc)": "{}:desc", 
 
 @dataclass(frozen=True)
 class Order:
-    query: dict[str, str]
+    query: dict[str, str | bool]
     field: str
     direction: str = ""  # ascending or descending, if the query states one
     documented: bool = True  # otherwise the field may not be sortable, and then the list stays as it was
@@ -33,7 +33,8 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
         query = [parameter for parameter in resource.listing.parameters if parameter.location == "query"]
         usual = usual_record(client, resource)
         for index, order in enumerate(islice(chain(_orders(query, usual), _likely_orders(query, usual)), 8)):
-            title = f"Sorting {resource.label} records by {' '.join(order.query.values())} puts them in order"
+            asked = " ".join(value if isinstance(value, str) else order.direction for value in order.query.values())
+            title = f"Sorting {resource.label} records by {asked} puts them in order"
             yield Case(title, _sorted(client, resource, order), resource, 1 if index < 4 and order.documented else 3)
 
 
@@ -51,22 +52,31 @@ def _members(parameter: Parameter) -> list[str]:
     return [str(member) for member in parameter.schema.enum or parameter.schema.items.enum]
 
 
+def _ways(parameter: Parameter) -> dict[str | bool, str]:
+    """The direction for each value, if the parameter chooses one."""
+    named = [_DIRECTIONS[word] for word in words(parameter.name) if word in _DIRECTIONS]
+    if parameter.schema.type == "boolean" and named:
+        return {True: named[0], False: "ascending" if named[0] == "descending" else "descending"}
+    members = _members(parameter)
+    return {m: _DIRECTIONS[m.lower()] for m in members} if all(m.lower() in _DIRECTIONS for m in members) else {}
+
+
 def _orders(query: list[Parameter], sample: dict[str, Any]) -> Iterator[Order]:
-    direction = next((p for p in query if _members(p) and all(m.lower() in _DIRECTIONS for m in _members(p))), None)
+    direction = next(filter(_ways, query), None)
     for parameter in (p for p in query if p is not direction and _sorts(p)):
         members = _named(parameter, sample)
         signed = any(member.startswith("-") for member in members)
         for member in members:
-            parts, value = words(member), {parameter.name: member}
+            parts = words(member)
             stated = next((_DIRECTIONS[part] for part in parts if part in _DIRECTIONS), "")
             if not (field := field_named("_".join(part for part in parts if part not in _DIRECTIONS), sample)):
                 continue
             if direction and not stated:
-                for way in _members(direction):
-                    yield Order(value | {direction.name: way}, field, _DIRECTIONS[way.lower()])
+                for value, way in _ways(direction).items():
+                    yield Order({parameter.name: member, direction.name: value}, field, way)
             else:
                 by_sign = "descending" if member.startswith("-") else "ascending" if signed else ""
-                yield Order(value, field, stated or by_sign)
+                yield Order({parameter.name: member}, field, stated or by_sign)
 
 
 def _likely_orders(query: list[Parameter], sample: dict[str, Any]) -> Iterator[Order]:

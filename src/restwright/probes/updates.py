@@ -8,7 +8,7 @@ from restwright.discovery import Client, Field, Instance, Resource
 from restwright.discovery.views import View, kinds, view
 from restwright.probes.case import Case, a, expect
 from restwright.probes.phrases import quote
-from restwright.probes.read_back import read_back
+from restwright.probes.read_back import CONDITIONAL, read_back, settle
 from restwright.probes.round_trips import edge_row
 from restwright.probes.writing import (
     STATE_WORDS,
@@ -16,6 +16,8 @@ from restwright.probes.writing import (
     data_fields,
     is_readable,
     new_values,
+    record_schema,
+    restricts,
     volatile,
     write,
 )
@@ -27,6 +29,8 @@ from restwright.words import mentions
 _OMITTED = r"(omitted|left out|not (sent|given|provided|specified|included))"
 _RESETS = rf"{_OMITTED}.*\b(default|cleared|reset|removed|null)"
 _KEEPS = rf"{_OMITTED}.*\b(keep|kept|unchanged|retain|preserved)|only the .* (are|will be) (changed|updated)"
+_NULL_KEEPS = r"\bnull\b.*\b(ignor|unchanged|keep|kept|retain|no effect|not (be )?(chang|updat))|non-null"
+_NULL_CLEARS = r"\bnull\b.*\b(clear|remove|unset|erase)|\b(clear|remove|unset|erase).*\bnull\b"
 
 
 def cases(client: Client, resource: Resource) -> Iterator[Case]:
@@ -44,6 +48,7 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
                 depth,
             )
         yield Case(f"{subject} can set empty and edge values", _edges(client, resource, update), resource, 2)
+        yield Case(f"{subject} clears the fields that it sets to null", _clears(client, resource, update), resource, 2)
         yield Case(f"{subject} can be repeated and leaves others alone", _repeat(client, resource, update), resource, 3)
         for field in client.graph.fields(update):
             if field.is_precondition and (
@@ -123,6 +128,45 @@ def _edges(client: Client, resource: Resource, update: Operation) -> Episode[Non
     for values in filter(None, (empty, {place: value for place, value in rows[0].items() if value is not True})):
         if written := (yield from write(client, update, state[0], values)):
             yield from read_back(client, state[0], written, kinds(client.memory.traits[resource])[:1])
+
+
+def _clears(client: Client, resource: Resource, update: Operation) -> Episode[None]:
+    shown, offered = record_schema(client, resource), data_fields(client, update)
+    nullable = [
+        field
+        for field in offered
+        if field.schema.nullable
+        and shown.at((field.name,)).nullable
+        and "default" not in field.schema.flat
+        and not quote(_NULL_KEEPS, field.description, update.prose)
+    ]
+    if not nullable or (state := (yield from prepared(client, resource))) is None:
+        return
+    instance, before, old = state
+    fields = [f for f in nullable if old.get(f.name) and is_readable(client, resource, f) and not restricts(f)]
+    written = fields and (yield from write(client, update, instance, {field.place: None for field in fields}))
+    if not written or (after := (yield from view(client, instance, stem="after"))) is None:
+        return
+    # Where every field may be null, that is often only a framework's way to say "not given".
+    meant = "merge-patch" in str(written.draft.step.media_type) or not all(f.schema.nullable for f in offered)
+    for field in fields:
+        now, then = (at(seen.record, [field.name]) for seen in (after, before))
+        promise = quote(_NULL_CLEARS, field.description, update.prose)
+        ground: Ground = "schema" if meant and not quote(CONDITIONAL, field.description) else "guess"
+        control = f"{written.name}.ok and {written.sent(field)} == null and {after.shows}"
+        expect(
+            after.step,
+            "null-ignored",
+            f"same({now}, null)",
+            f"The {resource.label}'s {field.name} was set to null but keeps its value.",
+            given=f"{control} and {now} in [null, missing, {then}]",
+            ground="prose" if promise else ground,
+            blame=update,
+            field=field.name,
+            quote=promise,
+        )
+    settle(after, written.outcome, " and ".join([after.shows, *(check.expect for check in after.step.checks)]))
+    yield after.step
 
 
 def _keeps_the_rest(update: Operation) -> bool:
