@@ -14,6 +14,7 @@ from restwright.config.auth_files import read_auth_file
 from restwright.config.loading import DEFAULT_PATH, read_toml
 from restwright.config.users import TOKEN
 from restwright.scenario import Role
+from restwright.spec.references import pointer_keys
 from restwright.suites.naming import RESERVED, Names, identifier
 from restwright.suites.trees import Unsupported
 
@@ -97,7 +98,7 @@ def _plain(table: Table, user: User) -> Table:
 
 def _token_place(source: str) -> list[str]:
     if source.startswith("body/"):
-        return [key.replace("~1", "/").replace("~0", "~") for key in source.split("/")]
+        return ["body", *pointer_keys(source.removeprefix("body"))]
     return source.split(".", -1 if source.startswith("body") else 1)
 
 
