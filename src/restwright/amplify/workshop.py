@@ -68,8 +68,7 @@ class Workshop:
         # What the new tests can borrow is not handed to them, so that their runs prove the borrowing too.
         needed = self.credentials.needed(borrowing=self.suite.format == "pytest")
         # A model's key may be in a variable of any name, which the filter of providers' names cannot know.
-        model = self.config.model
-        keys = {choice.api_key for choice in (model, model.embedding, *model.agents.values()) if choice}
+        keys = {choice.api_key for choice in self.config.model.choices}
         hidden = {name: "" for name, value in os.environ.items() if value in keys}
         self._env = hidden | {name: self.credentials.values[name] for name in needed}
 

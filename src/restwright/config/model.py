@@ -66,6 +66,11 @@ class ModelSettings(ModelChoice):
     use_reflections: bool = True
     """Whether the executor is shown why earlier requests failed."""
 
+    @property
+    def choices(self) -> list[ModelChoice]:
+        """Every table that may name a server and its key."""
+        return [choice for choice in (self, self.embedding, *self.agents.values()) if choice]
+
     def choice_for(self, agent: str) -> ModelChoice:
         own = self.agents.get(agent, ModelChoice()).model_dump(exclude_unset=True)
         shared = self.model_dump(include=set(ModelChoice.model_fields))

@@ -14,7 +14,7 @@ from restwright.probes.case import Case, expect
 from restwright.probes.phrases import field_named, quote
 from restwright.probes.seeds import STEM, everything, listing, seeds, use_small_pages, usual_record
 from restwright.runner import Episode, Outcome
-from restwright.scenario import Step, at, ref
+from restwright.scenario import Ground, Step, at, ref
 from restwright.spec import Operation, Parameter
 from restwright.words import noun, snake, vocabulary, words
 
@@ -239,6 +239,7 @@ def _search(client: Client, resource: Resource, one: Filter) -> Episode[None]:
         (ref(f"lower({text})"), s) for s in [quote(r"case.insensitive|(ignor\w+|any|regardless of) case", said)] if s
     ]
     terms += [(STEM[1:], s) for s in [quote(r"substring|partial|contain", said)] if s]
+    ground: Ground = "consistency" if noun(one.field) in noun(f"{name} {said}") or not said else "guess"
     for term, promise in terms:
         if (step := (yield from listing(client, resource, "found", {name: term}))) is None:
             return
@@ -252,11 +253,7 @@ def _search(client: Client, resource: Resource, one: Filter) -> Episode[None]:
             hit,
             summary,
             given=control,
-            ground="prose"
-            if promise
-            else "consistency"
-            if noun(one.field) in noun(f"{name} {said}") or not said
-            else "guess",
+            ground="prose" if promise else ground,
             field=name,
             quote=promise,
         )

@@ -91,14 +91,13 @@ def usual_record(client: Client, resource: Resource) -> dict[str, Any]:
 
 def _stand_ins(schema: Schema, depth: int = 2) -> dict[str, Any]:
     empty: dict[str, Any] = {"array": [], "integer": 0, "number": 0, "boolean": False}
-    return {
-        name: _stand_ins(child, depth - 1)
-        if child.type == "object"
-        else today()
-        if date_kind(name, child)
-        else empty.get(child.type, "")
-        for name, child in (schema.properties if depth else {}).items()
-    }
+
+    def stand_in(name: str, child: Schema) -> Any:
+        if child.type == "object":
+            return _stand_ins(child, depth - 1)
+        return today() if date_kind(name, child) else empty.get(child.type, "")
+
+    return {name: stand_in(name, child) for name, child in schema.properties.items()} if depth else {}
 
 
 def listing(client: Client, resource: Resource, stem: str, query: dict[str, Any] | None = None) -> Episode[Step | None]:

@@ -138,10 +138,8 @@ class PytestSuite(Suite):
         for node in ast.walk(_parse_or_nothing(test)):
             if isinstance(node, ast.Assert) and not all(isinstance(n, ast.Constant) for n in _operands(node.test)):
                 found[" ".join(_gist(node.test)) or "true"] += 1
-            elif isinstance(node, ast.Call) and _CHECKING_CALL.fullmatch(ast.unparse(node.func).rpartition(".")[2]):
-                found[
-                    " ".join([_kind_of_call(node), *(part for argument in node.args for part in _gist(argument))])
-                ] += 1
+            elif isinstance(node, ast.Call) and (kind := _kind_of_check(node)):
+                found[" ".join([kind, *(part for argument in node.args for part in _gist(argument))])] += 1
         return found
 
     def escapes(self, test: str) -> int:
@@ -170,9 +168,11 @@ def _first_with(packages: Collection[str], pythons: list[str]) -> str | None:
     return next((python for python in found if run_command([python, "-c", test, *packages], Path()).status == 0), None)
 
 
-def _kind_of_call(call: ast.Call) -> str:
+def _kind_of_check(call: ast.Call) -> str | None:
     """In unittest the method is the operator. Any other name may be a slip that a repair corrects."""
     name = ast.unparse(call.func).rpartition(".")[2]
+    if not _CHECKING_CALL.fullmatch(name):
+        return None
     return name if hasattr(TestCase, name) else "call"
 
 

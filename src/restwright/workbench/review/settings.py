@@ -67,7 +67,7 @@ def check_settings(project: Project) -> None:
         for variable in without_secrets(name, user)[1]
         if variable not in declared and not _NOT_SECRET.fullmatch(variable)
     ]
-    choices = list(filter(None, (config.model, config.model.embedding, *config.model.agents.values())))
+    choices = config.model.choices
     others = [("tls.key_password", config.tls.key_password), *(("A model's api_key", c.api_key) for c in choices)]
     written_out += [what for what, value in others if value and not variables_in(value)]
     if written_out:

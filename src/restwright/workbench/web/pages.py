@@ -39,6 +39,7 @@ class View:
         self.under_way = self.db.scalars(jobs.where(Job.state.in_(ACTIVE))).all()[::-1]
         self.last_job = self.db.scalar(jobs.limit(1))
         self.document = documents.api_of(self.db, self.project)
+        self.config = public_config(self.project)
         self.endpoints = documents.endpoints(self.db, self.project)
         self.progress = metrics.progress(self.db, self.project)
 
@@ -56,7 +57,6 @@ class View:
         sections = defaultdict(list)
         for endpoint in self.endpoints.values():
             sections[endpoint.section].append(endpoint)
-        config = public_config(self.project)
         shared: dict[str, Any] = {
             "project": self.project,
             "home": f"/projects/{self.project.id}",
@@ -65,8 +65,8 @@ class View:
             "page_size": PAGE_SIZE,
             "progress": self.progress,
             "sections": sections,
-            "model": config.model.name,
-            "target": Target.of(self.document, config),
+            "model": self.config.model.name,
+            "target": Target.of(self.document, self.config),
             "workers": self.db.scalar(select(func.count()).where(Worker.takes_jobs)),
             "endpoint": None,
             "scenario": None,
@@ -88,7 +88,7 @@ def overview(view: InView) -> Response:
     codes = metrics.statuses(db, project, list(view.endpoints.values()))
     return view.show(
         "overview",
-        users=list(public_config(project).users),
+        users=list(view.config.users),
         unset=unset_variables(project),
         codes=codes,
         quality=metrics.quality(db, project, view.progress, codes),
