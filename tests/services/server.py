@@ -150,7 +150,7 @@ class Service:
             raise self._errors[0]
 
     def config(self, **settings):
-        return Config.model_validate({"users": self.users, **settings})
+        return Config.model_validate({"users": self.users, "explore": False, **settings})
 
     def run(self, **settings):
         """The report of a run against the service, which is started for it if it is not up."""

@@ -25,4 +25,4 @@ def write_demo_config():
 
 def run_demo(service, **settings):
     """The report of an in-process run against the demo service."""
-    return run_with(service.document, Config.model_validate({"users": demo.USERS, **settings}))
+    return run_with(service.document, Config.model_validate({"users": demo.USERS, "explore": False, **settings}))

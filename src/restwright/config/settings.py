@@ -94,6 +94,16 @@ class Config(Section):
     """The least severity that makes the exit status 1."""
     rules: str = "restwright-rules.toml"
     """The file of accepted rules and dismissed findings."""
+    facts: str | None = None
+    """A file of facts about the service. It is read if it exists, and written after the run."""
+    learn: list[str] = Field(default_factory=list)
+    """HAR files of recorded traffic, from which values, bodies and order are taken."""
+    reset: str | None = None
+    """A shell command that restores the service, run after damage and before a proof that needs clean state."""
+    hooks: str | None = None
+    """A Python file with hooks."""
+    explore: bool = True
+    """Whether the explorer spends what the probes leave of the budget."""
     ref_origins: list[str] = Field(default_factory=list)
     """Other origins that the document's `$ref`s may be fetched from."""
     proxy: Annotated[str, AfterValidator(_proxy)] | None = Field(default=None, repr=False)

@@ -34,6 +34,7 @@ class Client:
     def __init__(self, graph: Graph, seed: int, roles: tuple[Role, ...] = ("first",), description: str = "") -> None:
         self.description = description  # that of the whole API
         self.graph = graph
+        self.facts = graph.facts
         self.roles = roles  # those that requests can be sent as
         self.values = Values(seed)
         self.memory = Memory()

@@ -6,10 +6,10 @@ from typing import Any
 
 from restwright.discovery.graph import Graph, Resource, Slot
 from restwright.discovery.instances import key_sources
+from restwright.discovery.removal import removal_step
 from restwright.runner import Outcome
-from restwright.scenario import Creation, Step, at, ref
+from restwright.scenario import Creation, at, ref
 from restwright.spec import Operation, Schema
-from restwright.spec.model import VARIABLE
 from restwright.spec.references import pointer_keys
 
 
@@ -52,7 +52,7 @@ def possible_creations(
             resource.location,
             path,
             [value, *(id for id in ids if id != value)],
-            _undo(graph, resource, path),
+            removal_step(graph, resource, path),
         )
         for path, value in zip(paths, last, strict=False)
     ]
@@ -62,11 +62,6 @@ def is_linked(graph: Graph, outcome: Outcome) -> bool:
     """Whether the document itself says where the key of the new record is."""
     creator = graph.operations[outcome.step.operation]
     return any(_linked(graph, creator, slot, slot.variables[-1]) for slot in graph.creates[creator].slots[-1:])
-
-
-def path_for(operation: Operation, creation: Creation) -> dict[str, Any]:
-    """A created record's path values, under the names that another operation on it uses."""
-    return dict(zip(operation.variables, map(creation.path.get, VARIABLE.findall(creation.location)), strict=False))
 
 
 def _bound(source: str, outcome: Outcome) -> dict[str, str]:
@@ -93,15 +88,3 @@ def _linked(graph: Graph, creator: Operation, slot: Slot, name: str) -> Iterator
             yield at(root, [int(key) if key.isdecimal() else key for key in pointer_keys(match[2])])
         elif expression.startswith("$response.header."):
             yield at("{}.headers", [expression.removeprefix("$response.header.").lower()])
-
-
-def _undo(graph: Graph, resource: Resource, path: dict[str, Any]) -> Step | None:
-    if (closer := resource.closer) is None:
-        return None
-    step = Step("undo", closer.name, path=path_for(closer, Creation("", resource.location, path)))
-    for field in graph.fields(closer):
-        if field.name.lower() == "if-match" and field.required:
-            step.headers[field.name] = "*"
-        elif field.required and field.place[0] != "path":
-            return None
-    return step

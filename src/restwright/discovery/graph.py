@@ -11,6 +11,7 @@ from typing import TypeVar
 from restwright.config import Hints
 from restwright.discovery.fields import Field, body_schema, fields_of, hint_for
 from restwright.discovery.shapes import HOLE, Shape, collection_of, shape_of, shared_prefix, tokens
+from restwright.facts import Facts
 from restwright.scenario import Effect
 from restwright.spec import Operation, Schema
 from restwright.spec.model import SAFE_METHODS
@@ -95,6 +96,7 @@ class Slot:
 
 class Graph:
     def __init__(self, operations: Iterable[Operation], hints: Hints | None = None) -> None:
+        self.facts = Facts()
         self.hints = hints or Hints()
         self.operations = {operation.name: operation for operation in operations if not operation.problem}
         self.by_id = {operation.id: operation for operation in self.operations.values()}

@@ -4,12 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from restwright.discovery.client import Client
-from restwright.discovery.creations import is_linked, path_for, possible_creations
+from restwright.discovery.creations import is_linked, possible_creations
 from restwright.discovery.fields import Field
 from restwright.discovery.graph import ADDRESSES
 from restwright.discovery.instances import Instance, key_places, record_place
 from restwright.discovery.lists import learn_listing
 from restwright.discovery.memory import Traits
+from restwright.discovery.removal import path_for
 from restwright.discovery.views import identity_of, list_step
 from restwright.runner import Claim, Episode
 from restwright.runner.pages import dig

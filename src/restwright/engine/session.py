@@ -45,6 +45,7 @@ class Session:
     def __init__(self, api: Api, config: Config, rules: Rules, runner: Runner, emit: Listener) -> None:
         self.api, self.config, self.rules, self.runner, self.emit = api, config, rules, runner, emit
         self.graph = Graph(selected(api, config), config.hints)
+        self.facts = self.graph.facts
         self.client = Client(self.graph, config.seed, tuple(filter(runner.users.has, _ROLES)), api.description)
         self.reach = Reach(self.client)
         self.findings = Findings(runner, self.graph, config, rules, emit)

@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import quote
 from xml.sax.saxutils import escape, quoteattr
 
-from restwright.scenario import Inconclusive, Step
+from restwright.scenario import Inconclusive, Step, Success
 from restwright.spec.model import VARIABLE, is_json
 
 BOUNDARY = "restwright-boundary-7d1f0c52"
@@ -31,6 +31,8 @@ class Request:
     query: str
     headers: dict[str, str]
     body: bytes | None = None
+    base_path: str | None = None  # in place of the target's
+    success: Success | None = None
 
 
 def as_text(value: Any) -> str:
@@ -155,7 +157,7 @@ def encode(step: Step, values: dict[str, Any]) -> Request:
         headers["Cookie"] = "; ".join(
             f"{_escaped(k)}={','.join(_members(v, False))}" for k, v in values["cookies"].items()
         )
-    request = Request(step.method, path, query, headers)
+    request = Request(step.method, path, query, headers, base_path=step.base_path, success=step.success)
     if step.media_type:
         headers["Content-Type"], request.body = encode_body(values["body"], step.media_type, step.styles)
     return request

@@ -84,6 +84,8 @@ class Runner:
         tape.add(outcome)
         if outcome.blocked:
             return outcome
+        if step.pause:
+            await asyncio.sleep(step.pause)
         await self._fetch(outcome, values, tape, purpose)
         for pause in POLL_PAUSES if step.until and step.method in SAFE_METHODS else ():
             if holds(step.until, tape.scope):

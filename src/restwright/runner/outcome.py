@@ -29,10 +29,12 @@ class Outcome:
 
     @property
     def ok(self) -> bool:
-        return 200 <= self.status < 300
+        return self.exchange is not None and self.exchange.ok
 
     @property
     def refused(self) -> bool:
+        if self.exchange and self.exchange.declined:
+            return True
         return 400 <= self.status < 500 and self.status not in (408, 429)
 
     @property

@@ -8,12 +8,13 @@ from restwright.config import Config
 from restwright.runner.budget import Budget, Purpose
 from restwright.runner.delivery import Delivery, fetch
 from restwright.runner.encoding import Request
+from restwright.runner.pages import dig
 from restwright.runner.secrets import REDACTED, Secrets
 from restwright.runner.standing import Standing
 from restwright.runner.target import Target
 from restwright.runner.users import Users
 from restwright.runner.wire import Answer, Call, Wire
-from restwright.scenario import Exchange, Role
+from restwright.scenario import MISSING, Exchange, Role
 from restwright.spec.references import origin_of
 
 _DEEPEST = 100  # levels of JSON; what reads a body is recursive
@@ -56,7 +57,8 @@ class Transport:
             await standing.confirm(reads)
 
     async def send(self, operation: str, request: Request, role: Role, purpose: Purpose) -> Exchange:
-        url = self._target.url + request.path + (f"?{request.query}" if request.query else "")
+        base = self._target.url if request.base_path is None else self._target.origin + request.base_path
+        url = base + request.path + (f"?{request.query}" if request.query else "")
         call = Call(request.method, url, request.headers, request.body)
         if (account := self.users.account(role)) is None:
             answer = await self._deliver(operation, call, purpose)
@@ -70,6 +72,8 @@ class Transport:
                 standing.forget_reads_under(url)
         exchange = Exchange(operation, request.method, url, role, request.headers, request.body)
         _fill(exchange, answer, self.users.secrets)
+        if request.success and exchange.ok:
+            exchange.declined = dig(exchange.body, request.success.place) not in (MISSING, request.success.value)
         if exchange.status and exchange.error:
             self._unread[operation] = exchange.error
         for listener in self.listeners:

@@ -1,10 +1,11 @@
 """The words of the program: scenarios, checks, exchanges, findings and reports."""
 
+from restwright.scenario.check import Check, Ground, Severity
 from restwright.scenario.evaluation import Verdict, evaluate, judge, resolve
 from restwright.scenario.exchange import Exchange
 from restwright.scenario.functions import MISSING, Inconclusive
 from restwright.scenario.language import ExpressionError, at, is_ref, literal, parse, ref
-from restwright.scenario.model import Check, Creation, Effect, Ground, Paging, Role, Scenario, Severity, Step
+from restwright.scenario.model import Creation, Effect, Paging, Role, Scenario, Step, Success
 from restwright.scenario.report import Evidence, Finding, OperationResult, Report
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Scenario",
     "Severity",
     "Step",
+    "Success",
     "Verdict",
     "at",
     "evaluate",

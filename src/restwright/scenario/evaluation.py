@@ -15,9 +15,9 @@ from functools import reduce
 from time import monotonic
 from typing import Any, Literal
 
+from restwright.scenario.check import Check
 from restwright.scenario.functions import FUNCTIONS, MISSING, Inconclusive, date, equal, is_number, number, text
 from restwright.scenario.language import CONSTANTS, dotted, is_ref, parse
-from restwright.scenario.model import Check
 from restwright.words import fill_template
 
 Scope = Mapping[str, Any]

@@ -23,10 +23,11 @@ class Exchange:
     error: str = ""  # such as "timeout", "dropped" or "too large"; with a status, why the body was not read
     started: float = 0.0  # Unix time
     seconds: float = 0.0
+    declined: bool = False  # a 2xx whose body says that the request was refused
 
     @property
     def ok(self) -> bool:
-        return 200 <= self.status < 300
+        return 200 <= self.status < 300 and not self.declined
 
     @property
     def media_type(self) -> str:

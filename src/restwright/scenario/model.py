@@ -2,43 +2,25 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from keyword import iskeyword
 from typing import Any, Literal
 
+from restwright.scenario.check import Check
 from restwright.scenario.language import CALLABLE, CONSTANTS, expressions_in, is_ref, names, ref, substitute
 
-Severity = Literal["bug", "enhancement", "question"]
-Ground = Literal["crash", "schema", "consistency", "prose", "accepted", "convention", "guess"]
 Role = Literal["first", "second", "anonymous", "invalid"]
 LOCATIONS = ("path", "query", "headers", "cookies", "body")
 
 
 @dataclass(frozen=True)
-class Check:
-    """A statement of the correct behaviour."""
+class Success:
+    """How a service that refuses inside a 2xx says that it did not: the body has this value at this place."""
 
-    name: str
-    expect: str
-    summary: str = ""  # what is wrong if it fails
-    ground: Ground = "guess"
-    given: str = ""  # the control: where this does not hold, the check is inconclusive
-    operation: str = ""  # the one at fault; by default that of the step
-    field: str = ""
-    quote: str = ""  # the sentence of the document that it rests on
-    cause: str = ""  # failures with the same name and cause are one finding, whatever their operations
-
-    @property
-    def severity(self) -> Severity:
-        return "enhancement" if self.ground == "convention" else "question" if self.ground == "guess" else "bug"
-
-    @property
-    def id(self) -> str:
-        subject = self.cause or f"{self.operation}\n{self.field}"
-        return hashlib.sha256(f"{self.name}\n{subject}".encode(errors="replace")).hexdigest()[:6]
+    place: tuple[str, ...]
+    value: Any
 
 
 @dataclass(frozen=True)
@@ -98,6 +80,9 @@ class Step:
     until: str = ""  # a read is repeated, for a few seconds at most, until this holds
     effect: Effect = field(default_factory=Effect)
     creates: Creation | None = None
+    success: Success | None = None
+    base_path: str | None = None  # where the operation has a server of its own
+    pause: float = 0.0  # seconds to wait first, for a service whose reads lag behind its writes
     status: int | None = None  # what it answered when it was recorded
 
     @property

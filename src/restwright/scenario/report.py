@@ -11,7 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from restwright.errors import RestwrightError
 from restwright.files import read_text, write_text
-from restwright.scenario.model import Ground, Role, Scenario, Severity
+from restwright.scenario.check import Ground, Severity
+from restwright.scenario.model import Role, Scenario
 
 FORMAT = 1
 T = TypeVar("T")
@@ -58,6 +59,8 @@ class OperationResult:
     operation: str
     succeeded: bool
     reason: str | None = None
+    blocked_by: str | None = None  # the unreached operation that is the root cause, if that is another
+    hint: str | None = None  # lines for restwright.toml that may unblock it
 
 
 @dataclass
@@ -78,6 +81,9 @@ class Report:
     created: int = 0
     removed: int = 0
     left: list[str] = field(default_factory=list)  # addresses of what could not be removed
+    disturbed: list[str] = field(default_factory=list)  # addresses of existing records that differ after the run
+    gaps: list[str] = field(default_factory=list)  # what the service needs and its document does not say
+    facts: list[dict[str, Any]] = field(default_factory=list)  # as in a facts file
     fail_on: str = "bug"
     coverage: dict[str, Any] = field(default_factory=dict)
     model: dict[str, Any] = field(default_factory=dict)  # what the model agents did and cost

@@ -13,8 +13,9 @@ from restwright.config.mistakes import describe
 from restwright.config.section import Section
 from restwright.errors import RestwrightError
 from restwright.files import read_text, write_text
+from restwright.scenario.check import Check, Ground
 from restwright.scenario.language import ExpressionError, names, substitute
-from restwright.scenario.model import Check, Ground, Scenario, Step
+from restwright.scenario.model import Scenario, Step
 from restwright.scenario.report import Finding, from_json, to_json
 
 
