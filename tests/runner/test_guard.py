@@ -8,6 +8,8 @@ from restwright.config import Config
 from restwright.runner import Budget, Runner, Tape, Target
 from restwright.scenario import Creation, Effect, Step, ref
 from tests.services.apiary import Apiary
+from tests.services.schemas import TEXT, record
+from tests.services.shelf import Shelf
 
 HIVE, VISIT = "/hives/{hive_id}", "/hives/{hive_id}/inspections/{inspection_id}"
 OWN, OWN_VISIT = ref("hive.body.id"), ref("visit.body.id")
@@ -75,3 +77,19 @@ def test_an_own_parent_does_not_cover_a_strangers_child(hive, visit, allowed):
 @pytest.mark.parametrize(("hive", "allowed"), [(OWN, True), (1, False), ([OWN, 1], False)], ids=str)
 def test_a_write_refers_only_to_own_records(hive, allowed):
     assert was_sent(post("harvest", "/harvests", {"hive_id": hive, "kilos": 1}, effect=HARVEST)) == allowed
+
+
+def test_every_copy_of_a_creation_is_seen_and_removed():
+    async def play():
+        creation = Creation("hive", HIVE, own, [OWN], Step("undo", f"DELETE {HIVE}", path=own))
+        step = post("hive", "/hives", {"label": ref("unique()")}, creates=creation, copies=3)
+        async with Runner(Target(service.url, "", "own"), Config(), Budget(50), None) as runner:
+            outcome = await runner.perform(step, tape)
+            assert {str(body["id"]) for body in outcome.view["bodies"]} == set(service.rows)
+            await runner.undo([outcome], tape)
+            return outcome.view
+
+    own, tape = {"hive_id": OWN}, Tape()
+    with Shelf("/hives", record("label", label=TEXT)) as service:
+        view = asyncio.run(play())
+    assert (view["statuses"], view["successes"], service.rows) == ([201] * 3, 3, {})

@@ -16,7 +16,7 @@ from restwright.runner.outcome import Outcome, Tape
 from restwright.runner.pages import Pages
 from restwright.runner.target import Target
 from restwright.runner.transport import Transport
-from restwright.scenario import Check, Creation, Exchange, Inconclusive, Scenario, Step, judge, resolve
+from restwright.scenario import MISSING, Check, Creation, Exchange, Inconclusive, Scenario, Step, judge, resolve
 from restwright.scenario.evaluation import holds
 from restwright.scenario.model import LOCATIONS
 from restwright.spec.model import SAFE_METHODS
@@ -86,7 +86,10 @@ class Runner:
             return outcome
         if step.pause:
             await asyncio.sleep(step.pause)
-        await self._fetch(outcome, values, tape, purpose)
+        if step.copies > 1:
+            await self._race(outcome, values, path.rstrip("/"), tape, purpose)
+        else:
+            await self._fetch(outcome, values, tape, purpose)
         for pause in POLL_PAUSES if step.until and step.method in SAFE_METHODS else ():
             if holds(step.until, tape.scope):
                 break
@@ -99,6 +102,25 @@ class Runner:
             judge(c if c.operation else replace(c, operation=step.operation), tape.scope) for c in checks
         ]
         return outcome
+
+    async def _race(self, outcome: Outcome, values: dict[str, Any], path: str, tape: Tape, purpose: Purpose) -> None:
+        step = outcome.step
+        copies = [Outcome(replace(step), own=outcome.own, serial=next(self._serials)) for _ in range(step.copies)]
+        sending = (self._fetch(copy, values, tape, purpose) for copy in copies)
+        errors = [error for error in await asyncio.gather(*sending, return_exceptions=True) if error]
+        copies.sort(key=lambda copy: not copy.ok)
+        for copy in copies if errors else copies[1:]:
+            copy.scope = tape.scope | {step.name: copy.view}
+            self._account(copy, path, tape)
+        if errors:
+            raise errors[0]
+        outcome.exchange, outcome.twins = copies[0].exchange, copies[1:]
+        outcome.view.update(
+            copies[0].view,
+            statuses=[copy.status for copy in copies],
+            bodies=[None if copy.body is MISSING else copy.body for copy in copies],
+            successes=sum(copy.ok for copy in copies),
+        )
 
     async def _fetch(self, outcome: Outcome, values: dict[str, Any], tape: Tape, purpose: Purpose) -> None:
         async def send(query: dict[str, Any]) -> Exchange:
@@ -142,10 +164,10 @@ class Runner:
         if creation is None:
             return outcome
         try:
-            keys = resolve(creation.keys, tape.scope)
-            path = fill_path(creation.location, resolve(creation.path, tape.scope)).rstrip("/")
+            keys = resolve(creation.keys, outcome.scope)
+            path = fill_path(creation.location, resolve(creation.path, outcome.scope)).rstrip("/")
             undo = creation.undo and replace(
-                creation.undo, **{place: resolve(getattr(creation.undo, place), tape.scope) for place in LOCATIONS}
+                creation.undo, **{place: resolve(getattr(creation.undo, place), outcome.scope) for place in LOCATIONS}
             )
         except Inconclusive:
             return outcome
@@ -179,6 +201,10 @@ class Runner:
         """Remove what these steps created, the latest first. Returns the outcomes of the removals."""
         removals = []
         for outcome in reversed(outcomes):
+            for twin in outcome.twins:
+                entry = self._entries.pop(twin, None)
+                if entry and entry.undo and self.ledger.open.get(entry.path) is entry:
+                    await self._remove(entry, entry.undo, Tape())
             entry, creation = self._entries.pop(outcome, None), outcome.step.creates
             if entry and creation and creation.undo and self.ledger.open.get(entry.path) is entry and entry.undo:
                 removals.append(

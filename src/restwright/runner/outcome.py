@@ -18,6 +18,7 @@ class Outcome:
     kept: bool = False  # a shared fixture: it outlives its episode, and so does what it needs
     serial: int = 0
     scope: dict[str, Any] = field(default_factory=dict, repr=False)  # that of its tape
+    twins: list["Outcome"] = field(default_factory=list, repr=False)  # the other copies of a step that has some
 
     @property
     def name(self) -> str:

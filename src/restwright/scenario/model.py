@@ -62,6 +62,7 @@ class Step:
 
     Expressions see an earlier step by its name: `status`, `ok`, `refused`, `headers`, `body`, `request.path`,
     `request.query`, `request.headers`, `request.body`, and with `pages` also `items` and `complete`.
+    With `copies`, those are of the first copy that succeeded, and `statuses`, `bodies` and `successes` are of all.
     """
 
     name: str
@@ -84,6 +85,7 @@ class Step:
     base_path: str | None = None  # where the operation has a server of its own
     pause: float = 0.0  # seconds to wait first, for a service whose reads lag behind its writes
     status: int | None = None  # what it answered when it was recorded
+    copies: int = 1  # how many times the same request is sent at once
 
     @property
     def method(self) -> str:
