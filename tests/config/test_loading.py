@@ -59,7 +59,6 @@ def test_a_config_is_read_however_it_was_saved(encoding, newline):
         ("[tls]\nzzz = 1", "the keys here are ca, cert"),
         ("writes = 'all'", "'none', 'own' or 'any'"),
         ("exclude = '/admin'", "write it as a list"),
-        ("\n", "restwright.toml is empty"),
         ("rate = 0", "greater than 0"),
         ("format = 2\nnovelty = 1", "Upgrade restwright"),
         ("url = '${NOWHERE}'", "${NOWHERE}, which is not set"),
@@ -156,3 +155,24 @@ def test_the_examples_in_the_manual_load(page):
     assert examples
     for example in examples:
         build_config(tomllib.loads(example), environ=dict.fromkeys(variables_in(example), "value"))
+
+
+@pytest.mark.parametrize("text", ["", "\n"])
+def test_an_empty_config_is_like_none(text):
+    assert load(text) == Config()
+
+
+def test_files_are_relative_to_the_config_unless_an_option_names_them():
+    Path("ci").mkdir()
+    Path("ci/rw.toml").write_text("facts = 'facts.toml'\nlearn = ['a.har']\nhooks = 'hooks.py'")
+    config = load_config("ci/rw.toml")
+    assert (config.facts, config.learn, config.hooks) == ("ci/facts.toml", ["ci/a.har"], "ci/hooks.py")
+    config = load_config("ci/rw.toml", facts="mine.toml", learn=["b.har"])
+    assert (config.facts, config.learn) == ("mine.toml", ["b.har"])
+
+
+@pytest.mark.parametrize("key", ["reset", "hooks", "facts"])
+def test_only_the_users_own_settings_run_code_or_name_files(key):
+    assert getattr(load(f"{key} = 'x'"), key) == "x"
+    with pytest.raises(RestwrightError, match=f"`{key}` cannot be set in an upload"):
+        build_config({key: "x"}, "an upload")

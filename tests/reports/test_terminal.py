@@ -93,12 +93,26 @@ def test_the_summary_groups_what_was_missed_and_left():
 
 
 def test_a_creation_that_failed_is_listed_before_what_it_blocks():
-    blocked = "it needs its own b, and POST /b did not succeed"
-    operations = [OperationResult(f"GET /b/{{id}}/{n}", False, blocked) for n in range(5)]
+    operations = [OperationResult(f"GET /b/{{id}}/{n}", False, "it needs a b", "POST /b") for n in range(5)]
     operations += [OperationResult(name, False, "answered 403") for name in ("GET /c", "GET /d")]
-    operations += [OperationResult("POST /b", False, "answered 422")]
+    operations += [OperationResult("POST /b", False, "answered 422", hint='[hints.values]\n"POST /b code" = ""')]
     lines = list(summary_lines(demo_subject(operations=operations).report))
-    assert [line.split()[1] for line in lines[1:4]] == ["/b:", "/c,", "/b/{id}/0"]
+    assert lines[:7] == [
+        "Not reached:",
+        "  POST /b: answered 422",
+        "    This blocks GET /b/{id}/0, GET /b/{id}/1, GET /b/{id}/2 and 2 more.",
+        "    To help, fill this in and add it to restwright.toml:",
+        "      [hints.values]",
+        '      "POST /b code" = ""',
+        "  GET /c, GET /d: answered 403",
+    ]
+
+
+def test_the_summary_names_disturbed_records_and_gaps_in_the_document():
+    report = demo_subject(disturbed=["/pets/3"], gaps=["POST /pets needs `name`"]).report
+    lines = list(summary_lines(report))
+    assert "Existing records that differ after the run: /pets/3." in lines
+    assert "  POST /pets needs `name`" in lines
 
 
 def test_a_long_run_in_a_pipe_shows_that_it_is_alive(correct_demo, capsys):

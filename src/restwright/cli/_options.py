@@ -38,6 +38,17 @@ target_options = group(
     click.option("--max-requests", type=click.IntRange(1), metavar="N", help="Every request counts, clean-up too."),
     click.option("--rate", type=click.FloatRange(0, min_open=True), metavar="N", help="The most requests a second."),
 )
+selection_options = group(
+    click.option("--seed", type=int, metavar="N", help="The same seed makes the same choices."),
+    click.option("--include", multiple=True, metavar="REGEX", help="Call only operations whose name matches."),
+    click.option("--exclude", multiple=True, metavar="REGEX", help="Never call operations whose name matches."),
+)
+knowledge_options = group(
+    click.option("--facts", metavar="FILE", help="Facts about the service: read if it exists, and written afterwards."),
+    click.option("--learn", multiple=True, metavar="HAR", help="Recorded traffic to take values and bodies from."),
+    click.option("--reset", metavar="COMMAND", help="A shell command that restores the service after damage."),
+)
+explore_option = click.option("--no-explore", is_flag=True, help="Stop after the probes, without the explorer.")
 model_options = group(
     click.option("--model", metavar="NAME", help="A language model, such as openai:gpt-6.1-sol."),
     click.option("--model-url", metavar="URL", help="An OpenAI-compatible server that has the model."),
@@ -51,9 +62,15 @@ def settings(
     exclude: tuple[str, ...] = (),
     model: str | None = None,
     model_url: str | None = None,
+    learn: tuple[str, ...] = (),
+    no_explore: bool = False,
     **overrides: Any,
 ) -> Config:
     """The config file, overridden by a command's options."""
+    if learn:
+        overrides["learn"] = list(learn)
+    if no_explore:
+        overrides["explore"] = False
     loaded = load_config(config, **overrides).with_headers(parse_headers(headers))
     return loaded.with_filters(include, exclude).with_model(model, model_url)
 

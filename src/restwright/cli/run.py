@@ -7,7 +7,16 @@ from typing import Any
 import click
 
 from restwright.api import run_with
-from restwright.cli._options import DEFAULT_REPORT, group, model_options, settings, target_options
+from restwright.cli._options import (
+    DEFAULT_REPORT,
+    explore_option,
+    group,
+    knowledge_options,
+    model_options,
+    selection_options,
+    settings,
+    target_options,
+)
 from restwright.config import Config
 from restwright.config.loading import DEFAULT_PATH
 from restwright.reports.outputs import Outputs
@@ -30,9 +39,9 @@ _FILE = click.Path(readable=False)  # for shell completion; Outputs does the che
 @click.argument("spec", type=_FILE)
 @target_options
 @model_options
-@click.option("--seed", type=int, metavar="N", help="The same seed makes the same choices.")
-@click.option("--include", multiple=True, metavar="REGEX", help="Call only operations whose name matches.")
-@click.option("--exclude", multiple=True, metavar="REGEX", help="Never call operations whose name matches.")
+@selection_options
+@knowledge_options
+@explore_option
 @click.option("--max-time", type=float, metavar="SECONDS", help="Stop testing and clean up after this long.")
 @click.option("--workers", type=int, metavar="N", help="Test this many unrelated resources at once.")
 @click.option("--rounds", type=int, metavar="N", help="Run the probes this many times, with new values.")
@@ -50,7 +59,11 @@ def command(spec: str, curl: bool, **options: Any) -> int:
     files = {name: file for name in ("json", *_FORMATS) if (file := options.pop(name)) is not None}
     config = settings(**options)
     paths = {name: Path("/dev/stdout" if file == "-" else file) for name, file in files.items()}
-    outputs = Outputs(paths, config.hints, inputs=(spec, options["config"] or DEFAULT_PATH, config.rules))
+    outputs = Outputs(
+        paths,
+        config.hints,
+        inputs=(spec, options["config"] or DEFAULT_PATH, config.rules, *config.learn, config.facts or ""),
+    )
     with outputs, redirect_stdout(sys.stderr) if Path("/dev/stdout") in paths.values() else nullcontext():
         with Progress() as progress:
             report = run_with(spec, config, [progress, outputs])

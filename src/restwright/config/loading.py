@@ -16,6 +16,7 @@ from restwright.errors import RestwrightError
 from restwright.files import read_text
 
 DEFAULT_PATH = Path("restwright.toml")
+_LOCAL_KEYS = ("reset", "hooks", "facts", "learn")
 _TOML_TIPS = {
     r'"[^"\n]*\\[^"\\nt]': "Put a value with backslashes in 'single quotes'.",
     "[\u2018\u2019\u201c\u201d]": "Replace the curly quotes with straight ones.",
@@ -40,16 +41,19 @@ def load_config(path: str | Path | None = None, **overrides: Any) -> Config:
     """The given file, else `restwright.toml` if there is one. An override of None is no override."""
     file = Path(path or DEFAULT_PATH)
     data = read_toml(file, "config") if path or file.exists() else {}
-    # What a failed templating step leaves. Going on would drop the file's exclusions in silence.
-    if not data and file.is_file() and not read_text(file, "config").strip():
-        raise RestwrightError(f"The config {file} is empty.", "Fill it in or delete it; `restwright init` writes one.")
     source = str(file) if data else "the options"
-    data |= {key: value for key, value in overrides.items() if value is not None}
-    config = build_config(data, source)
+    given = {key: value for key, value in overrides.items() if value is not None}
+    config = build_config(data | given, source, from_user=True)
 
     def beside_config(name: str | None) -> str | None:
         return name and str(file.parent / os.path.expanduser(name))
 
+    if "facts" not in given:
+        config.facts = beside_config(config.facts)
+    if "hooks" not in given:
+        config.hooks = beside_config(config.hooks)
+    if "learn" not in given:
+        config.learn = [str(beside_config(name)) for name in config.learn]
     tls = config.tls
     tls.ca, tls.cert, tls.key = map(beside_config, (tls.ca, tls.cert, tls.key))
     if auth_file := beside_config(config.auth_file):
@@ -60,8 +64,18 @@ def load_config(path: str | Path | None = None, **overrides: Any) -> Config:
     return config
 
 
-def build_config(data: dict[str, Any], source: str = "the config", environ: Mapping[str, str] = os.environ) -> Config:
-    """Settings from the tables of a config, with `${NAME}` taken from `environ`. No file is read."""
+def build_config(
+    data: dict[str, Any], source: str = "the config", environ: Mapping[str, str] = os.environ, from_user: bool = False
+) -> Config:
+    """Settings from the tables of a config, with `${NAME}` taken from `environ`. No file is read.
+
+    Only settings `from_user`, that is from the command line or the user's own file, may run code or name local files.
+    """
+    local = [key for key in _LOCAL_KEYS if data.get(key)]
+    if local and not from_user:
+        raise RestwrightError(
+            f"`{local[0]}` cannot be set in {source}.", "Give it on the command line or in your own restwright.toml."
+        )
     if isinstance(data.get("format"), int) and data["format"] > 1:
         raise RestwrightError(f"{source} has format {data['format']}, which is newer.", "Upgrade restwright.")
     try:

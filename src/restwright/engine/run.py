@@ -1,23 +1,21 @@
 """One run from start to report."""
 
 import os
-import time
-from collections.abc import Awaitable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from restwright.config import Config
-from restwright.coverage import Coverage
 from restwright.engine import schedule
 from restwright.engine.events import Event, Exchanged, Listener, Notice, PhaseBegan, Started
 from restwright.engine.session import Session
+from restwright.engine.tally import Tally
 from restwright.runner import Budget, Runner, Stop, Target, selected
 from restwright.runner.ledger import JOURNALS
-from restwright.scenario import Exchange, OperationResult, Report
+from restwright.scenario import Exchange, Report
 from restwright.scenario.rules import Rules, load_rules
-from restwright.spec import Api, Operation
+from restwright.spec import Api
 
 _SOURCES_SHARE = 0.4  # of what discovery leaves, kept from the probes for the other sources
 
@@ -39,7 +37,13 @@ class Assistant(Source, Protocol):
     def assist(self, session: Session) -> Awaitable[None]: ...
 
 
+def default_requests(operations: int, config: Config) -> int:
+    return (500 + 50 * operations) * config.rounds
+
+
 class Run:
+    """`execute` does a whole run. `open` gives the same session, clean-up and report to other work."""
+
     def __init__(
         self,
         api: Api,
@@ -51,92 +55,119 @@ class Run:
         probes: bool = True,
         journals: Path | None = JOURNALS,
     ) -> None:
-        self.api, self.config = api, config
+        self.api = api
+        self.config = config
         self.target = Target.of(api, config)
-        self._operations = selected(api, config)
+        self.operations = selected(api, config)
+        self.budget = Budget(config.max_requests or default_requests(len(self.operations), config), config.max_time)
+        self.budget.used = api.downloads if api.origin == self.target.origin else 0
+        self.stop: Stop | None = None  # why the work ended early
         self._rules = rules or load_rules(config.rules)
-        self._sources, self._listeners, self._probes, self._journals = sources, listeners, probes, journals
-        self._budget = Budget(
-            config.max_requests or (500 + 50 * len(self._operations)) * config.rounds, config.max_time
-        )
-        self._budget.used = api.downloads if api.origin == self.target.origin else 0
-        self._succeeded: set[str] = set()
-        self._coverage = Coverage(self._operations, self.target.base_path)
-        self._stop: Stop | None = None
+        self._sources = sources
+        self._listeners = listeners
+        self._probes = probes
+        self._journals = journals
+        self._tally = Tally(self.operations, self.target)
+        self._session: Session | None = None
 
     def interrupt(self) -> None:
         """Stop after the request in flight, then clean up. Safe to call from a signal handler or another thread."""
-        self._budget.interrupt()
+        self.budget.interrupt()
 
     async def execute(self) -> Report:
-        started, clock = datetime.now(UTC), time.monotonic()
-        async with Runner(self.target, self.config, self._budget, self._journals) as runner:
-            session = Session(self.api, self.config, self._rules, runner, self._emit)
-            runner.transport.listeners.append(self._on_exchange)
-            self._emit(Started(self.api, self.target, len(self._operations), self._budget.limit, runner.users.names))
-            await self._test(session)
-            self._emit(PhaseBegan("cleaning up"))
-            with self._noting_stops():
-                await session.remove_fixtures()
-            with self._noting_stops():
-                await runner.sweep()
-        report = self._report(session)
-        report.started, report.seconds = started.isoformat(timespec="seconds"), round(time.monotonic() - clock, 2)
-        return report
+        async with self.open() as session:
+            await self.test(session)
+        return self.report()
 
-    async def _test(self, session: Session) -> None:
-        with (
-            self._noting_stops(),
-            self._holding_back(2 * sum(map(session.reach.is_sweeping, session.graph.operations.values()))),
-        ):
-            self._emit(PhaseBegan("discovering"))
-            assistants = [source for source in self._sources if isinstance(source, Assistant)]
-            for assistant in assistants:
-                await assistant.prepare(session)
-            await schedule.discover(session)
-            await session.runner.transport.confirm_logins()
-            for assistant in assistants:
-                await assistant.assist(session)
-            for accepted in self._rules.accepted:
-                scenario = accepted.load()
-                if len(await session.play_scenario(scenario, "rule")) < len(scenario.steps):
-                    session.not_checked.append(f"rule {accepted.id} (its scenario could not be set up)")
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Session]:
+        """A session that is cleaned up at the end. A `Stop` or a fault inside the block ends it, and is reported."""
+        async with Runner(self.target, self.config, self.budget, self._journals) as runner:
+            session = self._session = Session(self.api, self.config, self._rules, runner, self._emit)
+            runner.transport.listeners.append(self._on_exchange)
+            self._tally.start()
+            self._emit(Started(self.api, self.target, len(self.operations), self.budget.limit, runner.users.names))
+            with self.noting_stops():
+                yield session
+            await self._clean_up(session)
+        self._tally.finish()
+
+    def report(self) -> Report:
+        """The report so far. It is complete once the session is closed."""
+        if self._session is None:
+            raise RuntimeError("the run has not been opened")
+        return self._tally.report(self._session, self.stop)
+
+    async def test(self, session: Session) -> None:
+        """All the work of a run: discovery, the rules, the probes and the other sources."""
+        sweeping = sum(map(session.reach.is_sweeping, session.graph.operations.values()))
+        with self.noting_stops(), self._holding_back(2 * sweeping):
+            await self.discover(session)
+            await self._play_rules(session)
             if self._probes:
-                self._emit(PhaseBegan("probing"))
-                with self._holding_back(int(self._budget.left * _SOURCES_SHARE) if self._sources else 0):
-                    await schedule.probe(session)
-                    await session.runner.transport.confirm_logins()
+                await self._probe(session)
             for source in self._sources:
                 self._emit(PhaseBegan(source.name))
                 await source.explore(session)
-        if not self._stop or self._stop.reason == "max_requests":
-            with self._noting_stops():
-                await session.remove_fixtures()
-                await schedule.sweep(session)
+        if not self.stop or self.stop.reason == "max_requests":
+            await session.remove_fixtures()
+            await schedule.sweep(session)
+
+    async def discover(self, session: Session) -> None:
+        self._emit(PhaseBegan("discovering"))
+        assistants = [source for source in self._sources if isinstance(source, Assistant)]
+        for assistant in assistants:
+            await assistant.prepare(session)
+        await schedule.discover(session)
+        await session.runner.transport.confirm_logins()
+        for assistant in assistants:
+            await assistant.assist(session)
+
+    async def _play_rules(self, session: Session) -> None:
+        for accepted in self._rules.accepted:
+            scenario = accepted.load()
+            outcomes = await session.play_scenario(scenario, "rule")
+            if len(outcomes) < len(scenario.steps):
+                session.not_checked.append(f"rule {accepted.id} (its scenario could not be set up)")
+
+    async def _probe(self, session: Session) -> None:
+        self._emit(PhaseBegan("probing"))
+        for_sources = int(self.budget.left * _SOURCES_SHARE) if self._sources else 0
+        with self._holding_back(for_sources):
+            await schedule.probe(session)
+            await session.runner.transport.confirm_logins()
+
+    async def _clean_up(self, session: Session) -> None:
+        self._emit(PhaseBegan("cleaning up"))
+        with self.noting_stops():
+            await session.remove_fixtures()
+        with self.noting_stops():
+            await session.runner.sweep()
 
     @contextmanager
     def _holding_back(self, requests: int) -> Iterator[None]:
         """Keep requests for later work; running out of the rest ends only this part."""
-        self._budget.limit -= requests
+        self.budget.limit -= requests
         try:
             yield
         except Stop as stop:
             if stop.reason != "max_requests":
                 raise
-            self._stop = stop
+            self.stop = stop
         finally:
-            self._budget.limit += requests
+            self.budget.limit += requests
 
     @contextmanager
-    def _noting_stops(self) -> Iterator[None]:
+    def noting_stops(self) -> Iterator[None]:
+        """A `Stop` or a fault of restwright ends only this block, and becomes the report's `stop_reason`."""
         try:
             yield
         except Exception as error:
             if not isinstance(error, Stop) and os.environ.get("RESTWRIGHT_DEBUG"):
                 raise
             stop = error if isinstance(error, Stop) else Stop("internal_error", f"restwright failed: {error!r}.")
-            if not self._stop or self._stop.reason == "max_requests":
-                self._stop = stop
+            if not self.stop or self.stop.reason == "max_requests":
+                self.stop = stop
                 if stop.detail:
                     self._emit(Notice(stop.detail))
 
@@ -145,56 +176,5 @@ class Run:
             listener(event)
 
     def _on_exchange(self, exchange: Exchange) -> None:
-        if exchange.ok:
-            self._succeeded.add(exchange.operation)
-        self._coverage.add(exchange)
+        self._tally.add(exchange)
         self._emit(Exchanged(exchange))
-
-    def _report(self, session: Session) -> Report:
-        ledger, redact = session.runner.ledger, session.runner.users.secrets.redact
-        results = [self._result(operation, session) for operation in self._operations]
-        reason = "interrupted" if self._budget.interrupted else self._stop.reason if self._stop else "done"
-        return Report(
-            seed=self.config.seed,
-            requests=self._budget.used,
-            stop_reason=reason,
-            not_checked=[*self._gaps(session, results), *dict.fromkeys(session.not_checked)],
-            operations=results,
-            findings=session.findings.ranked(),
-            title=self.api.title,
-            document=redact(self.api.source),
-            url=self.target.url,
-            writes=self.target.writes,
-            users=session.runner.users.names,
-            created=ledger.created,
-            removed=ledger.created - len(ledger.open),
-            left=[path.partition("#")[0] for path in ledger.open],
-            fail_on=self.config.fail_on,
-            coverage=self._coverage.to_json(),
-            model=session.model_usage,
-            passed=list(session.passed.values()),
-        )
-
-    def _result(self, operation: Operation, session: Session) -> OperationResult:
-        if operation.name in self._succeeded:
-            return OperationResult(operation.name, True)
-        failures = session.client.memory.failures[operation]
-        answers = [failure for failure in failures if failure.startswith("answered")]
-        reason = operation.problem or next(iter(answers or failures), "the run stopped before its turn")
-        return OperationResult(operation.name, False, reason)
-
-    def _gaps(self, session: Session, results: list[OperationResult]) -> Iterator[str]:
-        if self._stop and self._stop.detail:
-            yield f"whatever was still to come ({self._stop.detail.rstrip('.')})"
-        yield from session.runner.transport.gaps()
-        undecided = (rule.name for rule in self._rules.rule if rule.name not in session.decided_rules)
-        yield from (f"rule “{name}” (it never gave a verdict)" for name in undecided)
-        if (users := len(session.runner.users.names)) < 2:
-            yield f"access between users ({'one user' if users else 'no user'} configured)"
-        writes = sum(not session.graph.is_read(operation) for operation in session.graph.operations.values())
-        if self.target.writes == "none" and writes:
-            yield f"{writes} operations that write, and every check that needs a record of its own (--writes none)"
-        elif held := sum("--writes any" in (result.reason or "") for result in results):
-            yield f"{held} of the operations, which change what the run did not create (--writes own)"
-        if self._stop and self._stop.reason in ("max_requests", "max_time"):
-            yield f"the remaining probes (raise --{self._stop.reason.replace('_', '-')})"

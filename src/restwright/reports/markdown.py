@@ -17,6 +17,7 @@ def render(subject: Subject) -> str:
     head.append(f"{_escaped(text.cut(report.title, 100))} at {_code(report.url)}, seed {report.seed}.")
     if trouble := text.trouble(report):
         head.append(f"**{trouble}**")
+    head += [f"**{_escaped(line)}**" for line in text.traces(report)]
     if new:
         rows = ["| Severity | Operation | Finding | Id |", "|---|---|---|---|", *map(_row, new[:_ROWS])]
         head += ["\n".join(rows), *[f"The JSON report has {len(new) - _ROWS} more."] * (len(new) > _ROWS)]

@@ -11,7 +11,7 @@ from restwright.reports.diagram import Node, diagram
 from restwright.reports.markup import Content, Markup, tag
 from restwright.reports.steps import step_lines
 from restwright.reports.subject import Subject, tool_version
-from restwright.scenario import Finding, Report
+from restwright.scenario import Finding, OperationResult, Report
 
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -24,6 +24,8 @@ def render(subject: Subject) -> str:
     style = Markup(files(__package__).joinpath("page.css").read_text("utf-8"))
     sections = {
         "Findings": [_finding(finding, report) for finding in report.findings] or [tag("p", "None.")],
+        "Data": list(_data(report)),
+        "Gaps in the document": [_list(report.gaps)] if report.gaps else [],
         "Coverage": list(_coverage(report)),
         "Operation graph": list(_graph(subject)),
         "Operations": list(_operations(report)),
@@ -74,6 +76,19 @@ def _table(headings: list[str], rows: Content) -> Markup:
     return tag("div", tag("table", tag("tr", (tag("th", heading) for heading in headings)), rows), class_="scroll")
 
 
+def _list(lines: list[str]) -> Markup:
+    return tag("ul", (tag("li", line) for line in lines))
+
+
+def _data(report: Report) -> Iterator[Markup]:
+    for heading, paths in (
+        ("Existing records that differ after the run", report.disturbed),
+        ("Left behind", report.left),
+    ):
+        if paths:
+            yield tag("details", tag("summary", f"{heading} ({len(paths)})"), _list(paths))
+
+
 def _coverage(report: Report) -> Iterator[Markup]:
     rows = [
         tag(
@@ -115,7 +130,7 @@ def _operations(report: Report) -> Iterator[Markup]:
         tag(
             "tr",
             tag("td", tag("code", result.operation)),
-            tag("td", "reached" if result.succeeded else f"not reached: {result.reason}"),
+            tag("td", _result(result)),
             tag("td", links[result.operation]),
             id=f"operation-{number}",
         )
@@ -123,3 +138,10 @@ def _operations(report: Report) -> Iterator[Markup]:
     ]
     if rows:
         yield _table(["Operation", "Result", "Findings"], rows)
+
+
+def _result(result: OperationResult) -> Content:
+    if result.succeeded:
+        return "reached"
+    said = f"not reached: {result.reason}"
+    return [said, tag("pre", result.hint)] if result.hint else said

@@ -30,6 +30,7 @@ def render(subject: Subject) -> str:
         "executionSuccessful": not trouble,
         "toolExecutionNotifications": [
             *({"level": "error", "message": _message(line)} for line in [trouble] if line),
+            *({"level": "warning", "message": _message(line)} for line in text.traces(report)),
             *({"level": "note", "message": _message(f"Not checked: {gap}.")} for gap in report.not_checked),
         ],
     }

@@ -96,8 +96,9 @@ def print_report(report: Report, path: str | None, curl: bool = False) -> None:
     _print_list("Enhancements", [f for f in new if f.severity == "enhancement"], _COLOURS["enhancement"])
     _print_list("Known", [f for f in report.findings if f.status == "known"], None)
     click.echo()
+    traces = list(text.traces(report))
     for line in text.summary_lines(report):
-        _say(line)
+        _say(line, colour="yellow" if line in traces else None)
     failed = any(text.fails_run(finding, report) for finding in report.findings)
     tally = click.style(
         text.tally(report), fg="red" if failed else "yellow" if text.trouble(report) else "green", bold=True

@@ -1,8 +1,9 @@
 """The sentences that every form of report shares."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from restwright.scenario import Finding, Report, Role
 
@@ -16,7 +17,6 @@ _NOTHING_TESTED = "Nothing was tested: no operation succeeded. Check --url, --ba
 _NOTHING_SELECTED = "Nothing was tested: there is no operation to call. Check the document, --include and --exclude."
 _CRITERIA = {"operation": "operations", "parameter": "parameters", "status": "statuses"}
 _SHOWN = 8
-_BLOCKER = re.compile(r"and (\S+ \S+) did not succeed")
 
 
 def printable(text: str) -> str:
@@ -99,6 +99,7 @@ def coverage(report: Report) -> dict[str, tuple[int, int]]:
 def summary_lines(report: Report) -> Iterator[str]:
     if report.stop_reason != "service_lost":
         yield from map(printable, _unreached(report))
+    yield from map(printable, _document_gaps(report))
     yield from (printable(f"Not checked: {gap}.") for gap in report.not_checked)
     yield from (printable(str(line)) for line in report.model.get("summary", ()))
     if covered := [f"{a} of {b} {_CRITERIA[name]}" for name, (a, b) in coverage(report).items() if name in _CRITERIA]:
@@ -109,34 +110,78 @@ def summary_lines(report: Report) -> Iterator[str]:
         f"Reached {reached} of {count(len(report.operations), 'operation')} in {count(report.requests, 'request')}"
         f" and {report.seconds:.1f} s.{created}"
     )
+    yield from traces(report)
+    if problem := trouble(report):
+        yield problem
+
+
+def traces(report: Report) -> Iterator[str]:
+    """How the service's data differs after the run."""
     if report.left:
         kinds = _kinds_left(report)
         listed = ", ".join(f"{number} at {kind}" for kind, number in kinds.most_common(4))
         why = "" if report.stop_reason in STOPS else ", because the API did not remove them"
         yield printable(f"Left behind{why}: {listed}{', and more' * (len(kinds) > 4)}.")
-    if problem := trouble(report):
-        yield problem
+    if report.disturbed:
+        yield printable(f"Existing records that differ after the run: {some(report.disturbed, 6)}.")
+
+
+def some(names: Sequence[str], most: int) -> str:
+    """The first few, and how many follow."""
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed
+
+
+def _document_gaps(report: Report) -> Iterator[str]:
+    if report.gaps:
+        yield "The document does not say:"
+    for gap in report.gaps[:_SHOWN]:
+        yield f"  {cut(gap, 200)}"
+    if len(report.gaps) > _SHOWN:
+        yield f"  and {len(report.gaps) - _SHOWN} more; the JSON report lists them under `gaps`."
+
+
+@dataclass
+class Obstacle:
+    """Operations that were not reached for one reason, and those that could not be tried without them."""
+
+    reason: str
+    operations: list[str] = field(default_factory=list)
+    blocked: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+
+
+def obstacles(report: Report) -> list[Obstacle]:
+    """The unreached operations by root cause. What keeps the most out of reach comes first."""
+    unreached = {result.operation: result for result in report.operations if not result.succeeded}
+    roots = {name: result for name, result in unreached.items() if result.blocked_by not in unreached}
+    by_reason: dict[str, Obstacle] = {}
+    for name, result in unreached.items():
+        root = roots.get(result.blocked_by or name, result)
+        obstacle = by_reason.setdefault(str(root.reason), Obstacle(str(root.reason)))
+        if root is result:
+            obstacle.operations.append(name)
+        else:
+            obstacle.blocked.append(name)
+        if result.hint and result.hint not in obstacle.hints:
+            obstacle.hints.append(result.hint)
+    return sorted(by_reason.values(), key=lambda obstacle: -len(obstacle.operations) - len(obstacle.blocked))
 
 
 def _unreached(report: Report) -> Iterator[str]:
-    by_reason = defaultdict(list)
-    for result in report.operations:
-        if not result.succeeded:
-            by_reason[result.reason].append(result.operation)
-    if by_reason:
+    found = obstacles(report)
+    if found:
         yield "Not reached:"
-    # A creation that failed comes before what failed for want of its records.
-    blocked = Counter(
-        name for reason, names in by_reason.items() for name in _BLOCKER.findall(str(reason)) * len(names)
-    )
-    groups = sorted(
-        by_reason.items(),
-        key=lambda group: (bool(_BLOCKER.search(str(group[0]))), -sum(1 + blocked[name] for name in group[1])),
-    )
-    for reason, names in groups[:_SHOWN]:
-        listed = ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
-        yield f"  {listed}: {cut(str(reason), 160)}"
-    if rest := sum(len(names) for _, names in groups[_SHOWN:]):
+    for obstacle in found[:_SHOWN]:
+        names = obstacle.operations
+        yield f"  {some(names, 2 if len(names) == 2 else 1)}: {cut(obstacle.reason, 160)}"
+        if obstacle.blocked:
+            yield f"    This blocks {some(obstacle.blocked, 3)}."
+        if obstacle.hints:
+            yield "    To help, fill this in and add it to restwright.toml:"
+            yield from (f"      {line}" for line in obstacle.hints[0].splitlines())
+    rest = sum(len(obstacle.operations) + len(obstacle.blocked) for obstacle in found[_SHOWN:])
+    if rest:
         yield f"  and {rest} more; the JSON report gives the reason for each."
 
 

@@ -58,7 +58,8 @@ def render(subject: Subject) -> str:
         "testCases": [{"id": name, "name": scenario.title} for name, scenario in tests.items()],
         "extra": [{"toolName": "restwright", "criteria": criteria}],
         "warnings": [
-            *({"message": line, "category": "RUN"} for line in [text.trouble(report)] if line),
+            *({"message": line, "category": "RUN"} for line in [text.trouble(report), *text.traces(report)] if line),
+            *({"message": gap, "category": "SCHEMA"} for gap in report.gaps),
             *({"message": warning, "category": "SCHEMA"} for warning in subject.api.warnings),
         ],
     }

@@ -1,0 +1,87 @@
+"""What a run has done so far, and the report that says so."""
+
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from restwright.coverage import Coverage
+from restwright.engine.session import Session
+from restwright.runner import Stop, Target
+from restwright.scenario import Exchange, OperationResult, Report
+from restwright.spec import Operation
+
+
+class Tally:
+    def __init__(self, operations: Sequence[Operation], target: Target) -> None:
+        self._operations = operations
+        self._target = target
+        self._coverage = Coverage(operations, target.base_path)
+        self._succeeded: set[str] = set()
+        self.start()
+
+    def start(self) -> None:
+        self._started = datetime.now(UTC)
+        self._began = time.monotonic()
+        self._ended: float | None = None
+
+    def finish(self) -> None:
+        self._ended = time.monotonic()
+
+    def add(self, exchange: Exchange) -> None:
+        if exchange.ok:
+            self._succeeded.add(exchange.operation)
+        self._coverage.add(exchange)
+
+    def report(self, session: Session, stop: Stop | None) -> Report:
+        runner = session.runner
+        results = [self._result(operation, session) for operation in self._operations]
+        stop_reason = stop.reason if stop else "done"
+        return Report(
+            seed=session.config.seed,
+            requests=runner.budget.used,
+            stop_reason="interrupted" if runner.budget.interrupted else stop_reason,
+            not_checked=[*self._not_checked(session, results, stop), *dict.fromkeys(session.not_checked)],
+            operations=results,
+            findings=session.findings.ranked(),
+            title=session.api.title,
+            document=runner.users.secrets.redact(session.api.source),
+            url=self._target.url,
+            writes=self._target.writes,
+            users=runner.users.names,
+            started=self._started.isoformat(timespec="seconds"),
+            seconds=round((self._ended or time.monotonic()) - self._began, 2),
+            created=runner.ledger.created,
+            removed=runner.ledger.created - len(runner.ledger.open),
+            left=[path.partition("#")[0] for path in runner.ledger.open],
+            fail_on=session.config.fail_on,
+            coverage=self._coverage.to_json(),
+            model=session.model_usage,
+            passed=list(session.passed.values()),
+        )
+
+    def _result(self, operation: Operation, session: Session) -> OperationResult:
+        if operation.name in self._succeeded:
+            return OperationResult(operation.name, True)
+        failures = session.client.memory.failures[operation]
+        answers = [failure for failure in failures if failure.startswith("answered")]
+        reason = operation.problem or next(iter(answers or failures), "the run stopped before its turn")
+        return OperationResult(operation.name, False, reason)
+
+    def _not_checked(self, session: Session, results: list[OperationResult], stop: Stop | None) -> Iterator[str]:
+        if stop and stop.detail:
+            yield f"whatever was still to come ({stop.detail.rstrip('.')})"
+        yield from session.runner.transport.gaps()
+        for rule in session.rules.rule:
+            if rule.name not in session.decided_rules:
+                yield f"rule “{rule.name}” (it never gave a verdict)"
+        users = len(session.runner.users.names)
+        if users < 2:
+            yield f"access between users ({'one user' if users else 'no user'} configured)"
+        writes = sum(not session.graph.is_read(operation) for operation in session.graph.operations.values())
+        held_back = sum("--writes any" in (result.reason or "") for result in results)
+        if self._target.writes == "none" and writes:
+            yield f"{writes} operations that write, and every check that needs a record of its own (--writes none)"
+        elif held_back:
+            yield f"{held_back} of the operations, which change what the run did not create (--writes own)"
+        if stop and stop.reason in ("max_requests", "max_time"):
+            yield f"the remaining probes (raise --{stop.reason.replace('_', '-')})"
