@@ -24,6 +24,7 @@ class Budget:
         self.owed = 0  # requests that clean-up will need
         self.kept_for_proof = min(max_requests // 25, 40)
         self.interrupted = False
+        self.abandoned = False
         self._deadline = monotonic() + max_time if max_time else None
 
     @property
@@ -34,6 +35,10 @@ class Budget:
     def interrupt(self) -> None:
         """From now on only clean-up is allowed. Safe to call from a signal handler or another thread."""
         self.interrupted = True
+
+    def abandon(self) -> None:
+        """Give up clean-up too, so that only the report remains to be written."""
+        self.interrupted = self.abandoned = True
 
     def spend(self, purpose: Purpose, may_create: bool = False) -> None:
         if purpose == "clean":

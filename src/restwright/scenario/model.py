@@ -11,7 +11,7 @@ from typing import Any, Literal
 from restwright.scenario.check import Check
 from restwright.scenario.language import CALLABLE, CONSTANTS, expressions_in, is_ref, names, ref, substitute
 
-Role = Literal["first", "second", "anonymous", "invalid"]
+Role = str  # first, second, anonymous, invalid, or the name of a third or later user
 LOCATIONS = ("path", "query", "headers", "cookies", "body")
 
 
