@@ -224,7 +224,8 @@ def findings(check, faulty):
 
 @pytest.mark.parametrize("check", SERVICES)
 def test_it_fires_on_the_fault(check):
-    assert check in [finding.check for finding in findings(check, faulty=True)]
+    found = [finding for finding in findings(check, faulty=True) if finding.check == check]
+    assert any(test_faults.RELEASED_IDS[check] in test_faults.ids_of(finding) for finding in found)
 
 
 @pytest.mark.parametrize("check", SERVICES)

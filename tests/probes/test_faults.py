@@ -1,6 +1,8 @@
-"""Each planted fault is found, by the right check and at the right operation."""
+"""Each planted fault is found: by the right check, at the right operation, and under its released id."""
 
 import asyncio
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,7 @@ POST, LIST = "POST /hives", "GET /hives"
 GET, PUT, PATCH, DELETE = (f"{method} /hives/{{hive_id}}" for method in ("GET", "PUT", "PATCH", "DELETE"))
 VISITS, VISIT = "/hives/{hive_id}/inspections", "/hives/{hive_id}/inspections/{inspection_id}"
 STAY = "/stays/{id}"
+RELEASED_IDS = tomllib.loads(Path(__file__).with_name("released_ids.toml").read_text())
 
 # The fault, the check and operation of its finding, and the finding's severity if it is not a bug.
 OF_HIVES = [
@@ -143,12 +146,18 @@ def each(rows):
     return pytest.mark.parametrize("row", rows, ids=[row[0] for row in rows])
 
 
+def ids_of(finding):
+    return {finding.id, *getattr(finding, "aliases", ())}
+
+
 def assert_found(service, check, operation, severity="bug", **settings):
     """The run is stopped as soon as it has the finding."""
+    [fault] = service.switches & RELEASED_IDS.keys()
 
     def is_wanted(finding):
         named = operation in (finding.operation, *finding.related_operations)
-        return finding.check == check and named and finding.severity in (severity, "bug")
+        pinned = RELEASED_IDS[fault] in ids_of(finding)
+        return finding.check == check and named and pinned and finding.severity in (severity, "bug")
 
     def listen(event):
         if isinstance(event, Found) and is_wanted(event.finding):
@@ -158,7 +167,7 @@ def assert_found(service, check, operation, severity="bug", **settings):
         run = Run(load(service.spec), service.config(**settings), listeners=[listen])
         findings = asyncio.run(run.execute()).findings
     found = list(filter(is_wanted, findings))
-    assert found, [(f.severity, f.check, f.operation, f.subject) for f in findings]
+    assert found, [(f.id, f.severity, f.check, f.operation, f.subject) for f in findings]
     assert found[0].reproduced == 2 or severity == "enhancement"
 
 
