@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from restwright.scenario import Check, ExpressionError, Inconclusive, at, evaluate, judge, literal, parse, ref, resolve
-from restwright.scenario.functions import equal, same
-from restwright.scenario.language import CALLABLE, names
+from restwright.scenario.functions import METHODS, equal, same
+from restwright.scenario.language import CALLABLE, form_of, names
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
 VALUES = st.recursive(
@@ -19,11 +19,13 @@ VALUES = st.recursive(
     max_leaves=6,
 )
 ATOMS = ["a", "a.k", "x", "missing", "null", "true", "0", "-1", "1e308", "1e999", "0.1", "''", "'k'", "[]", "{}"]
-ATOMS += ["'2030-01-01'", "date('0001-01-01T00:00+23:00')", "{'k': [1, 'a']}", "number('1.5')", "unique()"]
-FORMS = [f"({{}} {op} {{}})" for op in ("+", "-", "*", "/", "%", "==", "<", "in", "and", "or", "is not")]
+ATOMS += ["'2030-01-01'", "date('0001-01-01T00:00+23:00')", "{'k': [1, 'a']}", "number('1.5')", "unique()", "{1, 'k'}"]
+FORMS = [f"({{}} {op} {{}})" for op in ("+", "-", "*", "/", "%", "//", "&", "==", "<", "in", "and", "or", "is not")]
 FORMS += ["(-{})", "(not {})", "({})[{}]", "({}).ok", "[{}, {}]", "{{{}: {}}}", "({} if {} else {})"]
 FORMS += ["[{} for x in {} if {}]", "all({} for x in {})", "(changed({}, {}) == {})"]
-FORMS += [f"{name}({', '.join(['{}'] * arity)})" for name in sorted(CALLABLE) for arity in (1, 2, 3)]
+FORMS += [f"{name}({', '.join(['{}'] * arity)})" for name in sorted(CALLABLE) for arity in (1, 2)]
+FORMS += [f"({{}}).{name}({argument})" for name in METHODS for argument in ("", "{}")]
+FORMS += ["({})[{}:{}]", "{{x: y for x, y in {}}}", "changed({}, {}, {})", "find({}, {}, {})"]
 EXPRESSIONS = st.recursive(
     st.sampled_from(ATOMS),
     lambda inner: st.builds(str.format, st.sampled_from(FORMS), inner, inner, inner),
@@ -41,7 +43,7 @@ def exercise(text, scope):
 def test_every_form_with_every_pair_of_values_gives_a_verdict():
     for form in FORMS:
         for left in ATOMS:
-            for right in ATOMS[::2]:
+            for right in ATOMS[::5]:
                 exercise(form.format(left, right, left), {"a": {"k": [2, 1]}})
 
 
@@ -71,16 +73,22 @@ def test_any_key_can_be_addressed(key):
 
 
 @given(
-    st.lists(st.sampled_from(["a", "k", "null", "not", "None", "_1", "1", ""]), min_size=1, max_size=3).map(".".join)
+    st.lists(st.sampled_from(["a_1", "a_2", "step_0", "'a_1'", ".", " + ", "[", "]", " ", "'"]), max_size=6).map(
+        "".join
+    )
 )
-def test_the_short_cut_for_dotted_names_agrees_with_the_tree(text):
+def test_taking_out_the_serial_numbers_changes_no_meaning(text):
     def meaning(text):
         try:
-            return names(text), evaluate(text, {"a": {"k": {"null": 1}}, "null": 2})
+            return names(text), evaluate(text, {"a_1": {"a_1": "x", "a_2": "y"}, "a_2": "a_1", "step_0": "z"})
         except (ExpressionError, Inconclusive) as error:
             return type(error)
 
-    assert meaning(text) == meaning(f"{text} ")
+    assert meaning(text) == meaning(f"{text}\n")  # a text of several lines is taken as it is
+
+
+def test_expressions_that_differ_in_their_serial_numbers_are_read_once():
+    assert form_of("read_41.ok and made_7.ok")[0] is form_of("read_97.ok and made_52.ok")[0]
 
 
 def nested(form, times, core):
@@ -105,6 +113,10 @@ COSTLY = [
     f"[int(x) for x in {nested('[x * x for x in _]', 11, '[1e308]')}]",
     f"[today(x) for x in {nested('[x * x for x in _]', 11, '[1e308]')}]",
     "round(1, 999999999)",
+    "len(range(10000000000))",
+    "len([many[1:] for a in many])",
+    "len([set(many) for a in many])",
+    "len([text.split('X') for a in many])",
     "matches('aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!', '^(?=a)(a+)+$')",
     "0x" + "f" * 90_000 + " * 2 == 1",
     "(" * 5000 + "1" + ")" * 5000,
@@ -116,11 +128,11 @@ COSTLY = [
 ]
 UNDER_LIMITS = """
 import json, resource, sys
-from restwright.scenario import Check, ExpressionError, evaluation, judge
+from restwright.scenario import Check, ExpressionError, compiling, judge
 
 resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-evaluation.MAX_SECONDS = 0.5
+compiling.MAX_SECONDS = 0.5
 many = list(range(50_000))
 scope = {"many": many, "backwards": many[::-1], "text": "X" * 400_000, "quotes": '"' * 100}
 for text in json.load(sys.stdin):

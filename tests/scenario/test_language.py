@@ -10,7 +10,7 @@ from restwright.scenario.language import names, substitute
 
 LINES = [{"sku": "a", "price": 0.1, "count": 3}, {"sku": "b", "price": 0.2, "count": 1}]
 BODY = {"lines": LINES, "total": 0.5, "note": None, "first-day": "2030-02-27", "id": 7, "paid": False}
-SCOPE = {"order": {"status": 404, "ok": False, "body": BODY}}
+SCOPE = {"order": {"status": 404, "ok": False, "body": BODY, "headers": {"etag": "v1"}}}
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,22 @@ SCOPE = {"order": {"status": 404, "ok": False, "body": BODY}}
         "('yes' if order.ok else 'no') == 'no' and (order.body.note or 5) == 5",
         "all([]) and not any([]) and 'id' in order.body and 'b' in 'abc'",
         "order.status\n  == 404",
+        "order.status in (200, 404) and order.status in {200, 404} and (1, 2) == [1, 2]",
+        "{1, 2} == set([2, 1.0, 2]) and {1} < {1, 2} and not {3} <= {1, 2} and len({true, 1}) == 2",
+        "{1, 2} & {2, 3} == {2} and {1} | {2} == {1, 2} and {1, 2} - {1} == {2}",
+        "{line.sku for line in order.body.lines} == {'b', 'a'}",
+        "{line.sku: line.count for line in order.body.lines} == {'a': 3, 'b': 1}",
+        "[1, 2, 3][1:] == [2, 3] and 'abc'[:-1] == 'ab' and [1, 2][::-1] == reversed([1, 2]) and 'abc'[0] == 'a'",
+        "all(a < b for a, b in zip([1, 2], [2, 3, 4])) and enumerate(['a']) == [(0, 'a')]",
+        "list(range(1, 4)) == [1, 2, 3] and float('1.5') == 1.5 and 7 // 2 == 3 and -7 // 2 == -4",
+        "'abc'.startswith('ab') and 'abc'.endswith(('x', 'bc')) and ' a b'.strip().upper().split() == ['A', 'B']",
+        "sorted([1, 2], reverse=True) == [2, 1] and [1, 2, 1].count(1) == 2",
+        "sum(line.count > 1 for line in order.body.lines) == 1 and true + true == 2",
+        "order.body.get('nothing', 3) == 3 and {'a': 1}.items() == [('a', 1)] and {'a': 1}.values() == [1]",
+        "date(today(-1)) < now() < date(today(1))",
+        "order.headers.ETag == order.headers['ETAG'] == order.headers.get('eTag') == 'v1' and 'ETag' in order.headers",
+        "date(noon(2, '+05:30')) == date(noon(2)) and noon(2, '+05:30').endswith('T17:30:00+05:30')",
+        "[x for x in [1]] + [order.status for order in [{'status': 2}]] + [order.status] == [1, 2, 404]",
         "order.__class__ is missing and 'a'.upper is missing",
     ],
 )
@@ -72,16 +88,16 @@ def test_what_has_no_value_is_inconclusive_rather_than_failed(text):
     "text",
     [
         "open('x')",
-        "order.body.keys()",
+        "order.body.pop()",
         "lambda: 1",
         "2 ** 8",
         "f'{order}'",
         "(a := 1)",
         "[*order]",
         "{**order}",
-        "order[1:2]",
+        "order[1, 2]",
         "sorted([], key=len)",
-        "[a for a, b in order]",
+        "[a for a, *b in order]",
         "[1 for order.ok in [1]]",
         "b'bytes'",
         "1j",
@@ -128,6 +144,11 @@ def test_a_check_whose_control_does_not_hold_proves_nothing():
         (["b", "a"], ["a", "b", "a"]),
         ("2030-01-01T12:00:00.000+00:00", "2030-01-01T12:00:00Z"),
         ("2030-01-01T00:00:00Z", "2030-01-01"),
+        ("2030-01-01", "2030-01-01T12:00:00Z"),
+        ("2030-01-01T20:00:00+08:00", "2030-01-01T17:30:00+05:30"),
+        ("2030-01-01T12:00:00.123Z", "2030-01-01T12:00:00.123456Z"),
+        ("2030-01-01T12:00:00", "2030-01-01T17:30:00+05:30"),
+        ("2030-01-01 13:00:00", "2030-01-01T12:00:00Z"),
         ({"id": 1, "town": "Ely"}, {"town": "Ely"}),
         (MISSING, ""),
         (None, []),
@@ -154,6 +175,11 @@ def test_normalisation_is_allowed(stored, sent):
         (["a"], []),
         ({"town": "Ely"}, {"town": "Ely", "postcode": "CB7"}),
         ("2029-12-31", "2030-01-01"),
+        ("2030-01-01T12:00:00+08:00", "2030-01-01T12:00:00Z"),
+        ("2030-01-01T12:00:00.123457Z", "2030-01-01T12:00:00.123456Z"),
+        ("2030-01-01T17:30:00", "2030-01-01T17:30:00+05:30"),
+        (None, 0),
+        (MISSING, False),
         (9007199254740992, 9007199254740993),
     ],
 )
@@ -190,3 +216,7 @@ def test_the_steps_that_an_expression_needs(text, steps):
 
 def test_renaming_leaves_fields_texts_and_functions_alone():
     assert substitute("date(date.date) == 'date' + dates", {"date": "d"}) == "date(d.date) == 'date' + dates"
+
+
+def test_renaming_leaves_keywords_alone():
+    assert substitute("sorted(reverse, reverse=true)", {"reverse": "r"}) == "sorted(r, reverse=true)"

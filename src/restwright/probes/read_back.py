@@ -116,6 +116,7 @@ def _expect_stored(client: Client, seen: View, written: Write, field: Field, key
         )
         cut = damaged if ground != "guess" and not mentions(field.name, _REWRITTEN) else ""
         control, ground = f"{control} and (same({echoed}, {sent}){cut})", "consistency"
+    control += f" and ({sent} or {stored} is not missing or {echoed} is not missing)"  # zero may be left out
     expect(seen.step, "lost-write", claim, summary, given=control, ground=ground, blame=operation, field=".".join(key))
 
 

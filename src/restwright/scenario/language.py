@@ -5,27 +5,31 @@ import keyword
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from restwright.errors import RestwrightError
-from restwright.scenario.functions import FUNCTIONS, MISSING
+from restwright.scenario.functions import FUNCTIONS, METHODS
+from restwright.scenario.operators import OPERATORS
+from restwright.scenario.values import MISSING
 
 MAX_LENGTH = 100_000
 MAX_DEPTH = 60
 CONSTANTS = {"missing": MISSING, "null": None, "true": True, "false": False}
 CALLABLE = frozenset({*FUNCTIONS, "unique"})
 # Strings are matched whole, so that what is inside them is not taken for a name.
-_NAME = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?<![.\w])\w+\b(?!\()""")
-_DOTTED = re.compile(r"[a-z_]\w{0,99}(\.[a-z_]\w{0,99}){0,20}", re.ASCII | re.I)
+_STRING = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_NAME = re.compile(rf"{_STRING}|(?<![.\w])\w+\b(?!\(|\s*=(?!=))")
+_SERIAL_NAME = re.compile(rf"{_STRING}|\.\s+\w+|(?<![.\w])([a-z]\w*_[0-9]+)\b")
+_HARD_TO_SCAN = ("\n", "'''", '"""')  # a comment or a long string may hold a lone quote
+_COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
 _ALLOWED = frozenset(
-    getattr(ast, name)
-    for group in (
-        "Constant Name Attribute Subscript List Dict Call IfExp ListComp GeneratorExp comprehension Load Store",
-        "BoolOp And Or UnaryOp Not USub BinOp Add Sub Mult Div Mod",
-        "Compare Eq NotEq Lt LtE Gt GtE In NotIn Is IsNot",
-    )
-    for name in group.split()
+    {
+        *(ast.Constant, ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.Call, ast.IfExp),
+        *(ast.List, ast.Tuple, ast.Set, ast.Dict, ast.comprehension, ast.Load, *_COMPREHENSIONS),
+        *(ast.BoolOp, ast.And, ast.Or, ast.UnaryOp, ast.Not, ast.USub, ast.BinOp, ast.Compare, *OPERATORS),
+    }
 )
 
 
@@ -34,67 +38,97 @@ class ExpressionError(RestwrightError):
         super().__init__(
             f"Cannot read the expression `{source[:120]}`: {cause}.", "See docs/rules.md for the language."
         )
+        self.cause = cause
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """A checked expression. It is shared between callers, who must not change its tree."""
+
+    tree: ast.expr
+    names: frozenset[str]  # those that it does not bind itself
 
 
 def parse(source: str) -> ast.expr:
-    """The checked tree of an expression. It is shared between callers, who must not change it."""
-    return _analyse(source)[0]
+    """The checked tree of an expression."""
+    return _analyse(source).tree
 
 
+@lru_cache(maxsize=4096)
 def names(source: str) -> frozenset[str]:
     """The steps that an expression refers to."""
-    if path := dotted(source):
-        return frozenset(path[:1])
-    return _analyse(source)[1]
+    return frozenset(form_of(source)[1].values())
 
 
-def dotted(source: str) -> list[str] | None:
-    """The parts of an expression such as `create.body.id`. Most are of that form, and need no tree."""
-    parts = source.split(".") if _DOTTED.fullmatch(source) else None
-    return parts if parts and parts[0] not in CONSTANTS and not any(map(keyword.iskeyword, parts)) else None
+@lru_cache(maxsize=4096)
+def form_of(source: str) -> tuple[Form, dict[str, str]]:
+    """The expression with stand-ins for its numbered steps, and the step that each of its names means.
+
+    A run writes the same few expressions about ever new steps: `read_41.ok` and `read_97.ok` have one form.
+    """
+    stand_ins: dict[str, str] = {}
+
+    def stand_in(match: re.Match[str]) -> str:
+        return stand_ins.setdefault(match[1], f"step_{len(stand_ins)}") if match[1] else match[0]
+
+    is_plain = len(source) <= MAX_LENGTH and not any(mark in source for mark in _HARD_TO_SCAN)
+    try:
+        form = _analyse(_SERIAL_NAME.sub(stand_in, source) if is_plain else source)
+    except ExpressionError as error:
+        raise ExpressionError(source, error.cause) from None
+    steps = {name: step for step, name in stand_ins.items()}
+    return form, {name: steps.get(name, name) for name in form.names}
 
 
-@lru_cache(maxsize=2048)
-def _analyse(source: str) -> tuple[ast.expr, frozenset[str]]:
+@lru_cache(maxsize=4096)
+def _analyse(source: str) -> Form:
     if len(source) > MAX_LENGTH:
         raise ExpressionError(source, f"it is longer than {MAX_LENGTH} characters")
     try:
         with warnings.catch_warnings(action="ignore"):  # Python frowns on the '\d' of a pattern
-            tree = ast.parse(f"({source.strip()}\n)" if "\n" in source else source.strip(), mode="eval").body
+            tree = ast.parse(f"({source.strip()}\n)" if "\n" in source.strip() else source.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise ExpressionError(source, getattr(error, "msg", "it is too deeply nested or not text")) from None
-    used = set[str]()
-    todo: list[tuple[ast.AST, int, frozenset[str]]] = [(tree, 0, frozenset(CONSTANTS))]
-    while todo:
-        node, depth, bound = todo.pop()
-        if problem := "it is too deeply nested" if depth > MAX_DEPTH else _problem(node):
-            raise ExpressionError(source, problem)
-        if isinstance(node, ast.Name):
-            used |= {node.id} - bound
-        elif isinstance(node, ast.Attribute):
-            todo.append((node.value, depth + 1, bound))
-        elif isinstance(node, ast.ListComp | ast.GeneratorExp):
-            for loop in node.generators:  # a loop's name holds in what follows it, not in its own list
-                if problem := _problem(loop):
-                    raise ExpressionError(source, problem)
-                todo.append((loop.iter, depth := depth + 1, bound))
-                bound |= {ast.unparse(loop.target)}
-                todo += [(condition, depth, bound) for condition in loop.ifs]
-            todo.append((node.elt, depth, bound))
-        elif not isinstance(node, ast.Constant):
-            children = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
-            todo += [(child, depth + 1, bound) for child in children]
-    return tree, frozenset(used)
+    return Form(tree, frozenset(_free_names(source, tree, 0, frozenset(CONSTANTS))))
+
+
+def _free_names(source: str, node: ast.AST, depth: int, bound: frozenset[str]) -> Iterator[str]:
+    """Refuses what is not part of the language on the way."""
+    problem = "it is too deeply nested" if depth > MAX_DEPTH else _problem(node)
+    if problem:
+        raise ExpressionError(source, problem)
+    if isinstance(node, ast.Name) and node.id not in bound:
+        yield node.id
+    if isinstance(node, _COMPREHENSIONS):
+        for loop in node.generators:  # a loop's names hold in what follows it, not in its own list
+            depth += 1
+            if problem := _problem(loop):
+                raise ExpressionError(source, problem)
+            yield from _free_names(source, loop.iter, depth, bound)
+            bound |= {name.id for name in ast.walk(loop.target) if isinstance(name, ast.Name)}
+            for condition in loop.ifs:
+                yield from _free_names(source, condition, depth, bound)
+    for child in _operands(node):
+        yield from _free_names(source, child, depth + 1, bound)
+
+
+def _operands(node: ast.AST) -> Iterable[ast.AST]:
+    if isinstance(node, ast.Call):
+        holder = [node.func.value] if isinstance(node.func, ast.Attribute) else []
+        return [*holder, *node.args, *(keyword.value for keyword in node.keywords)]
+    return [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.comprehension | ast.Load)]
 
 
 def _problem(node: ast.AST) -> str | None:
     if type(node) not in _ALLOWED:
         return f"{type(node).__name__} is not part of the language"
     match node:
-        case ast.Call() if node.keywords or not (isinstance(node.func, ast.Name) and node.func.id in CALLABLE):
-            return f"only these functions can be called, without keywords: {', '.join(sorted(CALLABLE))}"
-        case ast.comprehension() if node.is_async or not isinstance(node.target, ast.Name):
-            return "a loop takes one plain name"
+        case ast.Call():
+            return _problem_of_call(node)
+        case ast.comprehension() if node.is_async or not _is_names(node.target):
+            return "a loop takes plain names"
+        case ast.Subscript(slice=ast.Tuple()):
+            return "a subscript takes one key"
         case ast.Constant() if not isinstance(node.value, str | int | float | None):
             return f"{node.value!r} is not a JSON value"
         case ast.Constant(value=int(value)) if value.bit_length() > 4096:
@@ -102,6 +136,24 @@ def _problem(node: ast.AST) -> str | None:
         case ast.Dict() if None in node.keys:
             return "** is not part of the language"
     return None
+
+
+def _problem_of_call(call: ast.Call) -> str | None:
+    if isinstance(call.func, ast.Attribute):
+        if call.func.attr not in METHODS:
+            return f"only these methods can be called: {', '.join(METHODS)}"
+    elif not isinstance(call.func, ast.Name) or call.func.id not in CALLABLE:
+        return f"only these functions can be called: {', '.join(sorted(CALLABLE))}"
+    sorts = isinstance(call.func, ast.Name) and call.func.id == "sorted"
+    if any(not sorts or keyword.arg != "reverse" for keyword in call.keywords):
+        return "the only keyword is `reverse` of `sorted`"
+    return None
+
+
+def _is_names(target: ast.expr) -> bool:
+    if isinstance(target, ast.Tuple):
+        return all(map(_is_names, target.elts))
+    return isinstance(target, ast.Name)
 
 
 def substitute(source: str, replacements: Mapping[str, str]) -> str:
