@@ -135,6 +135,9 @@ def test_a_report_gives_the_coverage_of_its_run(correct_demo):
     assert done.returncode == 0, done.stderr
     assert result()["coverage"] == {criterion: report.coverage[criterion] for criterion in CRITERIA}
     assert 0 < result()["coverage"]["status"]["covered"] < result()["coverage"]["status"]["total"]
+    options = ["--report", "report.json", "--json", "out.json", "--include", "^GET /rooms$"]
+    assert restwright("coverage", correct_demo.document, *options).returncode == 0
+    assert result()["coverage"]["answered_2xx"] == {"covered": 1, "total": 1}
     other = restwright("coverage", "pets.yaml", "--report", "report.json")
     assert other.returncode == 2 and "another document" in other.stderr
 

@@ -72,7 +72,7 @@ def labels(coverage, criterion):
 
 def test_totals_leave_out_wildcards_ranges_defaults_and_read_only_fields():
     totals = {criterion: counts["total"] for criterion, counts in measured().counts().items()}
-    assert totals == dict(zip(CRITERIA, (4, 6, 7, 4, 2, 8, 7, 3, 5), strict=True))
+    assert totals == dict(zip(CRITERIA, (4, 6, 6, 7, 4, 2, 8, 7, 3, 5), strict=True))
 
 
 @pytest.mark.parametrize(

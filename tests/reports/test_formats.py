@@ -57,13 +57,10 @@ def test_sarif_points_at_the_line_of_the_operation():
     Path("the api/é.yaml").write_text(DOCUMENT, "utf-16", newline="\r\n")
     subject = replace(mixed_subject(), api=load(Path("the api/é.yaml").absolute()))
     results = json.loads(sarif.render(subject))["runs"][0]["results"]
-    assert [(r["level"], len(r["suppressions"])) for r in results] == [
-        ("error", 0),
-        ("error", 1),
-        ("warning", 0),
-        ("note", 0),
-    ]
-    for result, finding in zip(results, subject.report.findings, strict=True):
+    assert [result["level"] for result in results] == ["error", "warning", "note"]  # without the known bug
+    assert len({result["partialFingerprints"]["primaryLocationLineHash"] for result in results}) == 3
+    new = [finding for finding in subject.report.findings if finding.status == "new"]
+    for result, finding in zip(results, new, strict=True):
         place = result["locations"][0]["physicalLocation"]
         above = DOCUMENT.split("\n")[: place["region"]["startLine"]]
         path = [line for line in above if line.startswith("  /")][-1]
@@ -139,3 +136,14 @@ def test_markdown_fits_a_comment():
     text = markdown.render(demo_subject(findings=findings))
     assert len(text) < 65_536
     assert "350 more" in text
+
+
+def test_junit_and_sarif_say_what_did_not_finish_and_what_was_required():
+    cut = "the remaining probes (raise --max-time)"
+    subject = demo_subject(findings=[], not_checked=[cut], unfinished=[cut], unmet=["POST /a did not succeed"])
+    suite = ElementTree.fromstring(junit.render(subject))
+    assert cut in suite.find(".//skipped").get("message")
+    assert "POST /a did not succeed" in suite.find(".//error").get("message")
+    [invocation] = json.loads(sarif.render(subject))["runs"][0]["invocations"]
+    assert not invocation["executionSuccessful"]
+    assert [note["level"] for note in invocation["toolExecutionNotifications"]] == ["error", "warning"]

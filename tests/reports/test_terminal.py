@@ -119,3 +119,12 @@ def test_a_long_run_in_a_pipe_shows_that_it_is_alive(correct_demo, capsys):
     with Progress(heartbeat=0) as progress:
         run_with(correct_demo.document, Config.model_validate({"users": demo.USERS, "max_requests": 30}), [progress])
     assert re.search(r"\nDiscovering: \d+/12 operations, 5/30 requests, 0 bugs\n", capsys.readouterr().out)
+
+
+def test_a_long_list_of_findings_is_cut_and_ends_with_the_weightiest(capsys):
+    findings = [finding_for(id=f"id{number:02}") for number in range(30)]
+    print_report(demo_subject(findings=findings).report, "report.json")
+    output = capsys.readouterr().out
+    assert output.count("BUG") == 10
+    assert "id29" in output
+    assert re.findall(r"id\d\d", output.partition("Start with these")[2]) == ["id00", "id01", "id02", "id03", "id04"]

@@ -38,24 +38,24 @@ def restwright() -> None:
     """Find logic bugs in a REST API. Start with `restwright demo`, then `restwright run SPEC`."""
 
 
-class _Pipe(io.FileIO):
-    """A reader that leaves, such as `head`, must not end a run before its clean-up, or change its exit status."""
+class _Tolerant(io.FileIO):
+    """A reader that leaves, a terminal that hangs up or a full disk must not cost a run its clean-up and report."""
 
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
-        except BrokenPipeError:
+        except OSError:
             return len(data)
 
 
 def _harden_output() -> None:
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
-        if stream and stream is getattr(sys, f"__{name}__") and not stream.isatty():
-            pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
-            setattr(sys, name, stream := io.TextIOWrapper(pipe, stream.encoding, line_buffering=True))
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+        if stream is None:  # it was closed when the program started
+            setattr(sys, name, io.StringIO())
+        elif stream is getattr(sys, f"__{name}__"):
+            buffer = io.BufferedWriter(_Tolerant(stream.fileno(), "w", closefd=False))
+            setattr(sys, name, io.TextIOWrapper(buffer, stream.encoding, "backslashreplace", line_buffering=True))
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from restwright.config import Config, load_config
+from restwright.config import Config, build_config, load_config
 from restwright.errors import RestwrightError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -49,6 +49,16 @@ knowledge_options = group(
     click.option("--reset", metavar="COMMAND", help="A shell command that restores the service after damage."),
 )
 explore_option = click.option("--no-explore", is_flag=True, help="Stop after the probes, without the explorer.")
+require_options = group(
+    click.option("--require", multiple=True, metavar="REGEX", help="Exit with 3 unless these operations succeed."),
+    click.option(
+        "--require-share",
+        type=click.FloatRange(0, 100),
+        metavar="PERCENT",
+        help="Exit with 3 unless this share of the operations succeeds.",
+    ),
+    click.option("--require-finished", is_flag=True, help="Exit with 3 unless every check finishes."),
+)
 model_options = group(
     click.option("--model", metavar="NAME", help="A language model, such as openai:gpt-6.1-sol."),
     click.option("--model-url", metavar="URL", help="An OpenAI-compatible server that has the model."),
@@ -64,6 +74,9 @@ def settings(
     model_url: str | None = None,
     learn: tuple[str, ...] = (),
     no_explore: bool = False,
+    require: tuple[str, ...] = (),
+    require_share: float | None = None,
+    require_finished: bool = False,
     **overrides: Any,
 ) -> Config:
     """The config file, overridden by a command's options."""
@@ -72,6 +85,12 @@ def settings(
     if no_explore:
         overrides["explore"] = False
     loaded = load_config(config, **overrides).with_headers(parse_headers(headers))
+    required = {
+        "operations": [*loaded.require.operations, *require],
+        "share": loaded.require.share if require_share is None else require_share,
+        "finished": loaded.require.finished or require_finished,
+    }
+    loaded.require = build_config({"require": required}, "the options").require
     return loaded.with_filters(include, exclude).with_model(model, model_url)
 
 

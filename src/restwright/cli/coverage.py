@@ -62,7 +62,7 @@ def command(
         if not options["url"] or not urlsplit(exchange.url).netloc or origin_of(exchange.url) == target.origin:
             coverage.add(exchange)
     for report in reports:
-        coverage.add_report(Report.load(report), report)
+        coverage.add_report(Report.load(report), report, api.operations)
     if test_command and (status := _record(test_command, api, config, url_variable, coverage)):
         failures.append(f"The test command failed with status {status}.")
     counts = coverage.counts()

@@ -1,13 +1,13 @@
 """The keys of `restwright.toml`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, PrivateAttr
 from pydantic_core import to_jsonable_python
 
 from restwright.config.model import ModelSettings
@@ -38,13 +38,44 @@ def _filter(hint: str) -> str:
     return hint
 
 
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"it is not a regular expression: {error}") from None
+    return text
+
+
 class Known(Section):
     """A finding that does not fail the run."""
 
     id: str
+    cause: str | None = None
+    """With this, the entry matches only a finding that fails for the same reason."""
     reason: str = ""
     expires: date | None = None
     """The last day on which it counts as known."""
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires < date.today()
+
+    def names(self, ids: Sequence[str], cause: str) -> bool:
+        """Whether this is the entry of a finding with these ids, its own and those merged into it, and this cause."""
+        if self.cause and cause:
+            return self.cause == cause
+        return self.id in ids
+
+
+class Require(Section):
+    """What a run must achieve. If it does not, the exit status is 3."""
+
+    operations: list[Annotated[str, AfterValidator(_pattern)]] = Field(default_factory=list)
+    """Regular expressions; each must match an operation, and all that it matches must succeed."""
+    share: float = Field(default=0, ge=0, le=100)
+    """The percentage of the operations that must succeed."""
+    finished: bool = False
+    """Whether every check must finish: no limit ends the run, and every rule gives a verdict."""
 
 
 class Hints(Section):
@@ -114,8 +145,23 @@ class Config(Section):
     users: dict[str, User] = Field(default_factory=dict)
     """The first user acts; the others try the boundaries."""
     known: list[Known] = Field(default_factory=list)
+    require: Require = Field(default_factory=Require)
+    noise: list[str] = Field(default_factory=list)
+    """Fields of answers that `diff` does not compare: a name, or an operation and a name, as in `GET /stats uptime`."""
     hints: Hints = Field(default_factory=Hints)
     model: ModelSettings = Field(default_factory=ModelSettings)
+
+    _app: Any = PrivateAttr(default=None)
+
+    @property
+    def app(self) -> Any:
+        """The running application that answers in place of the network, if the run is in process."""
+        return self._app
+
+    def with_app(self, app: Any) -> "Config":
+        copy = self.model_copy()
+        copy._app = app
+        return copy
 
     def with_headers(self, headers: dict[str, str]) -> "Config":
         """A copy in which the first user also sends these headers."""

@@ -15,6 +15,7 @@ from restwright.spec import Operation, Schema
 CRITERIA = (
     "path",
     "operation",
+    "answered_2xx",
     "parameter",
     "request_type",
     "response_type",
@@ -90,6 +91,7 @@ class Checklist:
         codes = sorted(code for code in operation.responses if code.isdecimal())
         labels = {
             "operation": [""],
+            "answered_2xx": [""],
             "parameter": [f"{p.location} {p.name}" for p in operation.parameters],
             "request_type": _concrete(media.type for media in operation.bodies),
             "response_type": _concrete(kind for response in operation.responses.values() for kind in response.content),
@@ -108,6 +110,8 @@ class Checklist:
 
     def _labels(self, exchange: Exchange, sent: Sent) -> Iterator[tuple[str, str]]:
         yield "operation", ""
+        if exchange.ok:
+            yield "answered_2xx", ""
         yield "status", str(exchange.status)
         yield "status_class", f"{exchange.status // 100}XX"
         yield "request_type", sent.media_type

@@ -1,14 +1,14 @@
 """Coverage that grows exchange by exchange and keeps none of them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
 from restwright.coverage.criteria import CRITERIA, Checklist, Item
 from restwright.coverage.routing import Router
 from restwright.errors import RestwrightError
-from restwright.scenario import Exchange, Report
+from restwright.scenario import Exchange, OperationResult, Report
 from restwright.spec import Operation
 
 _MOST_UNMATCHED = 100  # distinct requests that are listed; the rest are only counted
@@ -45,27 +45,39 @@ class Coverage:
     def missing(self, operation: str) -> list[Item]:
         return [item for item in self.checklists[operation].items if item not in self.covered]
 
-    def add_report(self, report: Report, source: str) -> None:
-        """Count what a run covered. A report lists only what is missing, so it must be of the same document."""
-        names = [result.operation for result in report.operations]
-        part = Coverage(self.checklists[name].operation for name in names if name in self.checklists)
+    def add_report(self, report: Report, source: str, document: Mapping[str, Operation]) -> None:
+        """Count what a run covered. A report lists only what is missing, so it must be of the same `document`.
+
+        The run may have had other operations than those that are counted here.
+        """
+        results = [result for result in report.operations if result.operation in document]
+        part = Coverage(document[result.operation] for result in results)
         try:
-            for name, checklist in part.checklists.items():
-                missing = report.coverage["missing"].get(name, {})
-                part.covered |= {i for i in checklist.items if (i.label or i.owner) not in missing.get(i.criterion, ())}
+            for result in results:
+                part.covered |= part._covered_by(result, report.coverage["missing"].get(result.operation, {}))
             unmatched = Counter({str(request): int(n) for request, n in report.coverage["unmatched"].items()})
         except (KeyError, TypeError, AttributeError, ValueError):
             raise RestwrightError(f"The report {source} holds no coverage.", "`restwright run` writes one.") from None
-        if not names or any(report.coverage.get(name) != counts for name, counts in part.counts().items()):
+        # A report of an earlier version lacks the later criteria.
+        differs = any(report.coverage.get(name, counts) != counts for name, counts in part.counts().items())
+        if not results or differs:
             raise RestwrightError(
                 f"The report {source} was made from another document.", "Give that document, or run again."
             )
-        self.covered |= part.covered
+        self.covered |= part.covered & self._documented()
         self.unmatched += unmatched
         self.requests += report.requests
 
+    def _covered_by(self, result: OperationResult, missing: dict[str, list[str]]) -> set[Item]:
+        items = self.checklists[result.operation].items
+        covered = {item for item in items if (item.label or item.owner) not in missing.get(item.criterion, ())}
+        return covered if result.succeeded else covered - {Item("answered_2xx", result.operation)}
+
+    def _documented(self) -> set[Item]:
+        return {item for checklist in self.checklists.values() for item in checklist.items}
+
     def counts(self) -> dict[str, dict[str, int]]:
-        documented = {item for checklist in self.checklists.values() for item in checklist.items}
+        documented = self._documented()
         totals, covered = (Counter(item.criterion for item in items) for items in (documented, self.covered))
         return {criterion: {"covered": covered[criterion], "total": totals[criterion]} for criterion in CRITERIA}
 

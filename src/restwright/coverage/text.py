@@ -24,5 +24,8 @@ def gaps(missing: dict[str, list[str]]) -> str:
     """What one operation lacks, in one line."""
     if "operation" in missing:
         return "never called"
-    shown = {criterion: labels for criterion, labels in missing.items() if criterion != "status_class"}
-    return "; ".join(f"{label(criterion)} {', '.join(labels)}" for criterion, labels in shown.items())
+    parts = ["never answered 2xx"] if "answered_2xx" in missing else []
+    for criterion, labels in missing.items():
+        if criterion not in ("status_class", "answered_2xx"):
+            parts.append(f"{label(criterion)} {', '.join(labels)}")
+    return "; ".join(parts)

@@ -1,6 +1,6 @@
 """One run: scheduling sources, proving what they find, and reporting it as events."""
 
-from restwright.engine.events import Event, Exchanged, Found, Listener, Notice, PhaseBegan, Started
+from restwright.engine.events import Event, Exchanged, Found, Gained, Listener, Notice, PhaseBegan, Started
 from restwright.engine.replay import Replayed, clean, replay
 from restwright.engine.run import Run, Source
 from restwright.engine.session import Session
@@ -9,6 +9,7 @@ __all__ = [
     "Event",
     "Exchanged",
     "Found",
+    "Gained",
     "Listener",
     "Notice",
     "PhaseBegan",

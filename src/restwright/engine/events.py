@@ -37,5 +37,14 @@ class Notice:
     text: str
 
 
-Event = Started | PhaseBegan | Exchanged | Found | Notice
+@dataclass(frozen=True)
+class Gained:
+    """What the explorer's latest thousand requests brought."""
+
+    requests: int  # its running total
+    behaviours: int
+    findings: int
+
+
+Event = Gained | Started | PhaseBegan | Exchanged | Found | Notice
 Listener = Callable[[Event], None]

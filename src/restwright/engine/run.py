@@ -9,12 +9,13 @@ from typing import Protocol, runtime_checkable
 from restwright.config import Config
 from restwright.engine import schedule
 from restwright.engine.events import Event, Exchanged, Listener, Notice, PhaseBegan, Started
+from restwright.engine.rule_checks import RuleChecks, rules_for
 from restwright.engine.session import Session
 from restwright.engine.tally import Tally
 from restwright.runner import Budget, Runner, Stop, Target, selected
 from restwright.runner.ledger import JOURNALS
 from restwright.scenario import Exchange, Report
-from restwright.scenario.rules import Rules, load_rules
+from restwright.scenario.rules import Rules
 from restwright.spec import Api
 
 _SOURCES_SHARE = 0.4  # of what discovery leaves, kept from the probes for the other sources
@@ -62,17 +63,22 @@ class Run:
         self.budget = Budget(config.max_requests or default_requests(len(self.operations), config), config.max_time)
         self.budget.used = api.downloads if api.origin == self.target.origin else 0
         self.stop: Stop | None = None  # why the work ended early
-        self._rules = rules or load_rules(config.rules)
+        self._rules = rules_for(api, config, rules)
         self._sources = sources
         self._listeners = listeners
         self._probes = probes
         self._journals = journals
         self._tally = Tally(self.operations, self.target)
-        self._session: Session | None = None
+        self._session: Session
+        self._rule_checks: RuleChecks | None = None
 
     def interrupt(self) -> None:
         """Stop after the request in flight, then clean up. Safe to call from a signal handler or another thread."""
         self.budget.interrupt()
+
+    def abandon(self) -> None:
+        """As `interrupt`, but give up the clean-up too. The report is still made, and the journal stays."""
+        self.budget.abandon()
 
     async def execute(self) -> Report:
         async with self.open() as session:
@@ -80,10 +86,10 @@ class Run:
         return self.report()
 
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[Session]:
+    async def open(self, session_type: type[Session] = Session) -> AsyncIterator[Session]:
         """A session that is cleaned up at the end. A `Stop` or a fault inside the block ends it, and is reported."""
         async with Runner(self.target, self.config, self.budget, self._journals) as runner:
-            session = self._session = Session(self.api, self.config, self._rules, runner, self._emit)
+            session = self._session = session_type(self.api, self.config, self._rules, runner, self._emit)
             runner.transport.listeners.append(self._on_exchange)
             self._tally.start()
             self._emit(Started(self.api, self.target, len(self.operations), self.budget.limit, runner.users.names))
@@ -94,48 +100,43 @@ class Run:
 
     def report(self) -> Report:
         """The report so far. It is complete once the session is closed."""
-        if self._session is None:
-            raise RuntimeError("the run has not been opened")
-        return self._tally.report(self._session, self.stop)
+        silent_rules = self._rule_checks.unfinished() if self._rule_checks else []
+        return self._tally.report(self._session, self.stop, silent_rules)
 
     async def test(self, session: Session) -> None:
         """All the work of a run: discovery, the rules, the probes and the other sources."""
         sweeping = sum(map(session.reach.is_sweeping, session.graph.operations.values()))
-        with self.noting_stops(), self._holding_back(2 * sweeping):
+        with self.noting_stops(), self.holding_back(2 * sweeping):
             await self.discover(session)
-            await self._play_rules(session)
-            if self._probes:
-                await self._probe(session)
-            for source in self._sources:
-                self._emit(PhaseBegan(source.name))
-                await source.explore(session)
+            await self.probe(session)
         if not self.stop or self.stop.reason == "max_requests":
             await session.remove_fixtures()
             await schedule.sweep(session)
 
     async def discover(self, session: Session) -> None:
+        """Find out how each operation can be made to succeed, and play the rules' scenarios."""
         self._emit(PhaseBegan("discovering"))
+        self._rule_checks = self._rule_checks or RuleChecks(session)
         assistants = [source for source in self._sources if isinstance(source, Assistant)]
         for assistant in assistants:
             await assistant.prepare(session)
         await schedule.discover(session)
         await session.runner.transport.confirm_logins()
+        await self._rule_checks.play()
         for assistant in assistants:
             await assistant.assist(session)
 
-    async def _play_rules(self, session: Session) -> None:
-        for accepted in self._rules.accepted:
-            scenario = accepted.load()
-            outcomes = await session.play_scenario(scenario, "rule")
-            if len(outcomes) < len(scenario.steps):
-                session.not_checked.append(f"rule {accepted.id} (its scenario could not be set up)")
-
-    async def _probe(self, session: Session) -> None:
-        self._emit(PhaseBegan("probing"))
-        for_sources = int(self.budget.left * _SOURCES_SHARE) if self._sources else 0
-        with self._holding_back(for_sources):
-            await schedule.probe(session)
-            await session.runner.transport.confirm_logins()
+    async def probe(self, session: Session) -> None:
+        """The probes, then the other sources."""
+        if self._probes:
+            self._emit(PhaseBegan("probing"))
+            for_sources = int(self.budget.left * _SOURCES_SHARE) if self._sources else 0
+            with self.holding_back(for_sources):
+                await schedule.probe(session)
+                await session.runner.transport.confirm_logins()
+        for source in self._sources:
+            self._emit(PhaseBegan(source.name))
+            await source.explore(session)
 
     async def _clean_up(self, session: Session) -> None:
         self._emit(PhaseBegan("cleaning up"))
@@ -145,7 +146,7 @@ class Run:
             await session.runner.sweep()
 
     @contextmanager
-    def _holding_back(self, requests: int) -> Iterator[None]:
+    def holding_back(self, requests: int) -> Iterator[None]:
         """Keep requests for later work; running out of the rest ends only this part."""
         self.budget.limit -= requests
         try:

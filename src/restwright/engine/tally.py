@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from restwright.coverage import Coverage
+from restwright.engine.gate import apply_gate
 from restwright.engine.session import Session
 from restwright.runner import Stop, Target
 from restwright.scenario import Exchange, OperationResult, Report
@@ -32,15 +33,18 @@ class Tally:
             self._succeeded.add(exchange.operation)
         self._coverage.add(exchange)
 
-    def report(self, session: Session, stop: Stop | None) -> Report:
+    def report(self, session: Session, stop: Stop | None, silent_rules: list[str]) -> Report:
         runner = session.runner
         results = [self._result(operation, session) for operation in self._operations]
+        unfinished = [*_cut_short(stop), *silent_rules]
+        left_out = [*self._left_out(session, results), *dict.fromkeys(session.not_checked)]
         stop_reason = stop.reason if stop else "done"
-        return Report(
+        report = Report(
             seed=session.config.seed,
             requests=runner.budget.used,
             stop_reason="interrupted" if runner.budget.interrupted else stop_reason,
-            not_checked=[*self._not_checked(session, results, stop), *dict.fromkeys(session.not_checked)],
+            not_checked=[*unfinished, *left_out],
+            unfinished=unfinished,
             operations=results,
             findings=session.findings.ranked(),
             title=session.api.title,
@@ -58,6 +62,8 @@ class Tally:
             model=session.model_usage,
             passed=list(session.passed.values()),
         )
+        apply_gate(report, session.config)
+        return report
 
     def _result(self, operation: Operation, session: Session) -> OperationResult:
         if operation.name in self._succeeded:
@@ -67,13 +73,8 @@ class Tally:
         reason = operation.problem or next(iter(answers or failures), "the run stopped before its turn")
         return OperationResult(operation.name, False, reason)
 
-    def _not_checked(self, session: Session, results: list[OperationResult], stop: Stop | None) -> Iterator[str]:
-        if stop and stop.detail:
-            yield f"whatever was still to come ({stop.detail.rstrip('.')})"
+    def _left_out(self, session: Session, results: list[OperationResult]) -> Iterator[str]:
         yield from session.runner.transport.gaps()
-        for rule in session.rules.rule:
-            if rule.name not in session.decided_rules:
-                yield f"rule “{rule.name}” (it never gave a verdict)"
         users = len(session.runner.users.names)
         if users < 2:
             yield f"access between users ({'one user' if users else 'no user'} configured)"
@@ -83,5 +84,10 @@ class Tally:
             yield f"{writes} operations that write, and every check that needs a record of its own (--writes none)"
         elif held_back:
             yield f"{held_back} of the operations, which change what the run did not create (--writes own)"
-        if stop and stop.reason in ("max_requests", "max_time"):
-            yield f"the remaining probes (raise --{stop.reason.replace('_', '-')})"
+
+
+def _cut_short(stop: Stop | None) -> Iterator[str]:
+    if stop and stop.detail:
+        yield f"whatever was still to come ({stop.detail.rstrip('.')})"
+    if stop and stop.reason in ("max_requests", "max_time"):
+        yield f"the remaining probes (raise --{stop.reason.replace('_', '-')})"

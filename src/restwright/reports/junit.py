@@ -30,6 +30,8 @@ def render(subject: Subject) -> str:
             case(result.operation, "checks", "skipped", f"not reached: {result.reason}")
         elif result.operation not in failed:
             case(result.operation, "checks")
+    for number, line in enumerate(text.unfinished(report), 1):
+        case("restwright", f"unfinished {number}", "skipped", line)
     if trouble := text.trouble(report):
         case("restwright", "run", "error", trouble)
     ElementTree.SubElement(suite, "system-out").text = "\n".join(text.summary_lines(report))

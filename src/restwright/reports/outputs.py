@@ -1,8 +1,8 @@
 """The files that a run leaves: checked before it starts, and each written whole or not at all."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 from restwright.config import Hints
 from restwright.engine import Event, Exchanged, Started
 from restwright.errors import RestwrightError
-from restwright.files import check_writable, write_text, writing
+from restwright.files import check_writable, writing
 from restwright.scenario import Report
 from restwright.spec import Api
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # The modules that have a `render(Subject)`. Each is imported only if its format is asked for.
 _RENDERERS = {"junit": "junit", "sarif": "sarif", "wfc": "wfc", "markdown": "markdown", "html": "page"}
+STDOUT = Path("/dev/stdout")  # stands for the open stream, which is never opened again
 
 
 class Outputs:
@@ -35,13 +36,14 @@ class Outputs:
             if (use := taken.get(os.path.realpath(path))) and str(path) != os.devnull:
                 raise RestwrightError(f"--{name} would overwrite {path}, which is {use}.", "Choose another path.")
             taken[os.path.realpath(path)] = f"also given to --{name}"
-            check_writable(path)
+            if path != STDOUT:
+                check_writable(path)
 
     def __enter__(self) -> Self:
         if "har" in self._paths:
             from restwright.reports.har import HarWriter
 
-            self._har = HarWriter(self._open.enter_context(writing(self._paths["har"])))
+            self._har = HarWriter(self._open.enter_context(_writing(self._paths["har"])))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -54,16 +56,18 @@ class Outputs:
             with self._noting_errors("har"):
                 self._har.add(event.exchange)
 
-    def save(self, report: Report) -> None:
+    def save(self, report: Report, skip: Collection[str] = ()) -> None:
         for name, path in self._paths.items():
+            if name in skip:
+                continue
             with self._noting_errors(name):
                 if name == "json":
-                    report.save(path)
+                    _write(path, report.to_text())
                 elif name == "har" and self._har:
                     self._har.finish()
                     self._open.close()
                 elif name in _RENDERERS and self._api:
-                    write_text(path, self._render(name, report, self._api))
+                    _write(path, self._render(name, report, self._api))
 
     def _render(self, name: str, report: Report, api: Api) -> str:
         from restwright.reports.subject import Subject
@@ -83,3 +87,20 @@ class Outputs:
             self.errors[name] = error
             if name == "har":
                 self._abandon_har()
+
+
+def _writing(path: Path) -> AbstractContextManager[Callable[[str], None]]:
+    return nullcontext(_to_stdout) if path == STDOUT else writing(path)
+
+
+def _write(path: Path, text: str) -> None:
+    with _writing(path) as write:
+        write(text)
+
+
+def _to_stdout(text: str) -> None:
+    try:
+        with open(1, "wb", closefd=False) as stream:
+            stream.write(text.encode(errors="backslashreplace"))
+    except OSError as error:
+        raise RestwrightError(f"Cannot write to standard output: {error.strerror}.", "Give a file.") from None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 import click
 
-from restwright.engine import Event, Exchanged, Found, Notice, PhaseBegan, Started
+from restwright.engine import Event, Exchanged, Found, Gained, Notice, PhaseBegan, Started
 from restwright.reports.text import count, cut, printable
 
 if TYPE_CHECKING:
@@ -55,6 +55,9 @@ class Progress:
                     self._print(self._state())
             case Found(finding) if finding.severity == "bug":
                 self._bugs.add(finding.id)
+            case Gained():
+                gain = f"{count(event.behaviours, 'new behaviour')}, {count(event.findings, 'finding')}"
+                self._print(f"Explored for {event.requests:,} requests; the last 1,000 brought {gain}.")
             case Notice():
                 self._print(event.text)
 

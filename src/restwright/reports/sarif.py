@@ -23,27 +23,44 @@ def render(subject: Subject) -> str:
     names = {name for finding in report.findings for name in (finding.operation, *finding.related_operations)}
     lines = lines_of(subject.api, (operations[name] for name in names & operations.keys()))
     locations = {operation.name: _location(operation, line) for operation, line in lines.items()}
-    checks = list(dict.fromkeys(finding.check for finding in report.findings))
-    rules = [{"id": check, "shortDescription": {"text": check.replace("-", " ").capitalize()}} for check in checks]
+    # GitHub ignores `suppressions`, and closes an alert only once its result is absent.
+    findings = [finding for finding in report.findings if finding.status != "known"]
+    checks = list(dict.fromkeys(finding.check for finding in findings))
+    rules = [_rule(check) for check in checks]
     trouble = text.trouble(report)
+    warnings = [*text.unfinished(report), *text.traces(report)]
+    left_out = [gap for gap in report.not_checked if gap not in report.unfinished]
     invocation = {
         "executionSuccessful": not trouble,
         "toolExecutionNotifications": [
             *({"level": "error", "message": _message(line)} for line in [trouble] if line),
-            *({"level": "warning", "message": _message(line)} for line in text.traces(report)),
-            *({"level": "note", "message": _message(f"Not checked: {gap}.")} for gap in report.not_checked),
+            *({"level": "warning", "message": _message(line)} for line in warnings),
+            *({"level": "note", "message": _message(f"Not checked: {gap}.")} for gap in left_out),
         ],
     }
     run = {
         "tool": {"driver": {"name": "restwright", "version": tool_version(), "rules": rules}},
         "invocations": [invocation],
         "results": [
-            _result(subject, finding, locations) | {"ruleIndex": checks.index(finding.check)}
-            for finding in report.findings
+            _result(subject, finding, locations) | {"ruleIndex": checks.index(finding.check)} for finding in findings
         ],
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=1) + "\n"
+
+
+def _rule(check: str) -> dict[str, Any]:
+    title = check.replace("-", " ").capitalize()
+    advice = (
+        "The message lists the requests that show it. `restwright replay REPORT ID` sends them again,"
+        " and `restwright known ID` keeps the finding from failing the job."
+    )
+    return {
+        "id": check,
+        "shortDescription": {"text": title},
+        "fullDescription": {"text": f"A finding of restwright's check {check}."},
+        "help": {"text": advice, "markdown": advice},
+    }
 
 
 def _result(subject: Subject, finding: Finding, locations: dict[str, dict[str, Any]]) -> dict[str, Any]:
@@ -54,8 +71,8 @@ def _result(subject: Subject, finding: Finding, locations: dict[str, dict[str, A
         "message": _message(subject.details(finding)),
         "locations": [locations[finding.operation]] if finding.operation in locations else [],
         "relatedLocations": [location | {"id": number} for number, location in enumerate(related)],
-        "partialFingerprints": {"restwrightId/v1": finding.id},
-        "suppressions": [{"kind": "external", "justification": "Listed as known."}] * (finding.status == "known"),
+        # GitHub tells alerts apart by the line hash alone, so two findings at one line need different ones.
+        "partialFingerprints": {"restwrightId/v1": finding.id, "primaryLocationLineHash": f"{finding.id}:1"},
         "properties": {"ground": finding.ground, "source": finding.source},
     }
 

@@ -19,6 +19,8 @@ from restwright.scenario import Finding, Report
 __all__ = ["INDENT", "Progress", "print_curl", "print_finding", "print_report", "print_steps"]
 INDENT = " " * 5
 _COLOURS = {"bug": "red", "question": "yellow", "enhancement": "cyan"}
+_IN_FULL = 10
+_REPEATED = 5
 _DEFAULT_REPORT = "restwright-report.json"
 
 
@@ -90,15 +92,25 @@ def _print_list(heading: str, findings: list[Finding], colour: str | None) -> No
 def print_report(report: Report, path: str | None, curl: bool = False) -> None:
     """`path` is where the report was saved, for the commands that take it."""
     new = [finding for finding in report.findings if finding.status != "known"]
-    for finding in new:
-        if finding.severity != "enhancement":
-            print_finding(finding, report, path, curl)
+    weighty = [finding for finding in new if finding.severity != "enhancement"]
+    # A terminal shows the end of the output. So a long list is cut, and what matters most is repeated last.
+    in_full = weighty if curl or not path else weighty[:_IN_FULL]
+    for finding in in_full:
+        print_finding(finding, report, path, curl)
+    if len(in_full) < len(weighty):
+        _print_list("Further findings", weighty[len(in_full) :], "yellow")
+        click.secho(
+            printable(f"{INDENT}{shlex.join(['restwright', 'show', str(path), 'ID'])} gives the steps."), dim=True
+        )
     _print_list("Enhancements", [f for f in new if f.severity == "enhancement"], _COLOURS["enhancement"])
     _print_list("Known", [f for f in report.findings if f.status == "known"], None)
     click.echo()
     traces = list(text.traces(report))
     for line in text.summary_lines(report):
         _say(line, colour="yellow" if line in traces else None)
+    if len(weighty) > _IN_FULL:
+        _print_list("Start with these", weighty[:_REPEATED], _COLOURS[weighty[0].severity])
+        click.echo()
     failed = any(text.fails_run(finding, report) for finding in report.findings)
     tally = click.style(
         text.tally(report), fg="red" if failed else "yellow" if text.trouble(report) else "green", bold=True

@@ -11,7 +11,9 @@ STOPS = {
     "interrupted": "Interrupted.",
     "service_lost": "Stopped: the service could not be reached.",
     "login_lost": "Stopped: the login was lost.",
-    "internal_error": "Stopped by a fault of restwright. RESTWRIGHT_DEBUG=1 shows where.",
+    "reset_failed": "Stopped: the reset command failed.",
+    "hook_failed": "Stopped: a hook failed.",
+    "internal_error": "restwright itself failed, so the run is incomplete. RESTWRIGHT_DEBUG=1 shows where.",
 }
 _NOTHING_TESTED = "Nothing was tested: no operation succeeded. Check --url, --base-path and the credentials."
 _NOTHING_SELECTED = "Nothing was tested: there is no operation to call. Check the document, --include and --exclude."
@@ -36,7 +38,11 @@ def cut(text: str, width: int) -> str:
 
 def user_name(role: Role, users: list[str]) -> str:
     named = dict(zip(("first", "second"), users, strict=False))
-    return named.get(role) or {"anonymous": "nobody", "invalid": "a wrong login"}.get(role, f"the {role} user")
+    return (
+        named.get(role)
+        or {"anonymous": "nobody", "invalid": "a wrong login"}.get(role)
+        or (role if role in users else f"the {role} user")
+    )
 
 
 def fails_run(finding: Finding, report: Report) -> bool:
@@ -84,7 +90,13 @@ def trouble(report: Report) -> str:
         return STOPS[report.stop_reason]
     if not report.operations:
         return _NOTHING_SELECTED
-    return "" if any(result.succeeded for result in report.operations) else _NOTHING_TESTED
+    if not report.reached:
+        return _NOTHING_TESTED
+    return printable(f"Required, but not met: {'; '.join(report.unmet)}.") if report.unmet else ""
+
+
+def unfinished(report: Report) -> Iterator[str]:
+    return (printable(f"Did not finish: {check}.") for check in report.unfinished)
 
 
 def coverage(report: Report) -> dict[str, tuple[int, int]]:
@@ -104,12 +116,12 @@ def summary_lines(report: Report) -> Iterator[str]:
     yield from (printable(str(line)) for line in report.model.get("summary", ()))
     if covered := [f"{a} of {b} {_CRITERIA[name]}" for name, (a, b) in coverage(report).items() if name in _CRITERIA]:
         yield f"Coverage of the document: {', '.join(covered)}."
-    reached = sum(result.succeeded for result in report.operations)
+    if report.stale_known:
+        stale = some(report.stale_known, 6)
+        yield printable(f"Known, but no longer found: {stale}. `restwright known --prune` removes these entries.")
     created = f" Created {count(report.created, 'resource')}, removed {report.removed:,}." if report.created else ""
-    yield (
-        f"Reached {reached} of {count(len(report.operations), 'operation')} in {count(report.requests, 'request')}"
-        f" and {report.seconds:.1f} s.{created}"
-    )
+    reached = f"{report.reached} of {count(len(report.operations), 'operation')}"
+    yield f"Reached {reached} in {count(report.requests, 'request')} and {report.seconds:.1f} s.{created}"
     yield from traces(report)
     if problem := trouble(report):
         yield problem

@@ -16,6 +16,8 @@ from restwright.scenario.model import Role, Scenario
 
 FORMAT = 1
 T = TypeVar("T")
+_STOP_STATUSES = {"interrupted": 130, "internal_error": 4, "hook_failed": 2}  # these outrank any finding
+_LOSSES = ("service_lost", "login_lost", "reset_failed")
 
 
 @dataclass
@@ -52,6 +54,8 @@ class Finding:
     attempts: int = 1
     rank: float = 0.0  # orders findings of one severity, highest first
     evidence: list[Evidence] = field(default_factory=list)
+    cause: str = ""  # a digest of why it fails, the same in every run
+    aliases: list[str] = field(default_factory=list)  # the ids of the failures that were merged into it
 
 
 @dataclass
@@ -67,7 +71,7 @@ class OperationResult:
 class Report:
     seed: int
     requests: int
-    stop_reason: str  # done, max_requests, max_time, interrupted, service_lost, login_lost or internal_error
+    stop_reason: str  # done, max_requests, max_time, or a key of `_STOP_STATUSES` or `_LOSSES`
     not_checked: list[str]
     operations: list[OperationResult]
     findings: list[Finding]
@@ -84,6 +88,9 @@ class Report:
     disturbed: list[str] = field(default_factory=list)  # addresses of existing records that differ after the run
     gaps: list[str] = field(default_factory=list)  # what the service needs and its document does not say
     facts: list[dict[str, Any]] = field(default_factory=list)  # as in a facts file
+    unfinished: list[str] = field(default_factory=list)  # those of `not_checked` that were meant to be checked
+    unmet: list[str] = field(default_factory=list)  # the requirements that the run missed
+    stale_known: list[str] = field(default_factory=list)  # ids of [[known]] entries that match no finding
     fail_on: str = "bug"
     coverage: dict[str, Any] = field(default_factory=dict)
     model: dict[str, Any] = field(default_factory=dict)  # what the model agents did and cost
@@ -97,12 +104,15 @@ class Report:
     @property
     def exit_status(self) -> int:
         failing = {"bug": ["bug"], "question": ["bug", "question"]}.get(self.fail_on, [])
-        if self.stop_reason in ("interrupted", "internal_error"):
-            return 130 if self.stop_reason == "interrupted" else 4
+        if self.stop_reason in _STOP_STATUSES:
+            return _STOP_STATUSES[self.stop_reason]
         if any(finding.severity in failing and finding.status != "known" for finding in self.findings):
             return 1
-        lost = self.stop_reason in ("service_lost", "login_lost")
-        return 3 if lost or not any(operation.succeeded for operation in self.operations) else 0
+        return 3 if self.stop_reason in _LOSSES or self.unmet or not self.reached else 0
+
+    @property
+    def reached(self) -> int:
+        return sum(operation.succeeded for operation in self.operations)
 
     def finding(self, id: str) -> Finding:
         for finding in self.findings:
@@ -117,13 +127,15 @@ class Report:
             entry["scenario"] = to_json(finding.scenario)
         return {"format": FORMAT, **data, "passed": [to_json(scenario) for scenario in self.passed]}
 
-    def save(self, path: str | Path) -> None:
+    def to_text(self) -> str:
         data = self.to_json()
         try:
-            text = pydantic_core.to_json(data, indent=1, inf_nan_mode="null").decode()
+            return pydantic_core.to_json(data, indent=1, inf_nan_mode="null").decode() + "\n"
         except ValueError:  # half a surrogate pair; the standard encoder is slower, but can escape it
-            text = json.dumps(data, indent=1)
-        write_text(Path(path), text + "\n")
+            return json.dumps(data, indent=1) + "\n"
+
+    def save(self, path: str | Path) -> None:
+        write_text(Path(path), self.to_text())
 
     @staticmethod
     def load(path: str | Path) -> "Report":
