@@ -1,10 +1,9 @@
 """Running restwright from Python. The command line goes through the same functions."""
 
-import asyncio
 import signal
 import threading
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ from restwright.agents import sources_for
 from restwright.config import Config, WriteMode, load_config
 from restwright.engine import Listener, Run
 from restwright.engine.document import load_document
+from restwright.engine.loops import run_to_end
 from restwright.scenario import Report
 
 T = TypeVar("T")
@@ -47,28 +47,47 @@ def run(
 
 def run_with(spec: str | Path, config: Config, listeners: Sequence[Listener] = ()) -> Report:
     job = Run(load_document(spec, config), config, sources=sources_for(config), listeners=listeners)
-    return complete(job.execute(), job.interrupt)
+    return complete(job.execute(), job.interrupt, job.abandon)
 
 
-def complete(work: Coroutine[Any, Any, T], interrupt: Callable[[], None]) -> T:
-    """Run to the end. The first Ctrl-C or SIGTERM asks the work to wind up; a second one ends it at once."""
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+def complete(
+    work: Coroutine[Any, Any, T], interrupt: Callable[[], None], abandon: Callable[[], None] | None = None
+) -> T:
+    """Run to the end. A signal asks the work to wind up. A second Ctrl-C abandons clean-up, and a third is fatal."""
+    escalation = [abandon] if abandon else []
+    is_winding_up = False
 
-    def wind_up(*_: object) -> None:
-        interrupt()
-        for number in signals:
-            signal.signal(number, signal.default_int_handler)
+    def on_signal(number: int) -> None:
+        nonlocal is_winding_up
+        # A supervisor or a closing terminal sends its signal twice, and means it once.
+        if not is_winding_up or number != signal.SIGINT:
+            is_winding_up = True
+            interrupt()
+        elif escalation:
+            escalation.pop()()
+        else:
+            raise KeyboardInterrupt
 
-    previous = {number: signal.signal(number, wind_up) for number in signals}
+    with _handling_signals(on_signal):
+        return run_to_end(work)
+
+
+def uninterrupted() -> AbstractContextManager[None]:
+    """For saving what a run found: no signal ends it."""
+    return _handling_signals(lambda number: None)
+
+
+@contextmanager
+def _handling_signals(handle: Callable[[int], None]) -> Iterator[None]:
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in signal.Signals if is_main and number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    previous = {
+        number: signal.signal(number, lambda number, frame: handle(number))
+        for number in numbers
+        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN  # nohup
+    }
     try:
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            pass
-        else:  # called from async code, such as a notebook
-            with ThreadPoolExecutor(1) as pool:
-                return pool.submit(asyncio.run, work).result()
-        return asyncio.run(work)
+        yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)

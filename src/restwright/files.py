@@ -1,8 +1,9 @@
 """Reading files as people save them, and writing files so that a crash leaves the old one whole."""
 
-import codecs
 import errno
+import math
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,29 +12,35 @@ from pathlib import Path
 from restwright.errors import RestwrightError
 
 MAX_FILE_BYTES = 64 * 2**20
-# UTF-32 comes first: its little-endian mark starts with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")  # how `surrogateescape` spells a byte that is not UTF-8
 
 
 def decode(data: bytes, source: str) -> str:
     """Text with Unix line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and data[:2].count(0) == 1 and data[:4].count(0) == 2:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    for candidate in [encoding] if encoding else ["utf-8", "cp1252"]:
-        try:
-            text = data.decode(candidate)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise RestwrightError(f"{source} is not text, or is cut off.", "Unpack it if it is an archive; save it as UTF-8.")
+    text = _as_utf8(data)
+    if text is None:
+        from charset_normalizer import from_bytes  # slow to import, and seldom needed
+
+        best = from_bytes(data, cp_isolation=_ENCODINGS if b"\0" in data else ["cp1252"], threshold=math.inf).best()
+        text = None if best is None else str(best).removeprefix("\ufeff")
+    if text is None or "\0" in text:
+        raise RestwrightError(
+            f"{source} is not text, or is cut off.", "Unpack it if it is an archive; save it as UTF-8."
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _as_utf8(data: bytes) -> str | None:
+    """None unless it is mostly UTF-8. A byte that was pasted in from Windows-1252 must not garble all the rest."""
+    if b"\0" in data:
+        return None
+    text = data.decode(errors="surrogateescape")
+    if text.isascii():
+        return text
+    text, strays = _STRAY_BYTE.subn(lambda stray: bytes([ord(stray[0]) & 0xFF]).decode("cp1252", "replace"), text)
+    sound = len(text) - len(text.encode("ascii", "ignore")) - strays
+    return text.removeprefix("\ufeff") if strays <= 3 * sound else None
 
 
 def read_text(path: Path, what: str, limit: int = MAX_FILE_BYTES) -> str:

@@ -3,7 +3,7 @@ from urllib.parse import unquote_plus
 
 import pytest
 
-from restwright.runner import Stop, logins, standing
+from restwright.runner import Stop, keeper, logins
 from tests.logins.front import Caller, Server, answer
 
 CLIENT = {"token_url": "/token", "client_id": "my:app", "client_secret": "s3cret +&%"}
@@ -71,7 +71,7 @@ def test_scopes_and_further_fields_are_sent(provider):
 
 def test_a_token_is_renewed_before_it_expires(provider, monkeypatch):
     now = [0.0]
-    for module in (logins, standing):
+    for module in (logins, keeper):
         monkeypatch.setattr(module, "monotonic", lambda: now[0])
     with provider.caller(CLIENT) as call:
         for now[0] in (0, 260, 280):

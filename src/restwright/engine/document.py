@@ -1,109 +1,165 @@
-"""Loading the document of a run, with the first user's credentials and the config's TLS and proxy."""
+"""Loading the document of a run, over the same wires as its requests and with the first user's credentials."""
 
 import asyncio
 import time
-import urllib.request
-from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPResponse
+import zlib
+from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from typing import Any
+from urllib.parse import quote, unquote, unquote_plus, urljoin
 
 from restwright.config import Config
-from restwright.config.users import Basic
+from restwright.engine.loops import run_to_end
 from restwright.errors import RestwrightError
-from restwright.runner.delivery import fetch, pause_before_retry
+from restwright.files import MAX_FILE_BYTES
+from restwright.runner import Stop
+from restwright.runner.delivery import fetch
+from restwright.runner.hooks import Hooks
 from restwright.runner.logins import LoginFailed
-from restwright.runner.tls import tls_context
+from restwright.runner.secrets import names_a_credential
 from restwright.runner.users import Account, Users
-from restwright.runner.wire import Answer, Call, Wire
+from restwright.runner.wire import RawRequest, RawResponse, SocketWire, wire_to_service
 from restwright.spec import Api, load
+from restwright.spec.loading import from_data
 from restwright.spec.references import origin_of
 
+Document = str | Path | Mapping[Any, Any]
+_ACCEPT = "application/json, application/yaml;q=0.9, */*;q=0.8"
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MOST_REDIRECTS = 10
+_GZIP = b"\x1f\x8b"
 
-def load_document(spec: str | Path, config: Config) -> Api:
+
+def load_document(spec: Document, config: Config) -> Api:
     """Credentials go with a request only if the service under test is what serves the document."""
+    if isinstance(spec, Mapping):
+        return from_data(spec)
     users = Users(config)
-    access = _Access(str(spec), config, users.account("first"))
     try:
-        try:
-            api = access.load()
-        except RestwrightError:
-            # A refusal may be a 401, a 404, a redirect or a login page, so any failure is worth a login.
-            if not (access.answered and access.account and access.account.login):
-                raise
-            with ThreadPoolExecutor(1) as pool:  # the caller may be in an event loop
-                pool.submit(asyncio.run, access.log_in(access.account)).result()
-            api = access.load()
+        return _Downloader(str(spec), config, users).load()
     except RestwrightError as error:
         raise RestwrightError(users.secrets.redact(error.message), error.tip) from None
-    api.downloads = access.requests
-    return api
+    except Stop as stop:  # a hook failed
+        raise RestwrightError(stop.detail, "Correct it there.") from None
 
 
-class _Access(urllib.request.BaseHandler):
-    """Sees each request and response of the download, redirects included."""
-
-    handler_order = 100  # before urllib derives the Host header and judges the status
-
-    def __init__(self, spec: str, config: Config, first: Account | None) -> None:
-        self._spec, self._config, self._origin = spec, config, _origin(spec)
-        self.account = first if not config.url or _origin(config.url) == self._origin else None
-        self.requests = 0  # to the origin that serves the document
-        self.answered = False
-        self._retries = 0
+class _Downloader:
+    def __init__(self, spec: str, config: Config, users: Users) -> None:
+        self._config = config
+        self._origin = _origin(spec)
+        self._service = _origin(config.url) if config.url else self._origin
+        self._account = users.account("first") if self._service == self._origin else None
+        self._hooks = Hooks(config.hooks, users.secrets)
+        self._requests = 0  # to the origin that serves the document
+        self._was_answered = False
+        # A key in the address is sent, but is no part of the document's name, which every report shows.
+        self._given = spec.partition("#")[0]
+        self._source, keys = _without_keys(spec) if self._origin.startswith("http") else (spec, [])
+        for key in keys:
+            users.secrets.add(key)
 
     def load(self) -> Api:
-        tls = tls_context(self._config.tls)
-        return load(self._spec, ref_origins=self._config.ref_origins, tls=tls, handlers=[self])
-
-    async def log_in(self, account: Account) -> None:
-        config, wire = self._config, Wire(self._config)
-        base_url = "/".join(
-            filter(None, ((config.url or self._origin).rstrip("/"), (config.base_path or "").strip("/")))
-        )
         try:
-            await account.log_in(base_url, lambda call: fetch(wire, call, lambda: self._count(call.url)))
+            api = self._load()
+        except RestwrightError:
+            # A refusal may be a 401, a 404, a redirect or a login page, so any failure is worth a login.
+            if not (self._was_answered and self._account and self._account.login):
+                raise
+            run_to_end(self._log_in(self._account))
+            api = self._load()
+        api.downloads = self._requests
+        return api
+
+    def _load(self) -> Api:
+        return load(self._source, ref_origins=self._config.ref_origins, download=self._download)
+
+    async def _log_in(self, account: Account) -> None:
+        parts = (self._config.url or self._origin).rstrip("/"), (self._config.base_path or "").strip("/")
+        base_url = "/".join(filter(None, parts))
+        try:
+            await account.log_in(base_url, lambda request: self._send(request, self._config.timeout))
         except LoginFailed as failure:
             raise RestwrightError(f"{account.name} could not log in to fetch the document: {failure}") from None
-        finally:
-            await wire.close()
 
-    def _count(self, url: str) -> None:
-        self.requests += _origin(url) == self._origin
+    def _download(self, url: str, seconds: float) -> bytes:
+        deadline = time.monotonic() + seconds
+        address = self._given if url == self._source.partition("#")[0] else url
+        for _ in range(_MOST_REDIRECTS):
+            response = run_to_end(self._send(self._request_for(address), deadline - time.monotonic()))
+            self._was_answered |= bool(response.status)
+            if response.status not in _REDIRECTS or "location" not in response.headers:
+                return _content(url, response)
+            address = _redirected(url, address, response.headers["location"])
+        raise RestwrightError(f"{url} redirects in a loop.", "Check the address.")
 
-    def http_request(self, request: urllib.request.Request) -> urllib.request.Request:
-        url, headers = request.full_url, {}
-        self._count(url)
-        if self._config.rate and self.requests > 1:
-            time.sleep(1 / self._config.rate)
-        if self.account and _origin(url) == self._origin:
-            signed = self.account.credentials.sign(Call("GET", url))
-            url, headers = signed.url, signed.headers
-        if self._config.proxy:
-            proxy = urlsplit(self._config.proxy)
-            request.set_proxy(proxy.netloc.rpartition("@")[2], "http")
-            if proxy.username:
-                login = Basic(username=unquote(proxy.username), password=unquote(proxy.password or ""))
-                headers["Proxy-Authorization"] = login.header
-        # Unlike the address, the selector and these headers are in no message and are not copied to a redirect.
-        request.selector = url if request.has_proxy() else urllib.request.Request(url).selector
-        for name, value in headers.items():
-            request.add_unredirected_header(name, value)
+    def _request_for(self, address: str) -> RawRequest:
+        url = quote(address.partition("#")[0], safe="/%:@!$&'()*+,;=?[]", errors="replace")
+        request = RawRequest("GET", url, {"Accept": _ACCEPT}, operation="the document", user="user")
+        if self._account and _origin(url) == self._origin:
+            return self._account.sign(request)
         return request
 
-    def http_response(self, request: urllib.request.Request, response: HTTPResponse) -> HTTPResponse:
-        self.answered = True
-        answer = Answer(response.status, {name.lower(): value for name, value in response.headers.items()})
-        if (pause := pause_before_retry(answer, self._retries)) is None:
-            return response
-        response.close()
-        self._retries += 1
-        time.sleep(pause)
-        again = urllib.request.Request(request.full_url, headers=request.headers)
-        retried: HTTPResponse = self.parent.open(again, timeout=request.timeout)
-        return retried
+    async def _send(self, request: RawRequest, seconds: float) -> RawResponse:
+        origin = _origin(request.url)
+        limits = self._config.model_copy(update={"timeout": seconds, "max_response_bytes": MAX_FILE_BYTES})
+        if origin == self._service:
+            request = self._hooks.prepare(request)
+        if self._config.rate and self._requests:
+            await asyncio.sleep(1 / self._config.rate)
+        wire = wire_to_service(limits) if origin == self._service else SocketWire(limits)
+        try:
+            responses = await fetch(wire, request)
+        finally:
+            await wire.close()
+        if origin == self._origin:
+            self._requests += sum(response.connected for response in responses)
+        return responses[-1]
 
-    https_request, https_response = http_request, http_response
+
+def _without_keys(url: str) -> tuple[str, list[str]]:
+    """The address without the credentials in its query, and those."""
+    base, _, query = url.partition("#")[0].partition("?")
+    pairs = [pair.partition("=") for pair in query.split("&")]
+    keys = [unquote_plus(value) for name, _, value in pairs if names_a_credential(unquote(name))]
+    others = "&".join("".join(pair) for pair in pairs if not names_a_credential(unquote(pair[0])))
+    return (f"{base}?{others}".rstrip("?") if keys else url), keys
+
+
+def _redirected(url: str, address: str, location: str) -> str:
+    try:
+        destination = urljoin(address, location)
+    except ValueError:
+        raise RestwrightError(f"{url} redirects to an address that is not valid.", "Check the address.") from None
+    if _origin(destination) != _origin(url):
+        raise RestwrightError(
+            f"{url} redirects to another origin, {_origin(destination)}.",
+            "If the document is there, give that address. If that is a login page, give credentials with -H.",
+        )
+    return destination
+
+
+def _content(url: str, response: RawResponse) -> bytes:
+    too_large = RestwrightError(f"{url} is larger than {MAX_FILE_BYTES // 2**20} MiB.", "Split it or cut it down.")
+    if response.status and not response.ok:
+        tip = (
+            "Give credentials with -H, or save it to a file." if response.status in (401, 403) else "Check the address."
+        )
+        raise RestwrightError(f"{url} answered {response.status}.", tip)
+    if response.error == "too large":
+        raise too_large
+    if response.error:
+        is_cut = response.error == "dropped" and response.headers
+        reason = "the answer is cut off" if is_cut else response.cause or f"the request {response.describe()}"
+        raise RestwrightError(f"Cannot fetch {url}: {reason}.", "Check the address, and that the service is running.")
+    content = bytes(response.content)
+    if content.startswith(_GZIP):  # a packed file, served as it lies on the disk
+        try:
+            content = zlib.decompressobj(wbits=31).decompress(content, MAX_FILE_BYTES + 1)
+        except zlib.error:
+            raise RestwrightError(f"Cannot fetch {url}: its compression is broken.", "Check the address.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise too_large
+    return content
 
 
 def _origin(url: str) -> str:

@@ -5,16 +5,17 @@ import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from time import monotonic
+from http.cookiejar import parse_ns_headers  # type: ignore[attr-defined]
+from time import monotonic, time
 from typing import Any
 from urllib.parse import quote, quote_plus, urlencode, urljoin
 
 from restwright.config.users import Basic, Login, OAuth2, overlaid
 from restwright.runner.secrets import Secrets
-from restwright.runner.wire import Answer, Call
+from restwright.runner.wire import RawRequest, RawResponse
 from restwright.spec.references import pointer_keys
 
-Send = Callable[[Call], Awaitable[Answer]]
+Send = Callable[[RawRequest], Awaitable[RawResponse]]
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 _TIPS = {
     404: "Check the address: /login is at the origin, and login under the base path.",
@@ -55,83 +56,83 @@ async def log_in(login: Login | OAuth2, base_url: str, send: Send, secrets: Secr
 
 
 async def _by_request(login: Login, url: str, send: Send, secrets: Secrets) -> Grant:
-    call = Call(login.method, url)
+    request = RawRequest(login.method, url)
     if login.json_body is not None:
-        call.headers, call.body = (
+        request.headers, request.body = (
             {"Content-Type": "application/json"},
             json.dumps(login.json_body, default=str).encode(),
         )
     elif login.form is not None:
-        call.headers, call.body = dict(_FORM), urlencode(login.form, errors="surrogateescape").encode()
+        request.headers, request.body = dict(_FORM), urlencode(login.form, errors="surrogateescape").encode()
     elif login.body is not None:
-        call.body = login.body.encode(errors="surrogateescape")
+        request.body = login.body.encode(errors="surrogateescape")
     if login.basic:
-        call.headers["Authorization"] = login.basic.header
-    call.headers = overlaid(call.headers, login.headers)
-    answer, body = await _ask(call, send, secrets)
-    cookies = _cookies(answer)
+        request.headers["Authorization"] = login.basic.header
+    request.headers = overlaid(request.headers, login.headers)
+    response, body = await _ask(request, send, secrets)
+    cookies = cookies_set_by(response)
     for name, value in cookies.items():
         secrets.add_field(name, value)
     grant = Grant(cookies=cookies if login.sends_cookies else {}, renew_at=_renewal_time(body))
     if login.token:
-        grant.token = _token(login.token, call, answer, body, secrets)
+        grant.token = _token(login.token, request, response, body, secrets)
     elif not grant.cookies:
-        tip = f"Say with `token` where the token is; {_contents(answer, body)}."
-        raise LoginFailed(f"{_name(call)} answered {answer.status} and set no cookie. {tip}")
+        tip = f"Say with `token` where the token is; {_contents(response, body)}."
+        raise LoginFailed(f"{_name(request)} answered {response.status} and set no cookie. {tip}")
     return grant
 
 
 async def _by_oauth2(
     oauth2: OAuth2, url: str, grant_type: str, fields: dict[str, str], send: Send, secrets: Secrets
 ) -> Grant:
-    call, form = Call("POST", url, dict(_FORM)), {"grant_type": grant_type, **fields}
-    if oauth2.scopes:
+    request, form = RawRequest("POST", url, dict(_FORM)), {"grant_type": grant_type, **fields}
+    if oauth2.scopes and grant_type != "refresh_token":  # RFC 6749, section 6: without any, it keeps those granted
         form["scope"] = " ".join(oauth2.scopes)
     if oauth2.client_id and oauth2.client_secret and oauth2.client_auth == "basic":
         # RFC 6749, section 2.3.1: both are form-encoded first.
         client = Basic(username=quote_plus(oauth2.client_id), password=quote_plus(oauth2.client_secret))
-        call.headers["Authorization"] = client.header
+        request.headers["Authorization"] = client.header
         secrets.add_header("Authorization", client.header)
     else:
         form |= {key: value for key in ("client_id", "client_secret") if (value := getattr(oauth2, key))}
-    call.body = urlencode(form | oauth2.form, errors="surrogateescape").encode()
-    answer, body = await _ask(call, send, secrets)
-    token = _token("body.access_token", call, answer, body, secrets)
+    request.body = urlencode(form | oauth2.form, errors="surrogateescape").encode()
+    response, body = await _ask(request, send, secrets)
+    token = _token("body.access_token", request, response, body, secrets)
     if isinstance(body.get("refresh_token"), str):
         oauth2.rotate(body["refresh_token"])
     return Grant(token, renew_at=_renewal_time(body))
 
 
-async def _ask(call: Call, send: Send, secrets: Secrets) -> tuple[Answer, Any]:
+async def _ask(request: RawRequest, send: Send, secrets: Secrets) -> tuple[RawResponse, Any]:
     """The answer to a login that succeeded, and its body. A form often succeeds with a redirect."""
-    answer, body = await send(call), None
+    response, body = await send(request), None
     with suppress(ValueError, RecursionError):
-        body = json.loads(answer.text)
-    if answer.error or not 200 <= answer.status < 400:
-        said = "" if "html" in answer.headers.get("content-type", "") else " ".join(secrets.redact(answer.text).split())
-        tip = _TIPS.get(answer.status, "Check the credentials." if 400 <= answer.status < 429 else "")
-        raise LoginFailed(f"{_name(call)} {answer.describe()}{f' ({said[:200]})' if said else ''}. {tip}".strip())
+        body = json.loads(response.text)
+    if response.error or not 200 <= response.status < 400:
+        said = "" if "html" in response.media_type else " ".join(secrets.redact(response.text).split())
+        tip = _TIPS.get(response.status, "Check the credentials." if 400 <= response.status < 429 else "")
+        raise LoginFailed(f"{_name(request)} {response.describe()}{f' ({said[:200]})' if said else ''}. {tip}".strip())
     for name, value in body.items() if isinstance(body, dict) else ():
         if isinstance(value, str) and name.lower().endswith("token"):
             secrets.add(value)
-    return answer, body
+    return response, body
 
 
-def _token(source: str, call: Call, answer: Answer, body: Any, secrets: Secrets) -> str:
+def _token(source: str, request: RawRequest, response: RawResponse, body: Any, secrets: Secrets) -> str:
     place, _, name = source.partition(".")
     value: Any
     if place == "header":
-        value = answer.headers.get(name.lower())
+        value = response.headers.get(name.lower())
     elif place == "cookie":
-        value = _cookies(answer).get(name)
+        value = cookies_set_by(response).get(name)
     elif source == "body":
-        value = body if isinstance(body, str) else answer.text
+        value = body if isinstance(body, str) else response.text
     else:
         value = _dig(body, name.split(".") if place == "body" else pointer_keys(source.removeprefix("body")))
     if type(value) not in (str, int) or not (token := re.sub(r"(?i)^bearer +", "", str(value).strip())):
-        raise LoginFailed(f"{_name(call)} answered {answer.status} without {source}; {_contents(answer, body)}.")
+        raise LoginFailed(f"{_name(request)} answered {response.status} without {source}; {_contents(response, body)}.")
     if not (token.isascii() and token.isprintable()):
-        raise LoginFailed(f"{source} in the answer to {_name(call)} is not a token: it is not one line of ASCII.")
+        raise LoginFailed(f"{source} in the answer to {_name(request)} is not a token: it is not one line of ASCII.")
     secrets.add(token)
     return token
 
@@ -143,20 +144,27 @@ def _dig(value: Any, keys: list[str]) -> Any:
     return value
 
 
-def _contents(answer: Answer, body: Any) -> str:
+def _contents(response: RawResponse, body: Any) -> str:
     """The places that the answer does have, without their values."""
     places = []
     for key, value in body.items() if isinstance(body, dict) else ():
         places += [f"body.{key}.{inner}" for inner in value] if isinstance(value, dict) else [f"body.{key}"]
-    places += [f"cookie.{name}" for name in _cookies(answer)]
+    places += [f"cookie.{name}" for name in cookies_set_by(response)]
     return f"it has {', '.join(places[:12])}" if places else "it has no JSON fields and no cookies"
 
 
-def _cookies(answer: Answer) -> dict[str, str]:
-    """Values stay as they were written, and attributes are ignored: the cookies go only to the service."""
-    pairs = (header.partition(";")[0].partition("=") for header in answer.cookies)
-    cookies = {name.strip(): value.strip() for name, _, value in pairs if (name + value).isprintable()}
-    return {name: value for name, value in cookies.items() if name and value.strip('"')}
+def cookies_set_by(response: RawResponse) -> dict[str, str]:
+    """Those that have not expired, as they were written. Domain and path are ignored: they go only to the service."""
+    cookies = {}
+    for (name, value), *attributes in parse_ns_headers(response.cookies):
+        lifetime = dict(attributes)
+        if "max-age" in lifetime:
+            has_expired = bool(re.fullmatch(r"0+|-\d+", lifetime["max-age"] or ""))
+        else:
+            has_expired = lifetime.get("expires") is not None and lifetime["expires"] <= time()
+        if value and value.strip('"') and (name + value).isprintable() and not has_expired:
+            cookies[name] = value
+    return cookies
 
 
 def _renewal_time(body: Any) -> float:
@@ -167,5 +175,5 @@ def _renewal_time(body: Any) -> float:
     return float("inf")
 
 
-def _name(call: Call) -> str:
-    return f"{call.method} {call.url.partition('?')[0]}"
+def _name(request: RawRequest) -> str:
+    return f"{request.method} {request.url.partition('?')[0]}"

@@ -1,10 +1,10 @@
 """Walking the pages of a list."""
 
-import re
 from typing import Any
 from urllib.parse import parse_qs
 
 from restwright.scenario import MISSING, Exchange, Paging
+from restwright.scenario.exchange import links_in
 
 _SMALLEST_CLAMP = 20  # a page that is shorter than this and than was asked for is the last
 
@@ -45,7 +45,8 @@ class Pages:
 
     def _follow(self, pointer: Any, query: dict[str, Any]) -> dict[str, Any] | None:
         if self._paging.next == ("headers", "link"):
-            pointer = _next_link(pointer or "")
+            pointer = links_in(pointer or "").get("next")
+        pointer = _address(pointer)
         if not pointer or not isinstance(pointer, str | int):
             return None
         if self._paging.kind == "cursor":
@@ -55,10 +56,8 @@ class Pages:
         return {name: values[0] if len(values) == 1 else values for name, values in linked.items()}
 
 
-def _next_link(header: str) -> str | None:
-    """RFC 8288: `rel` is a list of words, in any case."""
-    for address, parameters in re.findall(r'<([^>]*)>((?:[^,"]|"[^"]*")*)', header):
-        relation = re.search(r';\s*rel\s*=\s*("[^"]*|[^;]*)', parameters, re.I)
-        if relation and "next" in relation[1].strip('"').lower().split():
-            return str(address)
-    return None
+def _address(link: Any) -> Any:
+    """HAL and JSON:API may write a link as an object, and others a list of objects with `rel`."""
+    if isinstance(link, list):
+        link = next((item for item in link if isinstance(item, dict) and item.get("rel", "next") == "next"), None)
+    return link.get("href") if isinstance(link, dict) else link

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote, urlsplit
 
 from restwright.config import Config, WriteMode
@@ -10,6 +10,8 @@ from restwright.errors import RestwrightError
 from restwright.spec import Api, Operation
 from restwright.spec.references import origin_of
 
+Input = tuple[str, str]
+"""A location (header, query or cookie) and a name, which for a header is in lower case."""
 _IN_PATHS = ":@!$&'()*+,;=%"
 
 
@@ -35,11 +37,22 @@ def selected(api: Api, config: Config) -> list[Operation]:
     ]
 
 
+def input_at(location: str, name: str) -> Input:
+    return location, name.lower() if location == "header" else name
+
+
+def _parameters(api: Api) -> frozenset[Input]:
+    documented = {input_at(p.location, p.name) for operation in api.operations.values() for p in operation.parameters}
+    keys = {input_at(str(scheme.get("in")), str(scheme.get("name"))) for scheme in api.security_schemes.values()}
+    return frozenset(documented - keys)
+
+
 @dataclass(frozen=True)
 class Target:
     origin: str
     base_path: str
     writes: WriteMode
+    parameters: frozenset[Input] = frozenset()  # those that the document has, and does not name as credentials
 
     @property
     def url(self) -> str:
@@ -52,7 +65,7 @@ class Target:
                 "The document is a file, so the service's address is unknown.",
                 "Give it with --url, such as --url http://127.0.0.1:8000. The document's hosts are never called.",
             )
-        return cls._at(url, api.base_path, config)
+        return replace(cls._at(url, api.base_path, config), parameters=_parameters(api))
 
     @classmethod
     def saved(cls, url: str, config: Config) -> "Target":

@@ -1,10 +1,25 @@
 """One request and its response. It never holds the credentials that were sent with it."""
 
+import re
 from dataclasses import dataclass, field
+from email.message import Message
 from typing import Any
 
 from restwright.scenario.functions import MISSING
 from restwright.scenario.model import Role
+
+_LINK = re.compile(r'<([^>]*)>((?:[^,"]|"(?:[^"\\]|\\.)*")*)')  # an address, and its parameters
+
+
+def links_in(header: str) -> dict[str, str]:
+    """The addresses of a Link header (RFC 8288), by relation in lower case."""
+    links: dict[str, str] = {}
+    for address, parameters in _LINK.findall(header):
+        link = Message()
+        link["link"] = f"link{parameters}"
+        for relation in str(link.get_param("rel", "", "link")).lower().split():
+            links.setdefault(relation, address)
+    return links
 
 
 @dataclass(slots=True)
@@ -23,6 +38,7 @@ class Exchange:
     error: str = ""  # such as "timeout", "dropped" or "too large"; with a status, why the body was not read
     started: float = 0.0  # Unix time
     seconds: float = 0.0
+    resent: bool = False  # its connection closed and it was sent again, so it may have been carried out twice
     declined: bool = False  # a 2xx whose body says that the request was refused
 
     @property

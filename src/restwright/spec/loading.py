@@ -1,37 +1,33 @@
 """From a path or URL to an `Api`."""
 
+import json
 import re
-import ssl
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from time import monotonic
 from typing import Any
 from urllib.parse import urljoin, urlsplit
-from urllib.request import BaseHandler, url2pathname
+from urllib.request import url2pathname
 
 from restwright.errors import RestwrightError
 from restwright.files import decode, read_text
 from restwright.spec import diagnosis
-from restwright.spec.download import download
 from restwright.spec.model import VARIABLE, Api
 from restwright.spec.operations import OperationReader, mapping, sequence, text
 from restwright.spec.references import BrokenReference, Files, origin_of
 
 FETCH_SECONDS = 60  # for all the files of a document together
+Download = Callable[[str, float], bytes]
+"""The content at an address, within these seconds. Raises `RestwrightError`."""
 
 
-def load(
-    source: str | Path,
-    *,
-    ref_origins: Collection[str] = (),
-    tls: ssl.SSLContext | None = None,
-    handlers: Sequence[BaseHandler] = (),
-) -> Api:
-    """Read a document. `handlers` see every request, and may add credentials to it."""
+def load(source: str | Path, *, ref_origins: Collection[str] = (), download: Download | None = None) -> Api:
+    """Read a document. Without `download`, it must be on the disk."""
     source = str(source)
     try:
-        reader = _Reader(_uri(source), ref_origins, tls, handlers)
+        reader = _Reader(_uri(source), ref_origins, download)
     except ValueError as error:
         raise RestwrightError(f"The document's address is not valid: {error}.", "Check its spelling.") from None
     return _build(Files(reader.root, reader), source)
@@ -42,6 +38,15 @@ def parse_document(content: str, name: str = "the document") -> Api:
     files = Files("memory://document")
     files.add(files.root, content.removeprefix("\ufeff"), name)
     return _build(files, name)
+
+
+def from_data(document: Mapping[Any, Any]) -> Api:
+    """Read a document that is already parsed. By way of JSON, statuses become text, and so do YAML's dates."""
+    try:
+        content = json.dumps(dict(document), default=str)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RestwrightError(f"The document is not plain data: {error}.", "Give it as JSON has it.") from None
+    return parse_document(content)
 
 
 def restore(loaded: Mapping[str, Any], source: str) -> Api:
@@ -64,16 +69,11 @@ def _uri(source: str) -> str:
 class _Reader:
     """A downloaded document reaches only its own origin, and a local one only the disk, besides `ref_origins`."""
 
-    def __init__(
-        self,
-        root: str,
-        ref_origins: Collection[str],
-        tls: ssl.SSLContext | None,
-        handlers: Sequence[BaseHandler],
-    ) -> None:
+    def __init__(self, root: str, ref_origins: Collection[str], download: Download | None) -> None:
         self.root = root
-        self._home, self._others = origin_of(root), set(map(origin_of, ref_origins))
-        self._tls, self._handlers = tls, handlers
+        self._home = origin_of(root)
+        self._others = set(map(origin_of, ref_origins))
+        self._fetch = download
         self._seconds: float = FETCH_SECONDS
 
     def __call__(self, uri: str) -> tuple[str, str]:
@@ -89,11 +89,15 @@ class _Reader:
         return read_text(path, "document"), str(path)
 
     def _download(self, url: str) -> bytes:
+        if self._fetch is None:
+            engine = import_module("restwright.engine.document")  # until every caller passes `download`
+            config = engine.Config()
+            self._fetch = engine._Downloader(self.root, config, engine.Users(config))._download
         if self._seconds <= 0:
             raise BrokenReference(f"fetching the document has taken more than {FETCH_SECONDS} seconds")
         began = monotonic()
         try:
-            return download(url, self._tls, self._seconds, self._handlers)
+            return self._fetch(url, self._seconds)
         finally:
             self._seconds -= monotonic() - began
 
