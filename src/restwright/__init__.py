@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from restwright.api import run
+    from restwright.api import check, run
     from restwright.errors import RestwrightError
     from restwright.scenario import Finding, Report
 
-__all__ = ["Finding", "Report", "RestwrightError", "run"]
-_HOMES = {"run": "api", "RestwrightError": "errors", "Finding": "scenario", "Report": "scenario"}
+__all__ = ["Finding", "Report", "RestwrightError", "check", "run"]
+_HOMES = {"run": "api", "check": "api", "RestwrightError": "errors", "Finding": "scenario", "Report": "scenario"}
 
 
 def __getattr__(name: str) -> Any:

@@ -14,7 +14,7 @@ from tests.support.cli import restwright as cli
 
 
 def test_the_public_names():
-    assert restwright.__all__ == ["Finding", "Report", "RestwrightError", "run"]
+    assert restwright.__all__ == ["Finding", "Report", "RestwrightError", "check", "run"]
     assert [getattr(restwright, name).__name__ for name in restwright.__all__] == restwright.__all__
 
 
@@ -22,8 +22,10 @@ def test_the_signature_of_run():
     spec, *options = inspect.signature(restwright.run).parameters.values()
     assert (spec.name, spec.kind) == ("spec", spec.POSITIONAL_OR_KEYWORD)
     assert {option.kind for option in options} == {spec.KEYWORD_ONLY}
-    unset = "url base_path headers config writes max_requests max_time seed model model_url"
-    assert {o.name: o.default for o in options} == dict.fromkeys(unset.split()) | {"include": (), "exclude": ()}
+    unset = "app fail_on facts reset url base_path headers config writes max_requests max_time seed model model_url"
+    assert {o.name: o.default for o in options} == dict.fromkeys(unset.split()) | dict.fromkeys(
+        ["include", "exclude", "learn"], ()
+    )
 
 
 def test_it_returns_what_the_command_reports_and_neither_prints_nor_saves(capsys):

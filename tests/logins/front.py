@@ -98,9 +98,10 @@ def run(server, **settings):
 class Caller:
     """Sends requests such as `GET /a` through one transport."""
 
-    def __init__(self, url, **settings):
-        self.budget, self._loop = Budget(1000), asyncio.Runner()
-        self.transport = Transport(Target(url, "", "own"), Config.model_validate(settings), self.budget)
+    def __init__(self, url, api=None, **settings):
+        self.url, self.budget, self._loop = url, Budget(1000), asyncio.Runner()
+        config = Config.model_validate(settings | {"url": url})
+        self.transport = Transport(Target.of(api, config) if api else Target(url, "", "own"), config, self.budget)
 
     def __enter__(self):
         return self

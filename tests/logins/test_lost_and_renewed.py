@@ -37,7 +37,7 @@ class Tokens:
 @pytest.mark.parametrize(("faults", "workers"), [((), 1), ((), 4), (demo.FAULTS, 1)])
 def test_tokens_that_keep_expiring_change_no_finding(faults, workers):
     with guest_house(Tokens(uses=25), faults) as server:
-        report, _ = run(server, users=USERS, workers=workers)
+        report, _ = run(server, users=USERS, workers=workers, explore=False)
     assert (report.stop_reason, report.left) == ("done", [])
     assert len(report.bugs) == len(report.findings) == len(faults)
     assert server.seen.count("POST /login") > 10
@@ -80,7 +80,7 @@ def test_a_service_that_says_401_for_forbidden_loses_no_login():
         return answer(401, message="not yours") if response.status in (403, 404) else response
 
     with guest_house(front) as server:
-        report, _ = run(server, users=USERS)
+        report, _ = run(server, users=USERS, explore=False)
     assert report.stop_reason == "done"
     assert server.seen.count("POST /login") == 2
 
@@ -132,3 +132,12 @@ def test_probing_without_credentials_is_never_a_lost_login():
         assert call("GET /private").ok
         assert {call("GET /private", role).status for role in ["anonymous", "invalid"] * 5} == {401}
     assert len(server.seen) == 12
+
+
+def test_odd_header_values_that_are_answered_with_401_lose_no_login():
+    async def handle(request):
+        return answer(200 if request.headers["X-Region"] == "north" else 401)
+
+    with Server(handle) as server, Caller(server.url, users={"a": {"bearer": "t0ken"}}) as call:
+        regions = ["north", *["%00"] * 10, "north"]
+        assert [call("POST /a", headers={"X-Region": name}).status for name in regions] == [200, *[401] * 10, 200]

@@ -157,6 +157,12 @@ def test_a_document_behind_a_login_is_fetched_and_counted(user):
     assert "sesame" not in api.source
 
 
+def test_a_key_in_the_address_of_the_document_is_sent_and_not_kept():
+    with guest_house(guarded_document) as server:
+        api = load_document(f"{server.document}?v=2&key=open-sesame", Config())
+    assert [api.source, *api.files] == [f"{server.document}?v=2"] * 2
+
+
 def test_a_failed_login_for_the_document_is_named():
     config = Config.model_validate({"users": {"alice": {"login": {"url": "/login", "body": "push"}}}})
     with guest_house(guarded_document) as server, pytest.raises(RestwrightError, match=r"could not log in.*401"):

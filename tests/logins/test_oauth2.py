@@ -69,6 +69,14 @@ def test_scopes_and_further_fields_are_sent(provider):
     assert provider.forms == [{"grant_type": "client_credentials", "scope": "read write", "audience": "shop"}]
 
 
+def test_a_refresh_keeps_the_scopes_that_were_granted(provider):
+    with provider.caller(CLIENT | OWNER | {"scopes": ["read", "admin"]}) as call:
+        call("GET /a")
+        provider.access = None
+        call("GET /a")
+    assert [form.get("scope") for form in provider.forms] == ["read admin", None]
+
+
 def test_a_token_is_renewed_before_it_expires(provider, monkeypatch):
     now = [0.0]
     for module in (logins, keeper):

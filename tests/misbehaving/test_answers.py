@@ -58,10 +58,12 @@ def streams(chunk, pause, content_type="application/json"):
 @pytest.mark.parametrize(
     ("handler", "status", "error", "gap"),
     [
-        (lambda request: asyncio.sleep(60), 0, "timeout", "did not answer within 1 s"),
-        (streams(b" ", 0.05), 0, "timeout", "did not answer within 1 s"),
+        (lambda request: asyncio.sleep(60), 0, "timeout", "did not answer within 0.7 s"),
+        (streams(b" ", 0.05), 0, "timeout", "did not answer within 0.7 s"),
         (streams(b"x" * 2**16, 0), 200, "too large", "max_response_bytes"),
         (streams(b"data: 1\n\n", 0.05, "text/event-stream"), 200, "stream", "endless stream"),
+        (streams(b'{"n": 1}\n', 0.05, "application/x-ndjson"), 200, "stream", "endless stream"),
+        (streams(b'{"n": 1}\n', 0.05), 200, "stream", "endless stream"),
         (writes(b""), 0, "dropped", ""),
         (writes(b"HTTP/1.1 200 OK\r\nContent-Length: 50\r\n\r\n{"), 0, "dropped", ""),
         (writes(b"SSH-2.0-OpenSSH\r\n\r\n"), 0, "unreadable", ""),
@@ -69,10 +71,10 @@ def streams(chunk, pause, content_type="application/json"):
         (responds(b"[" * 500 + b"]" * 500), 200, "too deep", "nested"),
         (responds(b"[" * 100_000), 200, "too deep", "nested"),
     ],
-    ids="hang trickle endless events reset cut-off not-http bad-gzip deep deeper".split(),  # noqa: SIM905
+    ids="hang trickle endless events lines watch reset cut-off not-http bad-gzip deep deeper".split(),  # noqa: SIM905
 )
 def test_an_answer_that_cannot_be_checked(handler, status, error, gap):
-    exchange, gaps = exchange_with(handler, timeout=1, max_response_bytes=2**18)
+    exchange, gaps = exchange_with(handler, timeout=0.7, max_response_bytes=2**18)
     assert (exchange.status, exchange.error, exchange.body) == (status, error, MISSING)
     assert [gap in line for line in gaps] == [True] * bool(gap)
 
@@ -115,6 +117,40 @@ def test_headers_that_repeat_or_are_not_utf8_become_text():
     assert exchange.headers == {"x-name": "José", "link": "<a>, <b>"}
 
 
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [
+        (b"HTTP/1.1 204 No Content\r\nContent-Length: 2\r\n\r\n{}", 204),
+        (b"HTTP/1.1 204 No Content\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n", 204),
+        (b"HTTP/1.1 304 Not Modified\r\n\r\nnull", 304),
+        (b"HTTP/1.0 201 Created\r\n" + b"".join(b"X-%d: 1\r\n" % n for n in range(300)) + b"\r\n", 201),
+    ],
+    ids=["204", "204 in chunks", "304", "300 headers"],
+)
+def test_a_forbidden_body_or_many_headers_do_not_cost_the_status(sent, status):
+    exchange, _ = exchange_with(writes(sent))
+    assert (exchange.status, exchange.error, exchange.text) == (status, "", "")
+
+
+@pytest.mark.parametrize(("method", "sent"), [("POST", 1), ("PATCH", 1), ("PUT", 2)])
+def test_only_an_idempotent_request_is_sent_again_after_a_gateway_error(method, sent):
+    async def handle(request):
+        return answer({2: 504, 3: 502}.get(len(server.seen), 200))
+
+    with Server(handle) as server, Caller(server.url) as call:
+        call("GET /a")
+        assert call(f"{method} /b").status == (504 if sent == 1 else 200)
+    assert server.seen.count(f"{method} /b") == sent
+
+
+def test_no_compression_is_asked_for_and_no_content_type_is_made_up():
+    async def echo(request):
+        return answer(**{name: request.headers.get(name) for name in ("Accept-Encoding", "Content-Type")})
+
+    with Server(echo) as server, Caller(server.url) as call:
+        assert call("POST /a").body == {"Accept-Encoding": "identity", "Content-Type": None}
+
+
 def test_a_redirect_loop_is_not_entered():
     exchange, _ = exchange_with(responds(b"", {"Location": "/odd"}, 302))
     assert (exchange.status, exchange.headers["location"]) == (302, "/odd")
@@ -133,3 +169,4 @@ def test_a_stale_connection_is_no_crash_and_its_retry_is_counted(method, repeats
     with Server(closes_after_one_use) as server, Caller(server.url) as call:
         assert [call(f"{method} /a").status for _ in range(4)] == [200] * 4
     assert call.budget.used == len(server.seen) == 4 + repeats
+    assert ["twice" in gap for gap in call.transport.gaps()] == [True] * (method == "POST")

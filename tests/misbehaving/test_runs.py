@@ -82,14 +82,16 @@ def test_death_keeps_the_findings_and_clean_finishes_later():
 
 def test_a_restart_is_waited_for():
     async def restart(server, request, house):
-        if len(server.seen) > 100:
+        if restarted.is_set() or request.method != "GET":
             return await house(request)
+        restarted.set()
         await server.die()
         asyncio.get_running_loop().call_later(0.5, lambda: asyncio.ensure_future(server.start()))
         return answer()
 
+    restarted = threading.Event()
     with from_request(100, restart) as server:
-        report, _ = run(server, users=demo.USERS)
+        report, _ = run(server, users=demo.USERS, explore=False)
     assert (report.stop_reason, report.findings, report.left) == ("done", [], [])
     assert any("went away and came back" in gap for gap in report.not_checked)
     assert report.requests == len(server.seen)
@@ -101,7 +103,7 @@ def test_one_broken_operation_is_a_finding_and_the_run_goes_on(trouble, check, m
         return await (trouble(server, request, house) if request.path.endswith("/confirm") else house(request))
 
     with from_request(0, on_one_operation) as server:
-        report, _ = run(server, users=demo.USERS, timeout=1)
+        report, _ = run(server, users=demo.USERS, timeout=1, explore=False)
     assert (report.stop_reason, report.left) == ("done", [])
     assert [(found.check, found.operation) for found in report.findings] == [(check, "POST /bookings/{id}/confirm")]
     assert report.findings[0].reproduced == 2
@@ -117,6 +119,16 @@ def test_a_working_health_check_does_not_keep_a_hung_service_alive():
         assert {call(f"GET /{name}").error for name in "abc"} == {"timeout"}
         with pytest.raises(Stop, match="4 operations in a row"):
             call("GET /d")
+
+
+def test_bad_input_that_hangs_one_operation_after_another_is_no_outage():
+    async def handle(request):
+        return await hang() if request.query else answer()
+
+    with Server(handle) as server, Caller(server.url, timeout=0.3) as call:
+        assert all(call(f"GET /{name}").ok for name in "abcd")
+        assert {call(f"GET /{name}", query="limit=-1").error for name in "abcd"} == {"timeout"}
+        assert call("GET /a").ok
 
 
 def test_a_read_that_breaks_for_good_is_not_its_own_control():
@@ -141,7 +153,7 @@ def test_html_where_json_was_promised_is_a_bug():
 
 
 @pytest.mark.parametrize(
-    ("number", "then_hangs"), [(signal.SIGINT, False), (signal.SIGTERM, False), (signal.SIGINT, True)]
+    ("number", "then_hangs"), [(signal.SIGINT, False), (signal.SIGHUP, False), (signal.SIGTERM, True)]
 )
 def test_an_interrupt_saves_the_findings_and_cleans_up(number, then_hangs):
     signalled = threading.Event()
@@ -165,3 +177,14 @@ def test_an_interrupt_saves_the_findings_and_cleans_up(number, then_hangs):
     assert report["stop_reason"] == "interrupted"
     assert "bug" in {finding["severity"] for finding in report["findings"]}
     assert bool(report["left"]) == (len(server.house.rooms) > 1) == then_hangs
+
+
+def test_a_second_ctrl_c_gives_up_the_clean_up_and_keeps_the_report():
+    async def interrupt_at_each_request(server, request, house):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return await (hang() if len(server.seen) > 60 else house(request))
+
+    with from_request(60, interrupt_at_each_request) as server:
+        report, _ = run(server, users=demo.USERS, timeout=600)
+    assert (report.stop_reason, len(server.seen)) == ("interrupted", 61)
+    assert report.left

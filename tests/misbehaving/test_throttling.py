@@ -1,6 +1,7 @@
 """Rate limits, on a clock that sleeping moves."""
 
 import asyncio
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -23,6 +24,15 @@ def clock(monkeypatch):
     return clock
 
 
+@pytest.fixture
+def far_from_greenwich():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        yield
+    time.tzset()
+
+
 def closed_until(clock, opening, status=429, headers=None):
     async def handle(request):
         return answer(status, headers) if clock.now < opening else answer()
@@ -41,10 +51,12 @@ def test_the_rate_holds_across_workers(clock):
     [
         (429, {"Retry-After": "30"}),
         (503, {"Retry-After": "30"}),
+        (403, {"Retry-After": "30"}),
+        (429, {"Retry-After": "Mon Jan  1 00:00:30 2001", "Date": "Mon, 01 Jan 2001 00:00:00 GMT"}),
         (429, {"Retry-After": "Mon, 01 Jan 2001 00:00:30 GMT", "Date": "Mon, 01 Jan 2001 00:00:00 GMT"}),
     ],
 )
-def test_retry_after_is_obeyed(clock, status, headers):
+def test_retry_after_is_obeyed(clock, far_from_greenwich, status, headers):
     with closed_until(clock, 30, status, headers) as server, Caller(server.url) as call:
         assert call("POST /a").ok
     assert (len(server.seen), call.budget.used, round(clock.now)) == (2, 2, 30)
@@ -95,7 +107,7 @@ def test_a_run_under_a_limit_finds_the_same_bugs(clock):
         return answer(429, {"Retry-After": "1"}) if windows[int(clock.now)] > 40 else await house(request)
 
     with guest_house(forty_a_second, demo.FAULTS) as server:
-        report, _ = run(server, users=demo.USERS)
+        report, _ = run(server, users=demo.USERS, explore=False)
     assert (len(report.bugs), len(report.findings), report.left) == (len(demo.FAULTS), len(demo.FAULTS), [])
     assert report.requests == len(server.seen)
     assert len(windows) > 5

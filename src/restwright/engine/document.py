@@ -87,6 +87,8 @@ class _Downloader:
         for _ in range(_MOST_REDIRECTS):
             response = run_to_end(self._send(self._request_for(address), deadline - time.monotonic()))
             self._was_answered |= bool(response.status)
+            if self._config.app and response.status in (400, 500):
+                raise _failure_in_process(url, response)
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return _content(url, response)
             address = _redirected(url, address, response.headers["location"])
@@ -136,6 +138,13 @@ def _redirected(url: str, address: str, location: str) -> str:
             "If the document is there, give that address. If that is a login page, give credentials with -H.",
         )
     return destination
+
+
+def _failure_in_process(url: str, response: RawResponse) -> RestwrightError:
+    if response.status == 500:
+        return RestwrightError(f"{url} answered 500.", response.text[:2000])
+    tip = "The application may refuse this host. Allow it (ALLOWED_HOSTS in Django), or name another with url=."
+    return RestwrightError(f"{url} answered 400.", tip)
 
 
 def _content(url: str, response: RawResponse) -> bytes:

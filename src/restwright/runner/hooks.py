@@ -2,6 +2,7 @@
 
 import inspect
 import runpy
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -138,7 +139,12 @@ def _load(file: str) -> dict[str, Hook]:
 @lru_cache(maxsize=1)
 def _run_once(path: str, source: bytes) -> dict[str, Any]:
     """The document's download and the run share the file's state. `source` makes an edited file run again."""
-    return runpy.run_path(path, run_name=_MODULE)
+    folder = str(Path(path).parent)
+    sys.path.insert(0, folder)  # as for a script, so that it can import what lies beside it
+    try:
+        return runpy.run_path(path, run_name=_MODULE)
+    finally:
+        sys.path.remove(folder)
 
 
 def _check_signature(file: str, name: str, hook: Hook) -> None:

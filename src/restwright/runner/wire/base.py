@@ -57,7 +57,7 @@ class Wire(ABC):
         response.seconds = time.monotonic() - began
         return response
 
-    def _take(self, response: RawResponse, chunk: bytes) -> bool:
+    def take(self, response: RawResponse, chunk: bytes) -> bool:
         """Add to the body. Returns whether there is room for more."""
         response.content += chunk
         if len(response.content) > self._config.max_response_bytes:

@@ -61,7 +61,7 @@ class SocketWire(Wire):
         ) as arriving:
             response.begin(arriving.status, arriving.headers.items())
             while not arriving.content.at_eof():
-                if not self._take(response, await arriving.content.readany()):
+                if not self.take(response, await arriving.content.readany()):
                     return
 
     def _note_failure(self, response: RawResponse, error: Exception) -> None:
