@@ -6,11 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from restwright import demo
-from restwright.config import Hints
+from restwright.config import Config, Hints
+from restwright.engine.document import load_document
 from restwright.reports.subject import Subject
 from restwright.runner.encoding import encode
 from restwright.scenario import Check, Evidence, Finding, OperationResult, Scenario, Step
-from restwright.spec import load, parse_document
+from restwright.spec import parse_document
 from tests.support.cli import run_demo
 
 HOSTILE = (
@@ -22,7 +23,7 @@ HOSTILE = (
 @cache
 def _demo_run():
     with demo.serve(demo.FAULTS) as service:
-        return Subject(run_demo(service), load(service.document), Hints())
+        return Subject(run_demo(service), load_document(service.document, Config()), Hints())
 
 
 def demo_subject(**changes):

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from restwright.api import uninterrupted
 from restwright.cli._options import DEFAULT_REPORT, group
 from restwright.config import Config
 from restwright.config.loading import DEFAULT_PATH
@@ -51,7 +52,8 @@ class Reporting:
             with Progress() as progress:
                 report = work([progress, outputs])
             keeps_earlier = self._keeps_earlier(report)
-            outputs.save(report, skip=["json"] if keeps_earlier else [])
+            with uninterrupted():
+                outputs.save(report, skip=["json"] if keeps_earlier else [])
             is_a_file = self._paths["json"].parts[:2] != ("/", "dev")
             is_saved = is_a_file and not keeps_earlier and "json" not in outputs.errors
             print_report(report, self._files["json"] if is_saved else None, self._curl)

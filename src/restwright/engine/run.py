@@ -95,6 +95,9 @@ class Run:
             self._emit(Started(self.api, self.target, len(self.operations), self.budget.limit, runner.users.names))
             with self.noting_stops():
                 yield session
+            if not self.stop or self.stop.reason in ("max_requests", "max_time"):
+                with self.noting_stops():
+                    await runner.transport.confirm_tested()
             await self._clean_up(session)
         self._tally.finish()
 
@@ -167,7 +170,7 @@ class Run:
             if not isinstance(error, Stop) and os.environ.get("RESTWRIGHT_DEBUG"):
                 raise
             stop = error if isinstance(error, Stop) else Stop("internal_error", f"restwright failed: {error!r}.")
-            if not self.stop or self.stop.reason == "max_requests":
+            if not self.stop or self.stop.reason in ("max_requests", "max_time"):
                 self.stop = stop
                 if stop.detail:
                     self._emit(Notice(stop.detail))

@@ -72,9 +72,12 @@ def print_finding(finding: Finding, report: Report, path: str | None, curl: bool
 
 
 def _next_commands(finding: Finding, report: Report, path: str) -> Iterator[str]:
-    if finding.severity == "bug":
-        url = [] if is_loopback(report.url) else ["--url", report.url]
-        writes = ["--writes", report.writes] if report.writes != ("none" if url else "own") else []
+    url = [] if is_loopback(report.url) else ["--url", report.url]
+    writes = ["--writes", report.writes] if report.writes != ("none" if url else "own") else []
+    if finding.source == "baseline":
+        accept = ["restwright", "diff", report.document, "--url", report.url, *writes, "--accept", finding.id]
+        yield f"If it is meant: {shlex.join(accept)}"
+    elif finding.severity == "bug":
         yield shlex.join(["restwright", "replay", path, finding.id, *url, *writes])
     else:
         option = [] if path == _DEFAULT_REPORT else ["--report", path]
@@ -87,6 +90,13 @@ def _print_list(heading: str, findings: list[Finding], colour: str | None) -> No
     for finding in findings:
         others = f" and {len(finding.related_operations)} more" if finding.related_operations else ""
         _say(f"{finding.id}  {finding.operation}{others}: {finding.summary}", INDENT)
+
+
+def print_summary(report: Report) -> None:
+    click.echo()
+    traces = list(text.traces(report))
+    for line in text.summary_lines(report):
+        _say(line, colour="yellow" if line in traces else None)
 
 
 def print_report(report: Report, path: str | None, curl: bool = False) -> None:
@@ -104,10 +114,7 @@ def print_report(report: Report, path: str | None, curl: bool = False) -> None:
         )
     _print_list("Enhancements", [f for f in new if f.severity == "enhancement"], _COLOURS["enhancement"])
     _print_list("Known", [f for f in report.findings if f.status == "known"], None)
-    click.echo()
-    traces = list(text.traces(report))
-    for line in text.summary_lines(report):
-        _say(line, colour="yellow" if line in traces else None)
+    print_summary(report)
     if len(weighty) > _IN_FULL:
         _print_list("Start with these", weighty[:_REPEATED], _COLOURS[weighty[0].severity])
         click.echo()

@@ -52,6 +52,8 @@ def fails_run(finding: Finding, report: Report) -> bool:
 
 def contrast(finding: Finding) -> str:
     """Expected beside actual."""
+    if finding.source == "baseline":
+        return printable(f"{finding.subject or 'status'}: was {finding.expected}, is now {finding.actual}")
     if finding.ground == "crash" and finding.evidence:
         last = finding.evidence[-1]
         said = cut(" ".join(last.response.split()), 200)
@@ -116,6 +118,9 @@ def summary_lines(report: Report) -> Iterator[str]:
     yield from (printable(str(line)) for line in report.model.get("summary", ()))
     if covered := [f"{a} of {b} {_CRITERIA[name]}" for name, (a, b) in coverage(report).items() if name in _CRITERIA]:
         yield f"Coverage of the document: {', '.join(covered)}."
+    if report.compared:
+        steps = count(report.compared.get("steps", 0), "step")
+        yield f"Compared {report.compared.get('compared', 0):,} of the baseline's {steps}."
     if report.stale_known:
         stale = some(report.stale_known, 6)
         yield printable(f"Known, but no longer found: {stale}. `restwright known --prune` removes these entries.")

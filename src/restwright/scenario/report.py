@@ -91,6 +91,7 @@ class Report:
     unfinished: list[str] = field(default_factory=list)  # those of `not_checked` that were meant to be checked
     unmet: list[str] = field(default_factory=list)  # the requirements that the run missed
     stale_known: list[str] = field(default_factory=list)  # ids of [[known]] entries that match no finding
+    compared: dict[str, int] = field(default_factory=dict)  # of a diff: the baseline's `steps`, and how many `compared`
     fail_on: str = "bug"
     coverage: dict[str, Any] = field(default_factory=dict)
     model: dict[str, Any] = field(default_factory=dict)  # what the model agents did and cost

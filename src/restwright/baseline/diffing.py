@@ -1,0 +1,240 @@
+"""Replaying a baseline against another version, and reporting what changed."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from restwright.baseline import surroundings
+from restwright.baseline.accepting import accept
+from restwright.baseline.changes import Change, Occurrence, changes_in, folded
+from restwright.baseline.comparison import Comparer
+from restwright.baseline.controls import Controls
+from restwright.baseline.knowledge import teach
+from restwright.baseline.model import Baseline, Recorded
+from restwright.baseline.observation import Observation
+from restwright.baseline.playing import Player, cues_of
+from restwright.baseline.wording import finding_for
+from restwright.config import Config
+from restwright.engine import Found, Listener, PhaseBegan, Run, Session
+from restwright.engine.gate import apply_gate
+from restwright.errors import RestwrightError
+from restwright.runner import Target
+from restwright.runner.ledger import JOURNALS
+from restwright.scenario import Finding, OperationResult, Report
+from restwright.scenario.rules import Rules
+
+ALL = "all"
+_TRIES = 3
+_TRIES_FOR_AN_ORDER = 6  # two items are in a given order half of the time
+_PLACES_TRIED = 2
+_SPARE_REQUESTS = 500
+_MODES = ("none", "own", "any")
+_LOSSES = ("service_lost", "login_lost")
+
+
+class Diff:
+    """`execute` returns the report. With ids to `accept`, or `ALL`, `accepted` is then the updated baseline."""
+
+    def __init__(
+        self,
+        baseline: Baseline,
+        config: Config,
+        *,
+        accept: Collection[str] = (),
+        listeners: Sequence[Listener] = (),
+        journals: Path | None = JOURNALS,
+    ) -> None:
+        self._baseline = baseline
+        self._to_accept = accept
+        self._writes_were_chosen = config.writes is not None
+        target = Target.saved(baseline.url, config)
+        # Accepting replays a sequence twice more.
+        requests = config.max_requests or (5 if accept else 2) * baseline.requests + _SPARE_REQUESTS
+        settings = {
+            "url": target.origin,
+            "base_path": target.base_path,
+            "max_requests": requests,
+            "seed": baseline.seed,
+        }
+        self._config = config.model_copy(update=settings | {"facts": None, "learn": []})
+        self._run = Run(baseline.api, self._config, listeners=listeners, rules=Rules(), journals=journals)
+        self.interrupt = self._run.interrupt
+        self.abandon = self._run.abandon
+        self.accepted: Baseline | None = None
+        self._findings: list[Finding] = []
+        self._compared = 0
+        self._skipped: Counter[str] = Counter()  # steps, by the reason
+        self._unconfirmed: list[Change] = []
+        self._other_data: list[str] = []
+
+    async def execute(self) -> Report:
+        async with self._run.open() as session:
+            await self._compare(session)
+        report = self._report()
+        if report.stop_reason != "done":
+            self.accepted = None
+        unknown = set(self._to_accept) - {ALL, *(finding.id for finding in self._findings)}
+        if unknown and report.stop_reason == "done":
+            listed = ", ".join(finding.id for finding in self._findings) or "none"
+            raise RestwrightError(f"There is no change {min(unknown)} to accept.", f"The changes are: {listed}.")
+        return report
+
+    async def _compare(self, session: Session) -> None:
+        baseline = self._baseline
+        teach(session, baseline.facts)
+        session.emit(PhaseBegan("comparing"))
+        self._player = Player(session, baseline.surroundings.catalogues)
+        controls = Controls(baseline, self._player)
+        seen = await surroundings.look(session, baseline.surroundings.queries)
+        await controls.require_service(seen)
+        self._other_data = list(surroundings.differing(baseline.surroundings, seen))
+        self._comparer = Comparer(baseline, not self._other_data, self._config.noise)
+
+        occurrences: list[Occurrence] = []
+        with self._run.holding_back(min(self._run.budget.left // 10, _SPARE_REQUESTS)):
+            for sequence in baseline.sequences:
+                occurrences += await self._play(sequence, controls)
+        controls.require_logins()
+        if not occurrences:
+            return
+        session.emit(PhaseBegan("confirming"))
+        await controls.require_service()
+        changes = await self._confirmed(changes_in(occurrences), session)
+        await controls.require_service()
+        if self._to_accept:
+            session.emit(PhaseBegan("accepting"))
+            meant = [change for change in changes if ALL in self._to_accept or change.id in self._to_accept]
+            others = [change for change in changes if change not in meant]
+            self.accepted = await accept(baseline, meant, others, self._player, self._comparer)
+            for finding in self._findings:
+                if finding.id in {change.id for change in meant}:
+                    finding.status = "accepted"
+
+    async def _play(self, sequence: list[Recorded], controls: Controls) -> list[Occurrence]:
+        observations = await self._player.play(cues_of(sequence))
+        occurrences = []
+        reason = "they follow a step with another status"
+        for index, (recorded, observation) in enumerate(zip(sequence, observations, strict=False)):
+            if excuse := self._excuse(recorded, observation):
+                reason = excuse
+                self._skipped[reason] += 1
+                continue
+            self._compared += 1
+            controls.note(recorded, observation)
+            differences = self._comparer.differences(recorded, observation)
+            occurrences += [Occurrence(sequence, index, difference, observation) for difference in differences]
+        self._skipped[reason] += len(sequence) - len(observations)
+        return occurrences
+
+    def _excuse(self, recorded: Recorded, observation: Observation) -> str:
+        """Why an answer says nothing about the version; empty if it does."""
+        outcome = observation.outcome
+        if outcome.blocked:
+            return "an earlier answer lacks a value for them" if "not available" in outcome.blocked else outcome.blocked
+        if self._other_data and outcome.status != recorded.status and outcome.status < 500:
+            refers_to_own = any(".request.body" in text for text in recorded.step.expressions())
+            may_clash = 409 in (outcome.status, recorded.status) and not recorded.step.path and not refers_to_own
+            if recorded.borrows or may_clash:
+                return "they rest on existing data, which differs"
+        return ""
+
+    async def _confirmed(self, changes: list[Change], session: Session) -> list[Change]:
+        """Only a cause is played again. If it does not come back, its consequences are looked at on their own."""
+        confirmed: list[Change] = []
+        while changes:
+            self._unconfirmed = folded(changes)
+            changes = []
+            for change in list(self._unconfirmed):
+                finding = await self._confirm(change)
+                self._unconfirmed.remove(change)
+                if finding:
+                    confirmed.append(change)
+                    self._findings.append(finding)
+                    session.emit(Found(finding))
+                else:
+                    changes += change.consequences
+        return confirmed
+
+    async def _confirm(self, change: Change) -> Finding | None:
+        tries = _TRIES_FOR_AN_ORDER if change.check == "changed-order" else _TRIES
+        firsts = {id(one.sequence): one for one in reversed(change.occurrences)}
+        plainest = sorted(
+            firsts.values(),
+            key=lambda one: (
+                one.difference.actual is not None and one.difference.actual.existing,
+                len(one.least_steps()),
+            ),
+        )
+        for occurrence in plainest[:_PLACES_TRIED]:
+            least, whole = occurrence.least_steps(), occurrence.sequence[: occurrence.index + 1]
+            for steps in [least, whole] if len(least) < len(whole) else [whole]:
+                for _ in range(tries - 1):
+                    observations = await self._player.play(cues_of(steps))
+                    again = self._recurrence(occurrence, steps, observations, exactly=steps is not whole)
+                    if again is None:
+                        break
+                else:
+                    assert again
+                    return finding_for(change, again, observations, tries)
+        return None
+
+    def _recurrence(
+        self, occurrence: Occurrence, steps: list[Recorded], observations: list[Observation], exactly: bool
+    ) -> Occurrence | None:
+        """After a cut, only the very same answer shows that nothing that matters was cut."""
+        if len(observations) < len(steps) or self._excuse(steps[-1], observations[-1]):
+            return None
+        first = occurrence.difference
+        for difference in self._comparer.differences(steps[-1], observations[-1]):
+            values = [cell and cell.value for cell in (first.actual, difference.actual)]
+            again = replace(occurrence, difference=difference, observation=observations[-1])
+            if (
+                difference.place == first.place
+                and again.key == occurrence.key
+                and (not exactly or values[0] == values[1])
+            ):
+                return again
+        return None
+
+    def _report(self) -> Report:
+        report = self._run.report()
+        is_lost = report.stop_reason in _LOSSES
+        report.findings = [] if is_lost else sorted(self._findings, key=lambda finding: -finding.rank)
+        report.document = self._baseline.source
+        report.operations = [self._result(result) for result in report.operations]
+        report.compared = {"steps": len(self._baseline.steps), "compared": self._compared}
+        stop = self._run.stop
+        report.unfinished = [f"whatever was still to come ({stop.detail.rstrip('.')})"] if stop and stop.detail else []
+        if self._other_data:
+            differs = ", ".join(self._other_data[:3])
+            report.unfinished.append(f"values that rest on existing data (it is not that of the baseline at {differs})")
+        report.unfinished += [f"{steps} of the steps ({why})" for why, steps in self._skipped.most_common(5) if steps]
+        report.not_checked = list(report.unfinished)
+        accepted = [finding for finding in report.findings if finding.status == "accepted"]
+        apply_gate(report, self._config, is_diff=True)
+        for finding in accepted:
+            finding.status = "known"
+        report.unmet += self._shortfalls(report)
+        return report
+
+    def _shortfalls(self, report: Report) -> list[str]:
+        """A diff that compared only a part is not green, unless the user asked for that part."""
+        shortfalls = []
+        if report.stop_reason in ("max_requests", "max_time"):
+            shortfalls.append(f"the replay did not finish (raise --{report.stop_reason.replace('_', '-')})")
+        is_narrower = _MODES.index(report.writes) < min(_MODES.index(self._baseline.writes), _MODES.index("own"))
+        if is_narrower and not self._writes_were_chosen:
+            shortfalls.append(f"the baseline writes, and this replay may not (give --writes {self._baseline.writes})")
+        roles = {recorded.step.user for recorded in self._baseline.steps}
+        if "second" in roles and len(report.users) < 2:
+            shortfalls.append("the baseline has a second user, and the config has none")
+        return shortfalls
+
+    def _result(self, result: OperationResult) -> OperationResult:
+        if result.succeeded:
+            return result
+        recorded = [one for one in self._baseline.steps if one.step.operation == result.operation]
+        did_succeed = any(one.succeeded for one in recorded)
+        reason = "it succeeded in the baseline, and not now" if did_succeed else "the baseline has no success of it"
+        return OperationResult(result.operation, False, reason)

@@ -1,0 +1,202 @@
+"""From several observations of a step to what is expected of it.
+
+What differs between two playings is noise. Two playings may also agree by chance, so what was noise in one answer of
+an operation is taken for noise in all of them.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from restwright.baseline import places
+from restwright.baseline.model import ANY_KIND, NOISE, Answer, Expected
+from restwright.baseline.observation import Observation, Reading
+from restwright.scenario import MISSING
+
+Key = tuple[str, bool, str, bool]  # an operation, whether it refused, a general place, and whether it is existing data
+_MOST_RELATIONS = 4
+
+
+@dataclass
+class Samples:
+    """The observations of one step.
+
+    The original is from the exploration, when other records were about. Where they may explain a difference,
+    it is not counted.
+    """
+
+    replays: list[Observation]
+    original: Observation | None = None
+    original_shows_own: bool = False
+    original_shows_existing: bool = False
+
+    @property
+    def first(self) -> Observation:
+        return self.replays[0]
+
+    def key(self, place: str, reading: Reading) -> Key:
+        outcome = self.first.outcome
+        return outcome.step.operation, outcome.refused, places.general(place), reading.existing
+
+    def trusts_original(self, reading: Reading) -> bool:
+        if self.first.is_own:
+            return self.original_shows_own
+        return reading.existing and self.original_shows_existing
+
+    def moved_by_other_records(self) -> Iterator[str]:
+        """The fields of existing data that differed while the exploration's records were about."""
+        for place, reading in self.first.readings.items() if self.original else ():
+            assert self.original
+            earlier = self.original.readings.get(place)
+            if earlier and reading.existing and earlier.value != reading.value and not places.is_about_list(place):
+                yield places.field_name(place)
+
+    def columns(self) -> Iterator[tuple[str, list[Reading | None]]]:
+        """Each place with its reading in each sample that counts, but nothing within a place whose kind varies."""
+        everywhere = [*self.replays, *([self.original] if self.original else [])]
+        known = {place: reading for sample in everywhere for place, reading in sample.readings.items()}
+        closed = set()
+        for place, reading in known.items():
+            counts_original = len(self.replays) == 1 or self.trusts_original(reading)
+            column = [sample.readings.get(place) for sample in (everywhere if counts_original else self.replays)]
+            kinds = {cell and cell.kind for cell in column}
+            if places.parent(place) in closed or kinds == {None}:
+                closed.add(place)
+                continue
+            if len(kinds) > 1:
+                closed.add(place)
+            yield place, column
+
+
+@dataclass
+class Noise:
+    """What was seen to vary, at places of any answer."""
+
+    presence: set[Key] = field(default_factory=set)
+    kinds: set[Key] = field(default_factory=set)
+    values: set[Key] = field(default_factory=set)
+    relations: set[Key] = field(default_factory=set)
+    existing_fields: set[str] = field(default_factory=set)  # of existing data, in the answer of any operation
+
+    def learn(self, samples: Samples) -> None:
+        for place, column in samples.columns():
+            present = [cell for cell in column if cell]
+            key = samples.key(place, present[0])
+            if len(present) < len(column):
+                if not _may_be_paging(place, samples):
+                    self.presence.add(key)
+            elif len({cell.kind for cell in present}) > 1:
+                self.kinds.add(key)
+            elif not _has_other_members(place, samples):
+                if any(cell.value != present[0].value for cell in present):
+                    self.values.add(key)
+                if all(cell.relations for cell in present) and not _common_relations(present):
+                    self.relations.add(key)
+
+    def needs_another_replay(self, samples: Samples) -> bool:
+        """Whether the only replay differs from the original in a way that may be noise as well as not."""
+        if samples.original is None:
+            return True
+        for place, column in samples.columns():
+            present = [cell for cell in column if cell]
+            key = samples.key(place, present[0])
+            is_steady = len(present) == len(column) and len({(cell.kind, str(cell.value)) for cell in present}) == 1
+            is_known = key in self.values or key in self.kinds or key in self.presence
+            if not is_steady and not is_known and not samples.trusts_original(present[0]):
+                return True
+        return False
+
+    def expect(self, samples: Samples) -> Answer:
+        answer: Answer = {}
+        for place, column in samples.columns():
+            around = answer.get(places.parent(place))
+            if "/" in place and (around is None or around.kind not in ("object", "list")):
+                continue
+            present = [cell for cell in column if cell]
+            if place == places.STATUS:
+                answer[place] = Expected("status", present[0].value, existing=present[0].existing)
+                continue
+            key = samples.key(place, present[0])
+            existing = any(cell.existing for cell in present)
+            if len(present) < len(column) or key in self.presence:
+                if places.is_item(place) or key not in self.presence:
+                    answer[place] = Expected(NOISE, existing=existing)
+            elif key in self.kinds:
+                answer[place] = Expected(ANY_KIND, existing=existing)
+            else:
+                answer[place] = replace(self._expected(present, key), existing=existing)
+        return answer
+
+    def _expected(self, column: list[Reading], key: Key) -> Expected:
+        first = column[0]
+        is_steady = all(cell.value == first.value for cell in column)
+        is_constant = is_steady and first.value is not MISSING and (first.is_echo or key not in self.values)
+        if first.existing and places.field_name(key[2]) in self.existing_fields and not places.is_about_list(key[2]):
+            is_constant = False
+        relations = set() if key in self.relations else _common_relations(column)
+        if is_constant and first.kind == "number" and not first.existing:
+            relations = set()  # the constant says more than a difference to an earlier reading
+        # A number that never varied, and is no constant, may equal a key by chance.
+        if is_constant or any(cell.raw != first.raw for cell in column):
+            relations |= {one for one in first.coincidences if all(cell.shows(one) for cell in column)}
+        if len(relations) > _MOST_RELATIONS and first.kind != "order":
+            relations = set()
+        return Expected(first.kind, first.value if is_constant else MISSING, tuple(sorted(relations)))
+
+    def coming_and_going(self) -> dict[str, list[str]]:
+        """By operation, the places whose presence says nothing."""
+        found: dict[str, set[str]] = {}
+        for operation, _, place, _ in self.presence:
+            if not places.is_item(place) and not places.is_about_list(place):
+                found.setdefault(operation, set()).add(place)
+        return {operation: sorted(found[operation]) for operation in sorted(found)}
+
+    def unsettled(self) -> set[str]:
+        """The operations whose lists held other records from one playing to the next."""
+        about_others = (places.OTHERS, places.MEMBERS)
+        keys = self.values | self.presence
+        return {key[0] for key in keys if places.last(key[2]) in about_others and "/[" not in key[2]}
+
+
+def _common_relations(column: list[Reading]) -> set[str]:
+    return {one for one in column[0].relations if all(cell.shows(one) for cell in column)}
+
+
+def _all_readings(samples: Samples) -> list[Mapping[str, Reading]]:
+    return [sample.readings for sample in [*samples.replays, *([samples.original] if samples.original else [])]]
+
+
+def _may_be_paging(place: str, samples: Samples) -> bool:
+    """Whether an item or an order may be absent only because other records filled the page."""
+    if places.last(place) in (places.WHOLE, places.ORDER, places.OTHERS_ORDER):
+        return True
+    around = samples.first.readings.get(places.parent(place))
+    if not places.is_item(place) or around is None or not around.existing:
+        return False
+    return not all(f"{places.parent(place)}/{places.WHOLE}" in sample.readings for sample in samples.replays)
+
+
+def _has_other_members(place: str, samples: Samples) -> bool:
+    """Two orders of different items say nothing about whether the order is steady."""
+    if places.last(place) != places.ORDER:
+        return False
+    return len({frozenset(sample[place].raw) for sample in _all_readings(samples) if place in sample}) > 1
+
+
+def without_existing_data(answer: Answer, pristine: Observation | None) -> Answer:
+    """For a read whose data piles up: of existing data, only relations and presence are expected."""
+    kept: Answer = {}
+    for place, expected in answer.items():
+        if "/" in place and places.parent(place) not in kept:
+            continue
+        if (
+            not expected.existing
+            or place == places.STATUS
+            or (expected.kind in ("object", "list") and "/[" not in place)
+        ):
+            kept[place] = expected
+        elif "/[" not in place and not places.is_about_list(place):
+            if expected.relations:
+                kept[place] = replace(expected, value=MISSING)
+            elif pristine and place in pristine.readings:
+                kept[place] = Expected(ANY_KIND, existing=True)
+    return kept

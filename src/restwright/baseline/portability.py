@@ -1,0 +1,235 @@
+"""Making an episode's steps hold on another instance of the service.
+
+A step may name what only this instance has: a record that the exploration left, or a random id of existing data. Such
+a value is replaced by a read that finds it, or else the step is left out.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from restwright.baseline import places
+from restwright.baseline.capture import Captured
+from restwright.baseline.observation import sources_of
+from restwright.baseline.surroundings import Look, has_other_records
+from restwright.discovery import Graph, Resource
+from restwright.readers.generated import holds_a_token, names_an_id
+from restwright.runner import Outcome
+from restwright.scenario import Step, is_ref, ref
+from restwright.scenario.language import expressions_in
+from restwright.scenario.model import LOCATIONS
+
+_SURELY_ABSENT = 100_000  # an id this large is taken to name no record
+_NOT_ITSELF = (0, 408, 429, 502, 503, 504)  # statuses that say nothing about the operation
+
+
+class _Unportable(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Portable:
+    """A step as the baseline would keep it."""
+
+    step: Step
+    original: Outcome
+    borrows: bool = False  # it names existing data
+
+    @property
+    def name(self) -> str:
+        return self.step.name
+
+    @property
+    def writes(self) -> bool:
+        return self.step.effect.kind != "read"
+
+    @property
+    def changes_state(self) -> bool:
+        return self.writes and not self.original.refused
+
+
+class Porter:
+    def __init__(self, graph: Graph, captured: list[Captured], before: Look, after: Look, left_nothing: bool) -> None:
+        self._graph = graph
+        self._before = before
+        self._outcomes = [outcome for episode in captured for outcome in episode.outcomes if outcome.exchange]
+        self.unsettled = {name for name in before if has_other_records(before[name], after[name])}
+        self.is_settled = left_nothing and not self.unsettled
+        self._existing = _lasting_values(before, after)
+        self._ours = {text for outcome in self._outcomes for text in _made_by(outcome)}
+        self._damaged = {_address(outcome) for outcome in self._outcomes if _changes_existing(outcome)}
+        self._issued: dict[str, bool] = {}
+
+    def port(self, episode: Captured) -> list[Portable]:
+        """The episode after its fixtures and the reads that find existing data, without what cannot be carried over."""
+        ported: dict[str, Portable] = {}
+        own: set[str] = set()
+        for outcome in sorted([*episode.fixtures, *episode.outcomes], key=lambda outcome: outcome.serial):
+            if outcome.step.effect.kind == "create" or sources_of(outcome.step.path) & own:
+                own.add(outcome.name)
+            try:
+                ported[outcome.name] = self._port(outcome, ported, own)
+            except _Unportable:
+                continue
+        return list(ported.values())
+
+    def _port(self, outcome: Outcome, ported: dict[str, Portable], own: set[str]) -> Portable:
+        step = outcome.step
+        made_by_job = step.creates is not None and step.effect.kind != "create"
+        if (
+            outcome.status in _NOT_ITSELF
+            or step.copies > 1
+            or made_by_job
+            or (outcome.status == 202 and not step.creates and step.effect.kind == "create")
+        ):
+            raise _Unportable
+        after = [name for name in step.after if name in ported]
+        portable = Portable(replace(step, checks=[], creates=None, status=None, after=after), outcome)
+        for location in LOCATIONS:
+            self._check_sources(getattr(step, location), portable, ported, own)
+            value = self._without_literals(getattr(step, location), (location,), portable, ported)
+            setattr(portable.step, location, value)
+        if not portable.step.needs() <= ported.keys():
+            raise _Unportable
+        if portable.borrows and step.path and outcome.name not in own:
+            is_damaged = any(f"{_address(outcome)}/".startswith(f"{address}/") for address in self._damaged)
+            if is_damaged or portable.changes_state:
+                raise _Unportable
+        return portable
+
+    def _check_sources(self, value: Any, portable: Portable, ported: dict[str, Portable], own: set[str]) -> None:
+        for expression in expressions_in(value):
+            sources = sources_of(ref(expression))
+            if not sources <= ported.keys():
+                raise _Unportable
+            reads = [
+                ported[name] for name in sources if not ported[name].writes and f"{name}.request" not in expression
+            ]
+            if reads and not sources & own:
+                if any(read.step.operation in self.unsettled for read in reads):
+                    raise _Unportable
+                portable.borrows = True
+
+    def _without_literals(
+        self, value: Any, place: tuple[str, ...], portable: Portable, ported: dict[str, Portable]
+    ) -> Any:
+        if is_ref(value) or isinstance(value, bool):
+            return value
+        if isinstance(value, dict):
+            return {key: self._without_literals(child, (*place, key), portable, ported) for key, child in value.items()}
+        if isinstance(value, list):
+            return [self._without_literals(child, place, portable, ported) for child in value]
+        if isinstance(value, str) and not value.isdecimal():
+            return self._text(value, place, portable, ported)
+        if isinstance(value, int | str) and 0 < int(str(value)[:20]) < _SURELY_ABSENT:
+            self._check_number(str(value), place, portable)
+        elif str(value) in self._ours:
+            raise _Unportable
+        return value
+
+    def _text(self, text: str, place: tuple[str, ...], portable: Portable, ported: dict[str, Portable]) -> Any:
+        if text in self._ours:
+            raise _Unportable
+        found = self._existing.get(text)
+        if holds_a_token(text) and (found or self._was_issued(text)):
+            if not found:
+                raise _Unportable
+            read = self._before[found[0][0]].outcome
+            ported.setdefault(read.name, Portable(replace(read.step, checks=[], status=None), read))
+            portable.borrows = True
+            return ref(found[0][1])
+        if self._names_a_record(place, portable.step):
+            portable.borrows |= bool(found) or (portable.original.ok and portable.step.effect.kind != "create")
+        return text
+
+    def _check_number(self, text: str, place: tuple[str, ...], portable: Portable) -> None:
+        """On another instance, a small number may be the id of a record that the replay itself has made."""
+        if not self._names_a_record(place, portable.step):
+            return
+        portable.borrows = True
+        resource = self._resource_at(place, portable.step)
+        if resource is None:
+            return
+        listing = resource.listing.name if resource.listing else None
+        if any(read == listing for read, _ in self._existing.get(text, ())):
+            return
+        if resource.creators or not (self.is_settled or (listing in self._before and listing not in self.unsettled)):
+            raise _Unportable
+
+    def _names_a_record(self, place: tuple[str, ...], step: Step) -> bool:
+        if place[0] == "path":
+            parameter = self._graph.operations[step.operation].parameter("path", place[-1])
+            return not (parameter and parameter.schema.enum)
+        return names_an_id(place[-1]) or self._resource_at(place, step) is not None
+
+    def _resource_at(self, place: tuple[str, ...], step: Step) -> Resource | None:
+        operation = self._graph.operations[step.operation]
+        if place[0] == "path":
+            return next((slot.resource for slot in self._graph.slots[operation] if place[-1] in slot.variables), None)
+        for field, resource in self._graph.references(operation).items():
+            if field.place == place:
+                return resource
+        outer = next((field for field in self._graph.fields(operation) if field.place == place[:-1]), None)
+        return self._graph.nested_references(operation, outer).get(place[-1]) if outer else None
+
+    def _was_issued(self, text: str) -> bool:
+        """Whether the service showed this value before any request held it."""
+        if text not in self._issued:
+            self._issued[text] = False
+            for outcome in self._outcomes:
+                assert outcome.exchange
+                if text in str(outcome.view["request"]):
+                    break
+                if text in outcome.exchange.text or text in str(outcome.exchange.headers):
+                    self._issued[text] = True
+                    break
+        return self._issued[text]
+
+
+def _lasting_values(before: Look, after: Look) -> dict[str, list[tuple[str, str]]]:
+    """The texts and ids of existing data that the exploration left alone, each with its reads and expressions."""
+    values: dict[str, list[tuple[str, str]]] = {}
+    for name, observation in before.items():
+        later = after[name].readings
+        for place, reading in observation.readings.items():
+            is_key = reading.kind == "text" or (reading.kind == "number" and names_an_id(places.field_name(place)))
+            if is_key and reading.expression and place in later and later[place].raw == reading.raw:
+                values.setdefault(str(reading.raw), []).append((name, reading.expression))
+    return values
+
+
+def _made_by(outcome: Outcome) -> Iterator[str]:
+    """The keys that a step was given for its record, and the unique values that it sent."""
+    step = outcome.step
+    keys = step.creates.keys if step.creates and outcome.ok else []
+    for expression in expressions_in(keys):
+        if ".request." not in expression:
+            yield str(outcome.view and _value_of(expression, outcome))
+    for location in LOCATIONS:
+        yield from _uniques(getattr(step, location), outcome.view["request"][location])
+
+
+def _value_of(expression: str, outcome: Outcome) -> Any:
+    return replace(outcome, scope={outcome.name: outcome.view}).value(expression)
+
+
+def _uniques(written: Any, sent: Any) -> Iterator[str]:
+    if is_ref(written):
+        if "unique(" in written["$"]:
+            yield str(sent)
+    elif isinstance(written, dict) and isinstance(sent, dict):
+        for key, child in written.items():
+            yield from _uniques(child, sent.get(key))
+
+
+def _changes_existing(outcome: Outcome) -> bool:
+    return outcome.ok and not outcome.own and outcome.step.effect.kind == "change" and bool(outcome.step.path)
+
+
+def _address(outcome: Outcome) -> str:
+    """Of the outermost record that a request names."""
+    assert outcome.exchange
+    segments = outcome.step.template.split("/")
+    variables = [index for index, segment in enumerate(segments) if "{" in segment]
+    below = len(segments) - 1 - variables[0] if variables else 0
+    return outcome.exchange.url.partition("?")[0].rsplit("/", below)[0]

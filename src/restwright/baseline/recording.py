@@ -1,0 +1,218 @@
+"""Recording a baseline: explore, choose the sequences, and replay them to learn what holds every time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from restwright.baseline import places, surroundings
+from restwright.baseline.capture import CapturingSession
+from restwright.baseline.knowledge import facts_of
+from restwright.baseline.learning import Noise, Samples, without_existing_data
+from restwright.baseline.model import Baseline, Recorded, Surroundings
+from restwright.baseline.observation import Observation, status_of
+from restwright.baseline.playing import Cue, Player
+from restwright.baseline.portability import Porter
+from restwright.baseline.selection import Candidate, Selector, candidate
+from restwright.config import Config
+from restwright.engine import Listener, PhaseBegan, Run
+from restwright.engine.run import default_requests
+from restwright.runner import Stop, selected
+from restwright.runner.ledger import JOURNALS
+from restwright.scenario import Report, Scenario
+from restwright.spec import Api
+
+_EXPLORING_SHARE = 0.5
+_REPLAYS = 1.6  # how often a sequence is replayed, on average
+_DEFAULT_FACTOR = 3  # times the default budget of a run
+_FEWEST_LOOKS = 10
+
+
+@dataclass
+class _Replayed:
+    cues: list[Cue]
+    samples: list[Samples]
+    requests: int
+
+
+class Recording:
+    """`execute` returns the report of the exploration. `baseline` is then set, unless the recording failed."""
+
+    def __init__(
+        self, api: Api, config: Config, *, listeners: Sequence[Listener] = (), journals: Path | None = JOURNALS
+    ) -> None:
+        requests = config.max_requests or _DEFAULT_FACTOR * default_requests(len(selected(api, config)), config)
+        # With one worker the steps of an episode have one order. Limits and requirements are those of a run.
+        config = config.model_copy(update={"max_requests": requests, "workers": 1})
+        self._run = Run(api, config, listeners=listeners, journals=journals)
+        self.interrupt = self._run.interrupt
+        self.abandon = self._run.abandon
+        self.baseline: Baseline | None = None
+
+    async def execute(self) -> Report:
+        run = self._run
+        baseline = None
+        async with run.open(CapturingSession) as session:
+            assert isinstance(session, CapturingSession)
+            baseline = await _Recorder(run, session).record()
+        report = run.report()
+        if baseline and baseline.sequences and report.stop_reason == "done" and report.reached and not report.unmet:
+            self.baseline = baseline
+        return report
+
+
+class _Recorder:
+    def __init__(self, run: Run, session: CapturingSession) -> None:
+        self._run = run
+        self._session = session
+        self._noise = Noise()
+        self._worn_out: set[tuple[str, int | str, str]] = set()  # refusals that came only once data had piled up
+        self._derived: set[str] = set()
+
+    async def record(self) -> Baseline:
+        run, session = self._run, self._session
+        queries = surroundings.plain_reads(session.graph, max(_FEWEST_LOOKS, run.budget.left // 30))
+        self._before = await surroundings.look(session, queries)
+        with run.holding_back(int(run.budget.left * (1 - _EXPLORING_SHARE))):
+            await run.discover(session)
+            await run.probe(session)
+        run.stop = None  # the exploration is meant to use up its share
+        episodes = list(session.captured)
+        await session.remove_fixtures()
+        await session.runner.transport.confirm_tested()
+
+        session.emit(PhaseBegan("replaying"))
+        self._after = await surroundings.look(session, queries)
+        self._porter = Porter(session.graph, episodes, self._before, self._after, not session.runner.ledger.open)
+        reads = [operation for operation in session.graph.operations.values() if session.graph.is_read(operation)]
+        catalogues = [
+            read.name
+            for read in reads
+            if not surroundings.is_writable(session.graph, read) and read.name not in self._porter.unsettled
+        ]
+        self._player = Player(session, catalogues)
+        replayed = await self._replay_all(Selector([candidate(one, self._porter.port(one)) for one in episodes]))
+        self._learn_from_surroundings()
+
+        unsettled = self._porter.unsettled | self._noise.unsettled()
+        sequences = [self._sequence(one, unsettled) for one in replayed]
+        digests = surroundings.fingerprint(session.graph, self._before, self._after, self._derived)
+        return Baseline(
+            api=replace(run.api, operations={operation.name: operation for operation in run.operations}),
+            url=run.target.url,
+            sequences=[sequence for sequence in sequences if sequence],
+            surroundings=Surroundings(
+                digests, {name: queries[name] for name in digests}, sorted(unsettled), catalogues
+            ),
+            noise=self._noise.coming_and_going(),
+            facts=facts_of(session),
+            writes=run.target.writes,
+            seed=run.config.seed,
+            requests=sum(one.requests for one in replayed),
+        )
+
+    async def _replay_all(self, selector: Selector) -> list[_Replayed]:
+        replayed = []
+        try:
+            while not selector.is_exhausted:
+                for chosen in selector.take(self._run.budget.left / _REPLAYS + 1):
+                    replayed.append(await self._replay(chosen))
+        except Stop as stop:
+            if stop.reason not in ("max_requests", "max_time"):
+                raise
+        return replayed
+
+    async def _replay(self, chosen: Candidate) -> _Replayed:
+        cues, originals = self._cues(chosen)
+        used = self._run.budget.used
+        first = await self._player.play(cues)
+        requests = self._run.budget.used - used
+        kept = self._as_before(cues, first)
+        is_intact = chosen.is_intact
+        samples = [
+            Samples([first[index]], originals[index], is_intact, not self._is_settled(cues[index].step.operation))
+            for index in kept
+        ]
+        cues = [cues[index] for index in kept]
+        if any(map(self._noise.needs_another_replay, samples)):
+            second = await self._player.play(cues)
+            kept = self._as_before(cues, second)
+            for index in kept:
+                samples[index].replays.append(second[index])
+            cues, samples = [cues[index] for index in kept], [samples[index] for index in kept]
+        for one in samples:
+            self._noise.learn(one)
+            self._derived.update(one.moved_by_other_records())
+        return _Replayed(cues, samples, requests)
+
+    def _cues(self, chosen: Candidate) -> tuple[list[Cue], list[Observation]]:
+        """The steps under tidy names, and what they showed when they were explored."""
+        portables = chosen.everything
+        tidied = Scenario("", [portable.step for portable in portables]).tidied().steps
+        names = {portable.name: step.name for portable, step in zip(portables, tidied, strict=True)}
+        observer = self._player.observer()
+        cues, originals = [], []
+        holds_existing_data = False
+        borrowed: set[str] = set()
+        for portable, step in zip(portables, tidied, strict=True):
+            borrows = portable.borrows or holds_existing_data or not borrowed.isdisjoint(step.needs())
+            holds_existing_data |= borrows and portable.changes_state
+            if borrows:
+                borrowed.add(step.name)
+            cues.append(Cue(step, status_of(portable.original), borrows))
+            original = replace(portable.original, step=portable.original.step.renamed(names))
+            originals.append(observer.observe(original, borrows))
+        return cues, originals
+
+    def _as_before(self, cues: list[Cue], observations: list[Observation]) -> list[int]:
+        """The steps that are still valid. Another status is never taken for noise, since that would hide faults."""
+        kept: list[int] = []
+        lost: set[str] = set()
+        for index, (cue, observation) in enumerate(zip(cues, observations, strict=False)):
+            outcome = observation.outcome
+            if status_of(outcome) == cue.status and lost.isdisjoint(cue.step.needs()):
+                kept.append(index)
+                continue
+            lost.add(cue.step.name)
+            if outcome.refused and isinstance(cue.status, int) and cue.status < 300:
+                self._worn_out.add(_refusal(observation))
+            if outcome.step.effect.kind != "read":
+                break
+        return kept
+
+    def _is_settled(self, operation: str) -> bool:
+        """Whether the exploration is known to have left this read's data as it found it."""
+        if operation in self._before:
+            return operation not in self._porter.unsettled
+        return self._porter.is_settled
+
+    def _learn_from_surroundings(self) -> None:
+        """A field of existing data that the exploration changed for good is not what a fresh instance shows."""
+        for name, before in self._before.items():
+            if name not in self._porter.unsettled:
+                for place in surroundings.moved(before, self._after[name]):
+                    self._noise.existing_fields.add(places.field_name(place))
+
+    def _sequence(self, replayed: _Replayed, unsettled: set[str]) -> list[Recorded]:
+        sequence: list[Recorded] = []
+        for cue, samples in zip(replayed.cues, replayed.samples, strict=True):
+            has_its_needs = cue.step.needs() <= {recorded.step.name for recorded in sequence}
+            if samples.first.outcome.refused and (not has_its_needs or self._is_worn_out(samples.first)):
+                continue
+            if not has_its_needs:
+                break
+            answer = self._noise.expect(samples)
+            if cue.step.operation in unsettled and not samples.first.is_own:
+                answer = without_existing_data(answer, self._before.get(cue.step.operation))
+            sequence.append(Recorded(cue.step, answer))
+        return sequence
+
+    def _is_worn_out(self, observation: Observation) -> bool:
+        """A refusal such as a quota or a taken name, unless the sequence itself repeated a value to provoke it."""
+        step = observation.outcome.step
+        repeats = any(".request.body" in expression for expression in step.expressions())
+        return _refusal(observation) in self._worn_out and not repeats
+
+
+def _refusal(observation: Observation) -> tuple[str, int | str, str]:
+    said = [str(reading.value) for place, reading in observation.readings.items() if place.startswith("body")]
+    return observation.outcome.step.operation, status_of(observation.outcome), " ".join(said)

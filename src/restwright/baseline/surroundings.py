@@ -1,0 +1,137 @@
+"""The data that a service already has, as far as plain reads show it.
+
+An answer that rests on existing data, such as a total or a catalogue, can be compared only while that data is the same.
+So the recording reads the plain lists before and after it explores, and `diff` reads them before it begins.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from restwright.baseline import places
+from restwright.baseline.items import digest
+from restwright.baseline.model import Surroundings
+from restwright.baseline.observation import Observation
+from restwright.baseline.playing import Cue, Player
+from restwright.discovery import Graph
+from restwright.discovery.fields import styles_of
+from restwright.discovery.lists import is_paging
+from restwright.engine import Session
+from restwright.scenario import MISSING, Step
+from restwright.spec import Operation
+from restwright.words import snake
+
+Look = dict[str, Observation]  # by operation
+SHAPE = "#shape"
+_PAGE = 100
+
+
+def plain_reads(graph: Graph, most: int) -> dict[str, dict[str, Any]]:
+    """The reads that need no input, lists of writable records first, each with the query for its largest page."""
+    reads = [
+        operation
+        for operation in graph.operations.values()
+        if operation.method == "GET" and not any(p.required or p.location == "path" for p in operation.parameters)
+    ]
+    reads.sort(key=lambda operation: not is_writable(graph, operation))
+    return {operation.name: _largest_page(operation) for operation in reads[:most]}
+
+
+def is_writable(graph: Graph, read: Operation) -> bool:
+    """Whether the API itself writes what this read shows."""
+    if any(resource.creators and read in (resource.listing, resource.read) for resource in graph.resources):
+        return True
+    return any(other.path == read.path and not graph.is_read(other) for other in graph.operations.values())
+
+
+def _largest_page(operation: Operation) -> dict[str, Any]:
+    for parameter in filter(is_paging, operation.parameters):
+        default, maximum = parameter.schema.get("default"), parameter.schema.get("maximum")
+        if parameter.location == "query" and isinstance(default, int) and default > 1:
+            return {parameter.name: int(min(maximum or _PAGE, _PAGE))}
+    return {}
+
+
+def step_for(operation: Operation, query: dict[str, Any]) -> Step:
+    return Step(
+        f"existing_{snake(operation.path)}".rstrip("_"), operation.name, query=query, styles=styles_of(operation)
+    )
+
+
+async def look(session: Session, queries: Mapping[str, dict[str, Any]]) -> Look:
+    operations = session.graph.operations
+    reader = Player(session, catalogues=queries)
+    seen = {}
+    for name in filter(operations.__contains__, queries):
+        [seen[name]] = await reader.play([Cue(step_for(operations[name], queries[name]))], most_others=_PAGE)
+    return seen
+
+
+def shape_of(observation: Observation) -> str:
+    """Enough to tell the service's own answer from that of a catch-all."""
+    body = observation.outcome.body
+    if not observation.outcome.ok:
+        return "refused"
+    if isinstance(body, dict):
+        return "object" if body else "nothing"
+    return "list" if isinstance(body, list) else "nothing" if body is MISSING else "text"
+
+
+def digests_of(observation: Observation) -> dict[str, str]:
+    """By field, a digest of its values in all records."""
+    values = defaultdict(list)
+    for place, reading in observation.readings.items():
+        is_data = place.startswith("body") and places.last(place) not in (places.OTHERS_ORDER, places.WHOLE)
+        if is_data and reading.value is not MISSING:
+            values[places.general(place)].append(str(reading.value))
+    return {place: digest(sorted(found)) for place, found in values.items()}
+
+
+def moved(before: Observation, after: Observation) -> set[str]:
+    """The fields whose values differ between two readings."""
+    earlier, later = digests_of(before), digests_of(after)
+    return {place for place in earlier.keys() | later.keys() if earlier.get(place) != later.get(place)}
+
+
+def has_other_records(before: Observation, after: Observation) -> bool:
+    if shape_of(before) != shape_of(after):
+        return True
+    keys_before, keys_after = ({p for p in one.readings if "/[" not in p} for one in (before, after))
+    return keys_before != keys_after or any(map(_says_which_records, moved(before, after)))
+
+
+def _says_which_records(place: str) -> bool:
+    return places.is_about_list(place) and "/[" not in place
+
+
+def fingerprint(graph: Graph, before: Look, after: Look, derived: Collection[str]) -> dict[str, dict[str, str]]:
+    """What tells this data from other data.
+
+    Of writable records that is all that they hold. Of a catalogue it is which records there are, and the `derived`
+    fields, which writes elsewhere were seen to move. The rest of a catalogue is behaviour, and is compared.
+    """
+    prints = {}
+    for name, observation in before.items():
+        if not observation.outcome.ok:
+            continue
+        writable = is_writable(graph, graph.operations[name])
+        digests = {
+            place: value
+            for place, value in digests_of(observation).items()
+            if writable or _says_which_records(place) or places.field_name(place) in derived
+        }
+        if not has_other_records(observation, after[name]):
+            # With the same records, what moved is a clock or a counter of requests.
+            digests = {
+                place: digests[place] for place in digests if place not in moved(observation, after[name]) or writable
+            }
+        prints[name] = {SHAPE: shape_of(observation), **digests}
+    return prints
+
+
+def differing(surroundings: Surroundings, seen: Look) -> Iterable[str]:
+    """The reads that show other data than when the baseline was recorded."""
+    for name, observation in seen.items():
+        recorded, now = surroundings.digests.get(name, {}), digests_of(observation)
+        if observation.outcome.ok and any(now[place] != recorded[place] for place in now.keys() & recorded.keys()):
+            yield name
