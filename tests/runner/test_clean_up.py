@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from restwright.errors import RestwrightError
-from restwright.runner.ledger import JOURNALS, read_journal
+from restwright.runner.journal import JOURNALS, read_journal
 from tests.services import Refusal, Reply
 from tests.services.apiary import Apiary
 from tests.services.schemas import TEXT, record
@@ -103,23 +103,31 @@ def test_a_service_that_fails_mid_run_keeps_its_journal_for_later():
     service.before = lambda request: Reply(503) if len(service.log) > 12 else None
     report = service.run(max_requests=80)
     [journal] = JOURNALS.iterdir()
-    assert {entry.path for entry in read_journal(journal)[1]} == {f"/hives/{key}" for key in service.hives}
+    assert set(read_journal(journal).entries) == {f"/hives/{key}" for key in service.hives}
     assert len(report.left) == len(service.hives) > 0
 
 
 @pytest.mark.parametrize(
-    "text",
+    "line",
     [
-        "[]",
-        '{"format": 2}',
-        '{"format": 1}\n{"created": "/a"}',
-        '{"format": 1}\n{"created": [], "undo": {"name": "a", "operation": "DELETE /a"}}',
-        '{"format": 1}\n{"removed": {}}',
-        "[" * 100_000,
+        b"[]",
+        b'{"created": "/a"}',
+        b'{"created": [], "undo": {"name": "a", "operation": "DELETE /a"}}',
+        b'{"created": "/a", "undo": 7}',
+        b'{"removed": {}}',
+        b"[" * 100_000,
+        b"\xff\x00\xfe",
     ],
-    ids=range(6),
+    ids=range(7),
 )
-def test_a_damaged_journal_is_named(text):
-    Path("journal.jsonl").write_text(text)
+def test_damage_to_a_journal_costs_only_its_line(line):
+    intact = b'{"created": "/b/1", "undo": {"name": "undo", "operation": "DELETE /b/{id}", "path": {"id": 1}}}'
+    Path("journal.jsonl").write_bytes(b'{"format": 1, "url": "http://127.0.0.1:1"}\n' + line + b"\n" + intact + b"\n")
+    pending = read_journal(Path("journal.jsonl"))
+    assert (list(pending.entries), pending.damaged) == (["/b/1"], [2])
+
+
+def test_a_journal_of_a_later_format_is_named():
+    Path("journal.jsonl").write_text('{"format": 3}')
     with pytest.raises(RestwrightError, match=r"journal\.jsonl"):
         read_journal(Path("journal.jsonl"))

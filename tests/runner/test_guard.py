@@ -59,8 +59,9 @@ def test_which_ids_may_be_deleted(hive, allowed):
     assert was_sent(Step("delete", f"DELETE {HIVE}", path={"hive_id": hive})) == allowed
 
 
-@pytest.mark.parametrize(("hive", "allowed"), [(999, True), (1, False)])
+@pytest.mark.parametrize(("hive", "allowed"), [(123456789, True), (999, False), (1, False)])
 def test_a_missing_id_is_one_that_was_seen_to_be_absent(hive, allowed):
+    """A small number may be that of a record which the tester cannot see."""
     path = {"hive_id": hive}
     assert was_sent(Step("read", f"GET {HIVE}", path=path), Step("delete", f"DELETE {HIVE}", path=path)) == allowed
 

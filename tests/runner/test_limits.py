@@ -38,7 +38,7 @@ def test_max_time_stops_the_tests_but_not_the_clean_up(monkeypatch):
     monkeypatch.setattr("restwright.runner.budget.monotonic", lambda: len(service.log))  # a second a request
     report = service.run(max_time=50)
     assert (report.stop_reason, report.exit_status) == ("max_time", 0)
-    assert {request.method for request in service.log[52:]} == {"DELETE"}
+    assert {request.method for request in service.log[52:]} == {"DELETE", "GET"}  # and the second look
     assert service.contents() == [{}, {}, {}]
 
 

@@ -68,6 +68,7 @@ class GetOrCreate(Shelf):
         colours = ("red", "green", "blue")
         super().__init__("/labels", record("colour", *fields, colour=choice(*colours), **fields))
         self.rows = {str(n): {"id": n, "colour": colour, "note": "old"} for n, colour in enumerate(colours, 1)}
+        del self.document["paths"]["/labels"]["post"]["responses"]["200"]  # it gives no warning
         self.by_colour, self._answer = {row["colour"]: row for row in self.rows.values()}, answer
 
     def create(self, request):

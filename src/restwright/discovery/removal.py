@@ -2,10 +2,16 @@
 
 from typing import Any
 
+from restwright.discovery.fields import Field, hint_for, recorded, styles_of
 from restwright.discovery.graph import Graph, Resource
-from restwright.scenario import Creation, Step
+from restwright.scenario import MISSING, Creation, Step
+from restwright.scenario.model import Look
 from restwright.spec import Operation
 from restwright.spec.model import VARIABLE
+from restwright.values import Values
+from restwright.words import snake
+
+_FINAL = ("force", "permanent", "permanently", "hard", "hard_delete")  # flags without which it is only archived
 
 
 def path_for(operation: Operation, creation: Creation) -> dict[str, Any]:
@@ -14,12 +20,56 @@ def path_for(operation: Operation, creation: Creation) -> dict[str, Any]:
 
 
 def removal_step(graph: Graph, resource: Resource, path: dict[str, Any]) -> Step | None:
-    if (closer := resource.closer) is None:
+    closer = resource.closer
+    if closer is None:
         return None
-    step = Step("undo", closer.name, path=path_for(closer, Creation("", resource.location, path)))
-    for field in graph.fields(closer):
-        if field.name.lower() == "if-match" and field.required:
-            step.headers[field.name] = "*"
-        elif field.required and field.place[0] != "path":
-            return None
+    step = least_request(graph, closer, "undo")
+    if step is None:
+        return None
+    step.path = path_for(closer, Creation("", resource.location, path))
+    step.look = _look(graph, resource, closer)
     return step
+
+
+def least_request(graph: Graph, operation: Operation, name: str) -> Step | None:
+    """A request with what the operation needs outside its path. None if that includes another record's key."""
+    step = Step(name, operation.name, styles=styles_of(operation))
+    if operation.body and (operation.body_required or operation.method == "POST"):
+        step.media_type = "application/json" if "*" in operation.body.type else operation.body.type
+        step.body = {}
+    for field in graph.fields(operation):
+        value = hint_for(graph.hints.values, operation, field.name)
+        if field.place[0] == "path" or (field.in_body and step.body is None) or (value is None and not field.required):
+            continue
+        value = _needed_value(graph, operation, field) if value is None else value
+        if value is MISSING:
+            return None
+        holder = getattr(step, field.place[0])
+        for key in field.place[1:-1]:
+            holder = holder.setdefault(key, {})
+        holder[field.name] = value
+    return step
+
+
+def _needed_value(graph: Graph, operation: Operation, field: Field) -> Any:
+    if field.name.lower() == "if-match":
+        return "*"
+    if field in graph.references(operation):
+        return MISSING
+    if field.schema.type == "boolean" and field.schema.get("default") is None:
+        return snake(field.name) in (*_FINAL, "confirm", "confirmed")
+    return recorded(Values(0).valid(field.schema, field.name))
+
+
+def _look(graph: Graph, resource: Resource, closer: Operation) -> Look | None:
+    reader = resource.read or resource.listing
+    read = least_request(graph, reader, "look") if reader and reader.method == "GET" else None
+    if read is None or read.operation.count("{") > len(closer.variables):
+        return None
+    versions = [
+        field
+        for field in graph.fields(closer)
+        if field.is_precondition and field.place[0] != "path" and (closer.body_required or not field.in_body)
+    ]
+    inputs = tuple(".".join(field.place) for field in versions)
+    return Look(read.operation, read.query, read.headers, inputs, any(field.required for field in versions))

@@ -1,14 +1,21 @@
-"""Running saved findings again, and finishing the clean-up of a run that was killed."""
+"""Running saved findings again."""
 
+import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from restwright.config import Config
-from restwright.runner import Budget, Outcome, Runner, Stop, Target
-from restwright.runner.ledger import read_journal
-from restwright.scenario import Evidence, Finding, Report
+from restwright.engine.clean import clean
+from restwright.runner import Budget, Outcome, Runner, Stop, Tape, Target
+from restwright.runner.journal import JOURNALS
+from restwright.scenario import Evidence, Finding, Report, Scenario, Step
+
+__all__ = ["Replayed", "clean", "replay"]
+
+_OF_VALIDATION = (400, 406, 409, 412, 413, 415, 422, 428)  # what a gateway does not say of its own accord
+_UNSERVED = (0, 429, 502, 503, 504)
 
 
 @dataclass
@@ -20,47 +27,106 @@ class Replayed:
 
 
 async def replay(
-    report: Report, findings: Sequence[Finding], config: Config, budget: Budget | None = None
+    report: Report,
+    findings: Sequence[Finding],
+    config: Config,
+    budget: Budget | None = None,
+    journals: Path | None = JOURNALS,
 ) -> list[Replayed]:
     target, results = Target.saved(report.url, config), []
-    async with Runner(target, config, budget or Budget(config.max_requests)) as runner:
+    async with Runner(target, config, budget or Budget(config.max_requests), journals) as runner:
+        runner.ledger.controls = _fixed_reads(report)
         for finding in findings:
             try:
-                results.append(_judge(finding, await runner.replay(finding.scenario, "prove")))
+                results.append(await _replay(finding, report, runner))
             except Stop as stop:
                 results.append(Replayed(finding, "could not set up", stop.detail or f"stopped: {stop.reason}"))
     return results
 
 
-def _judge(finding: Finding, outcomes: list[Outcome]) -> Replayed:
+def _fixed_reads(report: Report) -> list[str]:
+    reached = (result.operation for result in report.operations if result.succeeded)
+    return [name.removeprefix("GET ") for name in reached if name.startswith("GET ") and "{" not in name][:3]
+
+
+async def _replay(finding: Finding, report: Report, runner: Runner) -> Replayed:
+    outcomes = await runner.replay(finding.scenario, "prove")
     evidence = [outcome.evidence() for outcome in outcomes]
-    last = outcomes[-1] if outcomes else None
-    if last is None or last.blocked or len(outcomes) < len(finding.scenario.steps):
-        cause = last and (last.blocked or f"it answered {last.status}")
-        return Replayed(
-            finding, "could not set up", f"{last.step.operation}: {cause}" if last else "no steps", evidence
-        )
-    if last.failures:
-        return Replayed(
-            finding, "still fails", f"expected {last.failures[0].expected}, got {last.failures[0].actual}", evidence
-        )
-    # A check such as "it does not crash" also passes when the request no longer gets past the login.
-    for outcome, recorded in zip(outcomes, finding.scenario.steps, strict=True):
-        if outcome.status == 401 != recorded.status and recorded.user in ("first", "second"):
-            return Replayed(finding, "could not set up", f"{recorded.operation} answered 401", evidence)
-    undecided = [verdict.actual for verdict in last.verdicts if verdict.result == "inconclusive"]
-    if undecided or not last.verdicts:
-        return Replayed(finding, "could not set up", next(iter(undecided), "it has no check"), evidence)
-    return Replayed(finding, "fixed", evidence=evidence)
+    obstacle = _obstacle(finding.scenario, outcomes)
+    if not obstacle and outcomes[-1].failures:
+        failure = outcomes[-1].failures[0]
+        return Replayed(finding, "still fails", f"expected {failure.expected}, got {failure.actual}", evidence)
+    # A check such as "it does not crash" also passes when the request no longer gets to the code that crashed.
+    obstacle = obstacle or _undecided(outcomes[-1]) or await _unreached(finding.scenario, outcomes, report, runner)
+    return Replayed(finding, "could not set up" if obstacle else "fixed", obstacle, evidence)
 
 
-async def clean(journal: Path, config: Config) -> tuple[int, list[str]]:
-    """Remove what a journal lists. Returns how many records went, and those that are left."""
-    url, entries = read_journal(journal)
-    async with Runner(Target.saved(url, config), config, Budget(config.max_requests), None) as runner:
-        if runner.target.url != url:  # the same ids mean other records on another service
-            return 0, [f"{url}{entry.path}" for entry in entries]
-        runner.ledger.resume(journal, entries)
-        await runner.sweep()
-        await runner.sweep()
-    return len(entries) - len(runner.ledger.open), [f"{url}{path}" for path in runner.ledger.open]
+def _obstacle(scenario: Scenario, outcomes: list[Outcome]) -> str:
+    if not outcomes:
+        return "no steps"
+    last = outcomes[-1]
+    if last.blocked or len(outcomes) < len(scenario.steps):
+        return f"{last.step.operation}: {last.blocked or f'it answered {last.status}'}"
+    return ""
+
+
+def _undecided(last: Outcome) -> str:
+    if not last.verdicts:
+        return "it has no check"
+    return next((verdict.actual for verdict in last.verdicts if verdict.result == "inconclusive"), "")
+
+
+async def _unreached(scenario: Scenario, outcomes: list[Outcome], report: Report, runner: Runner) -> str:
+    """Why the answers that changed cannot be taken for those of the service's own handlers, if they cannot."""
+    for outcome, recorded in zip(outcomes, scenario.steps, strict=True):
+        if outcome.status == recorded.status and outcome is not outcomes[-1]:
+            continue
+        said = f"{recorded.operation} answered {outcome.status or 'nothing'}"
+        is_logged_out = outcome.status == 401 and recorded.user not in ("anonymous", "invalid")
+        if outcome.status != recorded.status and (outcome.status in _UNSERVED or is_logged_out):
+            return said
+        if outcome.ok and await _is_catch_all(outcome, runner):
+            return f"{said}, and so does a path that does not exist"
+        is_plain = outcome.ok or outcome.status in _OF_VALIDATION
+        if not is_plain and not await _passes_control(outcome, outcomes, report, runner):
+            return f"{said}, and no control request shows that it was reached"
+    return ""
+
+
+async def _is_catch_all(outcome: Outcome, runner: Runner) -> bool:
+    other = await _ask_for_nothing(outcome, runner)
+    return _looks_alike(outcome, other)
+
+
+async def _ask_for_nothing(outcome: Outcome, runner: Runner) -> Outcome:
+    step = Step("control", f"GET /restwright-{secrets.token_hex(4)}", outcome.step.user)
+    return await runner.send(step, Tape(), "prove")
+
+
+def _looks_alike(one: Outcome, other: Outcome) -> bool:
+    return one.status == other.status and one.body == other.body
+
+
+async def _passes_control(outcome: Outcome, outcomes: list[Outcome], report: Report, runner: Runner) -> bool:
+    """Whether the operation still serves a request that it served in the run."""
+    operation = outcome.step.operation
+    control = _control(report, operation)
+    if control:
+        answers = await runner.replay(control, "prove")
+        return len(answers) == len(control.steps) and answers[-1].ok and not await _is_catch_all(answers[-1], runner)
+    # It never worked. Then the service must be there, and answer otherwise than for a path that it does not have.
+    is_there = any(other.ok for other in outcomes) or await runner.transport.is_itself("prove", runner.ledger.controls)
+    if is_there is False or (is_there is None and outcome.status not in (404, 410)):
+        return False
+    return not _looks_alike(outcome, await _ask_for_nothing(outcome, runner))
+
+
+def _control(report: Report, operation: str) -> Scenario | None:
+    """The shortest recorded scenario that ends with a success of the operation."""
+    options = []
+    for scenario in report.passed:
+        bare = replace(scenario, steps=[replace(step, checks=[]) for step in scenario.steps])
+        for step in bare.steps:
+            if step.operation == operation and 200 <= (step.status or 0) < 300:
+                options.append(bare.needed_for({step.name}))
+    return min(options, key=lambda scenario: len(scenario.steps), default=None)

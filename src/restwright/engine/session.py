@@ -9,6 +9,7 @@ from typing import TypeVar
 from restwright.config import Config
 from restwright.discovery import Client, Graph
 from restwright.discovery.reach import Reach
+from restwright.engine.census import Census
 from restwright.engine.events import Listener
 from restwright.engine.findings import Findings
 from restwright.probes.responses import response_checks
@@ -47,6 +48,7 @@ class Session:
         self.graph = Graph(selected(api, config), config.hints)
         self.facts = self.graph.facts
         self.client = Client(self.graph, config.seed, tuple(filter(runner.users.has, _ROLES)), api.description)
+        self.census = Census(self.client, runner, config)
         self.reach = Reach(self.client)
         self.findings = Findings(runner, self.graph, config, rules, emit)
         self.tape = Tape()

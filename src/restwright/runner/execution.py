@@ -1,17 +1,19 @@
 """Running steps: resolve, guard, send, record, judge."""
 
 import asyncio
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Awaitable, Callable, Generator, Iterable
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from restwright.config import Config
-from restwright.runner.budget import Budget, Purpose
+from restwright.runner.bookkeeping import Bookkeeper
+from restwright.runner.budget import Budget, Purpose, Stop
+from restwright.runner.cleaning import Cleaner
 from restwright.runner.encoding import encode, fill_path
-from restwright.runner.guard import Guard, leaves
-from restwright.runner.ledger import JOURNALS, Entry, Ledger
+from restwright.runner.guard import Guard, Veto
+from restwright.runner.ledger import JOURNALS, Ledger
 from restwright.runner.outcome import Outcome, Tape
 from restwright.runner.pages import Pages
 from restwright.runner.target import Target
@@ -22,6 +24,7 @@ from restwright.scenario.model import LOCATIONS
 from restwright.spec.model import SAFE_METHODS
 
 POLL_PAUSES = (0.05, 0.1, 0.25, 0.5, 1.0, 2.0)
+MAX_LASTING = 100  # records that one operation may leave under `own`, where they cannot be removed
 T = TypeVar("T")
 
 
@@ -44,20 +47,27 @@ def spoils_set_up(recorded: Step, outcome: Outcome) -> bool:
 
 class Runner:
     def __init__(self, target: Target, config: Config, budget: Budget, journals: Path | None = JOURNALS) -> None:
-        self.target, self.budget = target, budget
+        self.target = target
+        self.budget = budget
         self.transport = Transport(target, config, budget)
         self.users = self.transport.users
         self.guard = Guard(target.writes, self.users.logins, config.hints.reads)
-        self.ledger = Ledger(target.url, budget, journals)
-        self.observers: list[Callable[[Outcome], Iterable[Check]]] = []
+        self.warn: Callable[[str], None] = lambda text: None
+        """Tells the user at once."""
+        self.ledger = Ledger(target.url, budget, journals, lambda text: self.warn(text))
+        self.books = Bookkeeper(self.guard, self.ledger)
+        self.cleaner = Cleaner(self.perform, self._is_itself, self.books, self.ledger, self.guard.own)
+        self.redirecting = self.books.redirecting
+        """The creations that have succeeded with a 303."""
+        self.observers: list[Callable[[Outcome], Iterable[Check]]] = [self.transport.hooks.checks]
         """Each sees every exchange, and returns further checks to apply to it."""
         self.recognise: Callable[[Outcome], Creation | None] = lambda outcome: None
         """Says what a step created, for steps that do not say so themselves."""
+        self.before_writing: Callable[[], Awaitable[None]] | None = None
+        """Awaited before the guard judges a write, until it is set to None."""
+        self.books.recognise = lambda outcome: self.recognise(outcome)
         self._serials = count(1)
-        self._entries: dict[Outcome, Entry] = {}
-        self._orphans: set[str] = set()  # their parent was deleted, after which "forbidden" means "gone"
-        self._creators: set[str] = set()  # operations seen to make a new record each time
-        self._unproven: dict[str, list[Any]] = {}
+        self._outages = 0
 
     async def __aenter__(self) -> Self:
         return self
@@ -67,51 +77,118 @@ class Runner:
         await self.transport.close()
 
     async def perform(self, step: Step, tape: Tape, purpose: Purpose = "explore") -> Outcome:
+        outcome = await self.send(step, tape, purpose)
+        if outcome.blocked:
+            return outcome
+        checks = list(step.checks)
+        for observer in self.observers:
+            checks += observer(outcome)
+        for check in checks:
+            blamed = check if check.operation else replace(check, operation=step.operation)
+            outcome.verdicts.append(judge(blamed, tape.scope))
+        return outcome
+
+    async def send(self, step: Step, tape: Tape, purpose: Purpose) -> Outcome:
+        """As `perform`, but nothing is judged."""
         outcome = Outcome(replace(step), serial=next(self._serials))
         step = outcome.step
+        is_write = self.guard.is_write(step)
+        if is_write:
+            await self._prepare_to_write(purpose)
         try:
             values = {location: resolve(getattr(step, location), tape.scope, self.guard.made) for location in LOCATIONS}
-            path = fill_path(step.template, values["path"], step.styles)
+            path = fill_path(step.template, values["path"], step.styles).rstrip("/")
             outcome.own = self.guard.owns(step, values, tape)
-            if not self.users.has(step.user):
-                outcome.blocked = f"there is no {step.user} user"
-            elif purpose != "clean":
-                outcome.blocked = self.guard.objection(step, values, outcome.own) or self.transport.objection(
-                    step.operation, purpose
-                )
+            veto = await self._veto(outcome, values, tape, purpose)
         except Inconclusive as reason:
-            outcome.blocked = f"a value is not available: {reason}"
+            veto = Veto(f"a value is not available: {reason}")
         tape.add(outcome)
-        if outcome.blocked:
+        if veto:
+            outcome.blocked, outcome.vetoed = veto.reason, veto.place
             return outcome
         if step.pause:
             await asyncio.sleep(step.pause)
-        if step.copies > 1:
-            await self._race(outcome, values, path.rstrip("/"), tape, purpose)
-        else:
-            await self._fetch(outcome, values, tape, purpose)
+        if is_write:
+            self.books.before_write(values, path)
+        await self._exchange(outcome, values, path, tape, purpose)
+        step.status = outcome.status
+        self.books.account(outcome, path, tape)
+        self.cleaner.note_answer(outcome)
+        return outcome
+
+    async def _prepare_to_write(self, purpose: Purpose) -> None:
+        if self.before_writing and purpose != "clean":
+            await self.before_writing()
+        if self._outages != self.transport.outages:
+            self._outages = self.transport.outages
+            await self.cleaner.recheck(trusts_unread=True)
+        if not self.ledger.controls:
+            self.ledger.controls = self.transport.controls()
+
+    async def _veto(self, outcome: Outcome, values: dict[str, Any], tape: Tape, purpose: Purpose) -> Veto | None:
+        step = outcome.step
+        if not self.users.has(step.user):
+            return Veto(f"there is no {step.user} user")
+        if purpose == "clean":
+            return None
+        veto = self.guard.veto(step, values, outcome.own, tape)
+        if veto:
+            return veto
+        objection = self.transport.objection(step.operation, purpose)
+        if objection:
+            return Veto(objection)
+        if self.target.writes != "own" or not self.guard.is_write(step):
+            return None
+        if step.effect.kind == "create" and purpose == "explore" and self.room_for(step.operation) < step.copies:
+            return Veto(f"it has made {MAX_LASTING} records that cannot be removed; more needs --writes any")
+        return await self._veto_of_reuse(step, values, purpose)
+
+    def room_for(self, operation: str) -> int:
+        """How many more records that cannot be removed an operation may make."""
+        if self.target.writes == "any":
+            return self.budget.limit
+        return MAX_LASTING - self.ledger.lasting[operation] - self.books.doubts[operation]
+
+    async def _veto_of_reuse(self, step: Step, values: dict[str, Any], purpose: Purpose) -> Veto | None:
+        for record in self.guard.deleted_in(step, values):
+            numbering = self.guard.own.numbering_in_doubt(record)
+            if numbering and numbering.gap:
+                await self.cleaner.inquire(numbering, purpose)
+            if numbering and numbering.is_contested and not numbering.only_counts_up:
+                return Veto("it names an id that this run deleted, and that another client may have been given since")
+        return None
+
+    async def _exchange(
+        self, outcome: Outcome, values: dict[str, Any], path: str, tape: Tape, purpose: Purpose
+    ) -> None:
+        step, used = outcome.step, self.budget.used
+        try:
+            if step.copies > 1:
+                await self._race(outcome, values, path, tape, purpose)
+            else:
+                await self._fetch(outcome, values, purpose)
+        except (Stop, asyncio.CancelledError) as end:
+            was_refused_its_turn = isinstance(end, Stop) and end.reason in ("max_requests", "max_time")
+            if self.budget.used > used and not was_refused_its_turn:
+                self.books.note_loss(step, path)
+            raise
         for pause in POLL_PAUSES if step.until and step.method in SAFE_METHODS else ():
             if holds(step.until, tape.scope):
                 break
             await asyncio.sleep(pause)
-            await self._fetch(outcome, values, tape, purpose)
-        step.status = outcome.status
-        self._account(outcome, path.rstrip("/"), tape)
-        checks = [*step.checks, *(check for observer in self.observers for check in observer(outcome))]
-        outcome.verdicts = [
-            judge(c if c.operation else replace(c, operation=step.operation), tape.scope) for c in checks
-        ]
-        return outcome
+            await self._fetch(outcome, values, purpose)
 
     async def _race(self, outcome: Outcome, values: dict[str, Any], path: str, tape: Tape, purpose: Purpose) -> None:
         step = outcome.step
+        if purpose == "explore" and self.budget.left < 2 * step.copies:  # each copy may need its removal
+            raise Stop("max_requests")
         copies = [Outcome(replace(step), own=outcome.own, serial=next(self._serials)) for _ in range(step.copies)]
-        sending = (self._fetch(copy, values, tape, purpose) for copy in copies)
+        sending = (self._fetch(copy, values, purpose) for copy in copies)
         errors = [error for error in await asyncio.gather(*sending, return_exceptions=True) if error]
         copies.sort(key=lambda copy: not copy.ok)
         for copy in copies if errors else copies[1:]:
             copy.scope = tape.scope | {step.name: copy.view}
-            self._account(copy, path, tape)
+            self.books.account(copy, path, tape)
         if errors:
             raise errors[0]
         outcome.exchange, outcome.twins = copies[0].exchange, copies[1:]
@@ -122,11 +199,10 @@ class Runner:
             successes=sum(copy.ok for copy in copies),
         )
 
-    async def _fetch(self, outcome: Outcome, values: dict[str, Any], tape: Tape, purpose: Purpose) -> None:
+    async def _fetch(self, outcome: Outcome, values: dict[str, Any], purpose: Purpose) -> None:
         async def send(query: dict[str, Any]) -> Exchange:
-            return await self.transport.send(
-                step.operation, encode(step, values | {"query": query}), step.user, purpose
-            )
+            request = encode(step, values | {"query": query})
+            return await self.transport.send(step.operation, request, step.user, purpose)
 
         step = outcome.step
         page = outcome.exchange = await send(values["query"])
@@ -139,93 +215,20 @@ class Runner:
             if pages.sizes:
                 outcome.view.update(items=pages.items, complete=pages.complete, sizes=pages.sizes)
 
-    def _account(self, outcome: Outcome, path: str, tape: Tape) -> None:
-        step = outcome.step
-        if step.method == "GET" and outcome.status in (404, 410) and step.user == "first":
-            self.guard.saw_absent(path)
-        if not outcome.ok:
-            return
-        if step.method == "GET" and not outcome.own:
-            self.guard.saw_list(path, outcome.body)
-        elif step.method == "DELETE":
-            self._orphans |= {other for other in self.ledger.open if other.startswith(f"{path}/")}
-            self.ledger.remove(path)
-        elif step.method in ("PUT", "PATCH"):
-            self.ledger.revive(path)
-        if step.effect.kind == "create" or step.creates:
-            self.claim(Claim(outcome, step.creates or self.recognise(outcome)), tape)
+    async def _is_itself(self) -> bool | None:
+        return await self.transport.is_itself("clean", self.ledger.controls)
 
     def claim(self, claim: Claim, tape: Tape) -> Outcome:
-        outcome, creation = claim.outcome, claim.creation
-        if earlier := self._entries.pop(outcome, None):
-            self.ledger.discard(earlier.path)
-            self.guard.disown(earlier.path)
-        outcome.step.creates = creation
-        if creation is None:
-            return outcome
-        try:
-            keys = resolve(creation.keys, outcome.scope)
-            path = fill_path(creation.location, resolve(creation.path, outcome.scope)).rstrip("/")
-            undo = creation.undo and replace(
-                creation.undo, **{place: resolve(getattr(creation.undo, place), outcome.scope) for place in LOCATIONS}
-            )
-        except Inconclusive:
-            return outcome
-        # An exported test runs without the guard, so it must not be told to remove what may be someone else's.
-        outcome.step.creates = replace(creation, undo=None)
-        if not outcome.own and self.guard.was_there_before(path):
-            return outcome
-        started = (tape.outcomes[name] for name in outcome.step.needs() if outcome.step.method == "GET")
-        by_job = any(job.status == 202 and job.step.effect.kind == "create" for job in started)
-        if (
-            outcome.own
-            or by_job
-            or self.guard.proves_creation(outcome, keys)
-            or self._makes_a_new_one_each_time(outcome, keys)
-        ):
-            outcome.own, outcome.step.creates = True, creation
-            self.guard.adopt(creation.kind, path, keys)
-            self._entries[outcome] = Entry(path or f"{outcome.step.template}#{outcome.serial}", undo)
-            self.ledger.add(self._entries[outcome])
-        return outcome
-
-    def _makes_a_new_one_each_time(self, outcome: Outcome, keys: list[Any]) -> bool:
-        """A service that answers 200 with an old record gives the same one for the same request."""
-        sent = [value for value in leaves(outcome.view["request"]) if not self.guard.is_ours(value)]
-        earlier = self._unproven.setdefault(f"{outcome.step.operation} {sent}", keys)
-        if earlier != keys and not any(value in keys for value in sent):
-            self._creators.add(outcome.step.operation)
-        return outcome.step.operation in self._creators and not any(value in keys for value in sent)
+        self.books.claim(claim.outcome, claim.creation, tape)
+        return claim.outcome
 
     async def undo(self, outcomes: list[Outcome], tape: Tape) -> list[Outcome]:
         """Remove what these steps created, the latest first. Returns the outcomes of the removals."""
-        removals = []
-        for outcome in reversed(outcomes):
-            for twin in outcome.twins:
-                entry = self._entries.pop(twin, None)
-                if entry and entry.undo and self.ledger.open.get(entry.path) is entry:
-                    await self._remove(entry, entry.undo, Tape())
-            entry, creation = self._entries.pop(outcome, None), outcome.step.creates
-            if entry and creation and creation.undo and self.ledger.open.get(entry.path) is entry and entry.undo:
-                removals.append(
-                    await self._remove(entry, replace(creation.undo, name=f"remove_{next(self._serials)}"), tape)
-                )
-        return removals
+        return await self.cleaner.undo(outcomes, tape)
 
     async def sweep(self) -> None:
         """A last attempt at whatever is left."""
-        for entry in reversed(list(self.ledger.open.values())):
-            if entry.undo and entry.path in self.ledger.open:
-                await self._remove(entry, entry.undo, Tape())
-
-    async def _remove(self, entry: Entry, step: Step, tape: Tape) -> Outcome:
-        entry.attempts += 1
-        outcome = await self.perform(step, tape, "clean")
-        if step.method != "DELETE":  # an action such as "cancel" frees what the record holds, but the record stays
-            self.ledger.give_up(entry)
-        elif outcome.ok or outcome.status in (404, 410) or (outcome.status == 403 and entry.path in self._orphans):
-            self.ledger.remove(entry.path)
-        return outcome
+        await self.cleaner.sweep()
 
     async def replay(self, scenario: Scenario, purpose: Purpose = "explore") -> list[Outcome]:
         """Run a recorded scenario on fresh resources, and remove them.
@@ -235,7 +238,8 @@ class Runner:
         tape, outcomes = Tape(), []
         try:
             for step in scenario.steps:
-                outcomes.append(outcome := await self.perform(step, tape, purpose))
+                outcome = await self.perform(step, tape, purpose)
+                outcomes.append(outcome)
                 if spoils_set_up(step, outcome):
                     break
         finally:

@@ -1,121 +1,154 @@
-"""What a run created and has yet to remove, with a journal on disk that survives a kill."""
+"""What a run created and has yet to remove."""
 
-import json
-import os
-import time
-from contextlib import suppress
-from dataclasses import dataclass
+from collections import Counter, OrderedDict
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from restwright.errors import RestwrightError
-from restwright.files import read_text
 from restwright.runner.budget import Budget
+from restwright.runner.content import Mark
+from restwright.runner.journal import JOURNALS, Entry, Journal
 from restwright.scenario import Step
-from restwright.scenario.report import from_json, to_json
+from restwright.scenario.report import to_json
 
-JOURNALS = Path(".restwright/journals")
-FORMAT = 1
+__all__ = ["JOURNALS", "Entry", "Ledger"]
 
-
-@dataclass(eq=False)
-class Entry:
-    path: str
-    undo: Step | None  # with plain values, so that it needs no other step
-    attempts: int = 0
+_MAX_CLOSED = 2000
 
 
 class Ledger:
-    def __init__(self, url: str, budget: Budget, folder: Path | None) -> None:
+    def __init__(
+        self, url: str, budget: Budget, folder: Path | None, warn: Callable[[str], None] = lambda text: None
+    ) -> None:
         self.open: dict[str, Entry] = {}
+        self.closed: OrderedDict[str, Entry] = OrderedDict()  # the latest that were removed
         self.created = 0
-        self.journal: Path | None = folder and folder / f"{time.time_ns()}-{os.getpid()}.jsonl"
-        self._closed: dict[str, Entry] = {}
-        self._url, self._budget = url, budget
-        self._file: IO[str] | None = None
+        self.lasting: Counter[str] = Counter()  # records that cannot be removed, by the operation that made them
+        self.read_first: set[str] = set()  # removals that were seen to need the record's present version
+        self.controls: list[str] = []  # paths whose answer shows that the service is itself
+        self.journal = Journal(folder and Journal.new_path(folder), url, warn)
+        self._budget = budget
+        self._has_controls = False
+
+    @property
+    def left(self) -> list[str]:
+        return [entry.address for entry in self.open.values()]
+
+    @property
+    def removed(self) -> int:
+        return max(0, self.created - len(self.open))
 
     def add(self, entry: Entry) -> None:
         if entry.path not in self.open:
-            self.open[entry.path] = entry
-            self.created += self._closed.pop(entry.path, None) is None or entry.attempts == 0
-            self._budget.owed += entry.undo is not None
-            if entry.undo:
-                self._write({"created": entry.path, "undo": to_json(entry.undo)})
+            self.created += 1
+            self._enter(entry)
 
-    def resume(self, journal: Path, entries: list[Entry]) -> None:
+    def resume(self, journal: Path, entries: dict[str, Entry]) -> None:
         """Take over the journal of a run that was killed."""
-        self.open = {entry.path: entry for entry in entries}
-        self.journal, self._file = journal, journal.open("a", encoding="utf-8", buffering=1)
-        print(file=self._file)  # its last line may be cut short
-
-    def revive(self, path: str) -> None:
-        """A record that was removed is there after all."""
-        if (entry := self._closed.get(path)) and entry.attempts < 2:
-            entry.attempts += 1
+        for entry in entries.values():
             self.add(entry)
+        self.journal.path = journal
+
+    def _enter(self, entry: Entry) -> None:
+        self.open[entry.path] = entry
+        self.closed.pop(entry.path, None)
+        parents = self.parents_of(entry.path)
+        for parent in parents:
+            parent.children.add(entry.path)
+        if entry.undo:
+            look = entry.undo.look
+            reads_first = entry.undo.operation in self.read_first or (look is not None and look.is_needed)
+            self._keep_back(entry, 2 if reads_first else 1)
+            self.journal.write(_line(entry))
+            if self.controls and not self._has_controls:
+                self._has_controls = True
+                self.journal.write({"controls": self.controls})
+        elif not any(parent.undo for parent in parents):
+            self.note_lasting(entry)
+
+    def parents_of(self, path: str) -> list[Entry]:
+        prefixes = (path[:end] for end, character in enumerate(path) if character == "/")
+        return [self.open[prefix] for prefix in prefixes if prefix in self.open]
+
+    def mark(self, entry: Entry, more: Mark) -> None:
+        if entry.mark and entry.undo:
+            entry.mark.add(more)
+            self.journal.write({"marked": entry.path, "mark": vars(more)})
+
+    def move(self, entry: Entry, path: str, undo: Step | None, mark: Mark | None) -> None:
+        former = replace(entry, former=None)
+        self._close(entry)
+        del self.closed[entry.path]
+        entry.path, entry.undo, entry.mark, entry.former = path, undo, mark, former
+        self._enter(entry)
+
+    def revive(self, path: str) -> Entry | None:
+        """A record that was removed is there after all."""
+        entry = self.closed.get(path)
+        if entry:
+            self._enter(entry)
+        return entry
 
     def give_up(self, entry: Entry) -> None:
         """Nothing more can be done for it, although it is still there."""
-        if entry.undo:
-            self._budget.owed -= 1
-            self._write({"removed": entry.path})
-            entry.undo = None
+        self._strike(entry)
+        entry.undo = None
+        if self.open.get(entry.path) is entry and not any(parent.undo for parent in self.parents_of(entry.path)):
+            self.note_lasting(entry)
 
-    def remove(self, path: str, with_children: bool = False) -> None:
-        paths = [
-            other
-            for other, entry in self.open.items()
-            if other.startswith(f"{path}/") and (with_children or not entry.undo or entry.attempts)
-        ]
-        for gone in [path, *paths] if path in self.open else []:
-            entry = self._closed[gone] = self.open.pop(gone)
-            if entry.undo:
-                self._budget.owed -= 1
-                self._write({"removed": gone})
-        if len(self._closed) > 2000:
-            self._closed = dict(list(self._closed.items())[-1000:])
+    def remove(self, path: str, with_children: bool = False) -> list[str]:
+        """Children that cannot be removed on their own are taken to go with it. Returns their paths."""
+        entry = self.open.get(path)
+        if entry is None:
+            return []
+        gone = []
+        for child in [self.open[other] for other in entry.children if other in self.open]:
+            child.is_orphan = True
+            if with_children or not child.undo or child.attempts:
+                self._close(child)
+                gone.append(child.path)
+        self._close(entry)
+        return gone
 
     def discard(self, path: str) -> None:
         """It was not a creation of this run after all."""
-        self.created -= path in self.open
-        self.remove(path)
-        self._closed.pop(path, None)
+        if path in self.open:
+            self.created -= 1
+            self._close(self.open[path])
+            del self.closed[path]
 
     def close(self) -> None:
-        if self._file and self.journal:
-            self._file.close()
-            if not any(entry.undo for entry in self.open.values()):
-                self.journal.unlink(missing_ok=True)
-                with suppress(OSError):
-                    self.journal.parent.rmdir()
-                    self.journal.parent.parent.rmdir()
+        self.journal.close(keep=any(entry.undo for entry in self.open.values()))
 
-    def _write(self, line: dict[str, Any]) -> None:
-        try:
-            if self.journal and not self._file:
-                self.journal.parent.mkdir(parents=True, exist_ok=True)
-                self._file = self.journal.open("a", encoding="utf-8", buffering=1)
-                print(json.dumps({"format": FORMAT, "url": self._url}), file=self._file)
-            if self._file:
-                print(json.dumps(line), file=self._file)
-        except OSError:  # a read-only folder or a full disk must not stop the clean-up itself
-            self.journal = self._file = None
+    def _close(self, entry: Entry) -> None:
+        self.closed[entry.path] = self.open.pop(entry.path)
+        if len(self.closed) > _MAX_CLOSED:
+            self.closed.popitem(last=False)
+        for parent in self.parents_of(entry.path):
+            parent.children.discard(entry.path)
+        self._strike(entry)
+        if entry.lasts:
+            entry.lasts = False
+            self.lasting[entry.operation] -= 1
+
+    def _strike(self, entry: Entry) -> None:
+        if entry.undo:
+            self._keep_back(entry, 0)
+            self.journal.write({"removed": entry.path})
+
+    def _keep_back(self, entry: Entry, requests: int) -> None:
+        self._budget.owed += requests - entry.cost
+        entry.cost = requests
+
+    def note_lasting(self, entry: Entry) -> None:
+        if not entry.lasts:
+            entry.lasts = True
+            self.lasting[entry.operation] += 1
 
 
-def read_journal(path: Path) -> tuple[str, list[Entry]]:
-    """The service, and what is still to be removed from it."""
-    lines = []
-    for text in read_text(path, "journal", limit=2**30).splitlines():
-        with suppress(ValueError, RecursionError):  # a kill can cut the last line short
-            lines.append(json.loads(text))
-    if not lines or not all(isinstance(line, dict) for line in lines) or lines[0].get("format") != FORMAT:
-        raise RestwrightError(f"{path} is not a journal of this version.", "Upgrade restwright, or delete the file.")
-    entries = {}
-    for line in lines[1:]:
-        if not isinstance(record := line.get("created", line.get("removed")), str):
-            raise RestwrightError(f"{path} has a line that names no record.", "Take the line out, or delete the file.")
-        if "created" in line:
-            entries[record] = Entry(record, from_json(Step, line.get("undo"), str(path)))
-        else:
-            entries.pop(record, None)
-    return str(lines[0].get("url", "")), list(entries.values())
+def _line(entry: Entry) -> dict[str, Any]:
+    line: dict[str, Any] = {"created": entry.path, "undo": to_json(entry.undo)}
+    if entry.mark:
+        line["mark"] = vars(entry.mark)
+    return line

@@ -12,6 +12,8 @@ class Outcome:
     step: Step
     exchange: Exchange | None = None  # with pages, that of the first
     blocked: str = ""  # why the request was not sent
+    vetoed: tuple[str, ...] = ()  # the input for whose value it was not, if that is why
+    redirected: bool = False  # it created a record and answered 303, as its document says
     view: dict[str, Any] = field(default_factory=dict)  # what expressions see under the step's name
     verdicts: list[Verdict] = field(default_factory=list)
     own: bool = False  # it concerns only what this run created
@@ -30,7 +32,7 @@ class Outcome:
 
     @property
     def ok(self) -> bool:
-        return self.exchange is not None and self.exchange.ok
+        return self.exchange is not None and (self.exchange.ok or self.redirected)
 
     @property
     def refused(self) -> bool:

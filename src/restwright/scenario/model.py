@@ -56,6 +56,17 @@ class Creation:
     undo: Step | None = None
 
 
+@dataclass(frozen=True)
+class Look:
+    """How a removal reads its record first: for its present version, or to see that it is still the run's."""
+
+    operation: str  # the read of the record, or else of its list
+    query: dict[str, Any] = field(default_factory=dict)
+    headers: dict[str, Any] = field(default_factory=dict)
+    versions: tuple[str, ...] = ()  # inputs of the removal, such as `headers.If-Match`, that repeat what it shows
+    is_needed: bool = False  # the document requires one of them
+
+
 @dataclass
 class Step:
     """One request. Any value may be `ref(expression)`.
@@ -86,6 +97,7 @@ class Step:
     pause: float = 0.0  # seconds to wait first, for a service whose reads lag behind its writes
     status: int | None = None  # what it answered when it was recorded
     copies: int = 1  # how many times the same request is sent at once
+    look: Look | None = None  # of a removal
 
     @property
     def method(self) -> str:

@@ -1,0 +1,222 @@
+"""The second look, after clean-up: what is really left, and which existing records differ."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote
+
+from restwright.discovery import Client, Resource
+from restwright.discovery.removal import removal_step
+from restwright.engine.survey import Collection, Reading, Sighting, Surveyor
+from restwright.readers.dangers import moves_by_itself
+from restwright.runner import Runner, Stop, Tape
+from restwright.runner.content import Mark, named_leaves
+from restwright.runner.ledger import Entry
+from restwright.scenario import resolve
+from restwright.scenario.model import LOCATIONS
+from restwright.spec.model import VARIABLE
+
+SETTLING = 1.1  # seconds: enough for a clock in a record to move, and for most delayed deletions
+_ALLOWANCE = 12  # requests for one collection
+
+
+class Aftermath:
+    def __init__(self, client: Client, runner: Runner, surveyor: Surveyor) -> None:
+        self._client = client
+        self._runner = runner
+        self._ledger = runner.ledger
+        self._own = runner.guard.own
+        self._surveyor = surveyor
+        self._accounted: set[str] = set()  # creations whose collections were seen whole, before and after
+
+    async def examine(self, before: dict[Collection, Reading], disturbed: list[str]) -> None:
+        """What is found counts even if the service or the budget ends halfway."""
+        after: dict[Collection, Reading] = {}
+        volatile: dict[Collection, set[str]] = {}
+        try:
+            await self._look(before, after, volatile)
+        except Stop as stop:
+            if stop.reason != "max_requests":
+                raise
+        finally:
+            for collection, reading in after.items():
+                if reading.is_answered:
+                    await self._settle_own(collection, before[collection], reading)
+                    found = await self._differing(collection, before[collection], reading, volatile.get(collection))
+                    disturbed += [address for address in found if address not in disturbed]
+
+    async def _look(
+        self, before: dict[Collection, Reading], after: dict[Collection, Reading], volatile: dict[Collection, set[str]]
+    ) -> None:
+        for collection, reading in before.items():
+            if reading.is_answered:
+                after[collection] = await self._surveyor.read(collection, "clean", _ALLOWANCE)
+        unsettled = [collection for collection in after if self._is_unsettled(before[collection], after[collection])]
+        for collection in reversed(unsettled):
+            await self._remove_strays(collection, before[collection], after[collection])
+        if unsettled:
+            await asyncio.sleep(SETTLING)
+        for collection in unsettled:
+            again = await self._surveyor.read(collection, "clean", _ALLOWANCE)
+            if again.is_answered:
+                volatile[collection] = set().union(*_changes(after[collection], again).values())
+                after[collection] = again
+
+    def _is_unsettled(self, before: Reading, after: Reading) -> bool:
+        strays = [seen for seen in _newcomers(before, after) if self._entry_for(seen) is None]
+        return bool(_changes(before, after)) or any(map(self._is_ours, strays))
+
+    def _entry_for(self, seen: Sighting) -> Entry | None:
+        entry = self._ledger.open.get(seen.address)
+        if entry:
+            return entry
+        for entry in self._ledger.open.values():
+            if "#" in entry.path and (entry.address == seen.address or (entry.mark and entry.mark.is_on(seen.record))):
+                return entry
+        return None
+
+    def _is_ours(self, seen: Sighting) -> bool:
+        return self._was_deleted(seen) or bool(self._own.unique_in(seen.record))
+
+    async def _remove_strays(self, collection: Collection, before: Reading, after: Reading) -> None:
+        """Those that a refused write, a lost answer or one without a key has made."""
+        resource = collection.resource
+        if resource is None or resource.delete is None:
+            return
+        variables = VARIABLE.findall(resource.location)
+        for seen in _newcomers(before, after):
+            is_known = seen.address in self._ledger.open or self._was_deleted(seen)
+            if is_known or len(seen.keys) != len(variables) or not self._was_written_by_us(resource, seen):
+                continue
+            undo = removal_step(self._client.graph, resource, dict(zip(variables, seen.keys, strict=True)))
+            if undo is None or not (before.is_whole or self._is_past_the_old(resource, seen)):
+                continue
+            undo = replace(undo, **{location: resolve(getattr(undo, location), {}) for location in LOCATIONS})
+            keyless = self._entry_for(seen)
+            if keyless:
+                self._ledger.discard(keyless.path)
+            entry = Entry(seen.address, undo, Mark.of(self._own.unique_in(seen.record), seen.record))
+            self._ledger.add(entry)
+            await self._runner.cleaner.remove(entry, undo, Tape())
+
+    def _was_deleted(self, seen: Sighting) -> bool:
+        entry = self._ledger.closed.get(seen.address)
+        return entry is not None and (entry.mark is None or entry.mark.is_on(seen.record))
+
+    def _was_written_by_us(self, resource: Resource, seen: Sighting) -> bool:
+        """A record that merely refers to one of ours may be anyone's."""
+        graph = self._client.graph
+        inputs = {
+            field.name
+            for creator in resource.creators
+            for field in graph.fields(creator)
+            if field not in graph.references(creator)
+        }
+        return any(name in inputs and self._own.unique_in(value) for name, value in named_leaves(seen.record))
+
+    def _is_past_the_old(self, resource: Resource, seen: Sighting) -> bool:
+        """Where a list was not read to its end, a newcomer may be an old record that an upsert has changed."""
+        key, numbering = seen.keys[-1], self._own.numberings.get(resource.kind)
+        return self._own.is_unique(key) or (numbering is not None and type(key) is int and key > numbering.first)
+
+    async def _settle_own(self, collection: Collection, before: Reading, after: Reading) -> None:
+        resource = collection.resource
+        if resource is None or not resource.creators:
+            return
+        is_exact = before.is_whole and after.is_whole and not collection.is_numbered
+        shown = set()
+        for seen in _newcomers(before, after):
+            entry = self._entry_for(seen)
+            if entry is None and (self._is_ours(seen) or (is_exact and not self._do_others_write())):
+                entry = self._note_left(seen)
+            shown.add(entry)
+        if is_exact:
+            self._accounted |= {creator.name for creator in resource.creators}
+            with suppress(Stop):
+                await self._drop_the_gone(collection, resource, shown)
+
+    def _do_others_write(self) -> bool:
+        return self._own.others_write or any(fact.kind.name == "busy" for fact in self._client.facts)
+
+    def _note_left(self, seen: Sighting) -> Entry:
+        entry = Entry(seen.address if seen.keys else f"{seen.address}#{self._ledger.created}", None)
+        if self._was_deleted(seen):
+            self._ledger.created -= 1
+        self._ledger.add(entry)
+        return entry
+
+    async def _drop_the_gone(self, collection: Collection, resource: Resource, shown: set[Entry | None]) -> None:
+        """An action or a cascade may have removed what the ledger still holds. A list may also just hide it."""
+        creators = {creator.name for creator in resource.creators}
+        home = self._surveyor.path_of(collection) if collection.parents else ""
+        traits = self._client.memory.traits.get(resource)
+        is_gone = resource.read is None and traits is not None and traits.listed
+        for entry in list(self._ledger.open.values()):
+            if entry in shown or entry.operation not in creators or not entry.path.startswith(home):
+                continue
+            if resource.read and self._runner.budget.used < self._runner.budget.limit:
+                is_gone = bool(await self._surveyor.is_gone(resource, _keys_in(resource, entry.path)))
+            if is_gone:
+                self._ledger.remove(entry.path, with_children=True)
+
+    async def _differing(
+        self, collection: Collection, before: Reading, after: Reading, volatile: set[str] | None
+    ) -> list[str]:
+        found = []
+        for identity, fields in _changes(before, after).items():
+            address = after.sightings[identity].address
+            is_tester = address in self._runner.guard.existing.testers or collection.resource is None
+            if any(not moves_by_itself(name, is_tester) for name in fields - (volatile or set())):
+                found.append(address)
+        for identity, seen in before.sightings.items():
+            if identity not in after.sightings and await self._has_vanished(collection, after, seen):
+                found.append(seen.address)
+        return found
+
+    async def _has_vanished(self, collection: Collection, after: Reading, seen: Sighting) -> bool:
+        """A record may also have moved to a page that was not read, or dropped out of a feed of the latest."""
+        if collection.is_creatable and after.is_whole:
+            return True
+        if collection.resource and collection.resource.read:
+            with suppress(Stop):
+                return bool(await self._surveyor.is_gone(collection.resource, seen.keys))
+        return False
+
+    def doubts(self) -> Iterator[str]:
+        """The creations that may have left a record of which the report does not know."""
+        books = self._runner.books
+        lost = {loss.operation: None for loss in books.losses if not self._went_with_its_parent(loss.path)}
+        unproven = [operation for operation, number in books.doubts.items() if number > 0]
+        for operations, cause in ((lost, "an answer was lost"), (unproven, "nothing showed its record to be new")):
+            for operation in operations:
+                if operation not in self._accounted:
+                    yield f"whether {operation} made a record that is left behind ({cause})"
+
+    def _went_with_its_parent(self, path: str) -> bool:
+        records = (self._own.at(path[:end]) for end, character in enumerate(path) if character == "/")
+        return any(record and record.is_deleted for record in records)
+
+
+def _newcomers(before: Reading, after: Reading) -> list[Sighting]:
+    return [seen for identity, seen in after.sightings.items() if identity not in before.sightings]
+
+
+def _changes(before: Reading, after: Reading) -> dict[str, set[str]]:
+    """For each record that differs, the names of the fields. The order within a list does not count."""
+    changes = {}
+    for identity, old in before.sightings.items():
+        new = after.sightings.get(identity)
+        if new and new.record != old.record:
+            was, now = Counter(named_leaves(old.record)), Counter(named_leaves(new.record))
+            changes[identity] = {name for name, _ in (was - now) + (now - was)}
+    return changes
+
+
+def _keys_in(resource: Resource, path: str) -> tuple[Any, ...]:
+    literals = VARIABLE.split(resource.location.rstrip("/"))[::2]
+    match = re.fullmatch("([^/]+)".join(map(re.escape, literals)), path)
+    return tuple(map(unquote, match.groups())) if match else ()

@@ -1,0 +1,69 @@
+"""The guard's view of the document."""
+
+from functools import lru_cache
+from typing import Any
+
+from restwright.discovery import Graph
+from restwright.discovery.fields import hint_for
+from restwright.readers import dangers
+from restwright.runner.content import leaves
+from restwright.runner.selection import Place
+
+_MAX_INPUTS = 20_000  # a fuzzer can make up names without end
+
+
+class Terms:
+    """What the document states is read once. What the graph believes may change, so it is asked each time."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._inputs = lru_cache(_MAX_INPUTS)(self._read_input)
+        operations = graph.operations.items()
+        writes = [(name, operation) for name, operation in operations if operation.method != "GET"]
+        self._upserting = {name for name, operation in writes if dangers.says_it_upserts(operation)}
+        self._wiping = {name for name, operation in writes if dangers.says_it_wipes(operation)}
+
+    def input(self, operation: str, place: Place) -> dangers.Input:
+        return self._inputs(operation, place)
+
+    def _read_input(self, name: str, place: Place) -> dangers.Input:
+        operation = self._graph.operations.get(name)
+        return dangers.read_input(operation, place) if operation else dangers.Input()
+
+    def is_given(self, operation: str, place: Place, value: Any) -> bool:
+        known = self._graph.operations.get(operation)
+        hints = (hint_for(self._graph.hints.values, known, name) for name in place[1:] if known)
+        return any(value in leaves(hint) for hint in hints)
+
+    def borrows(self, operation: str, place: Place) -> bool:
+        known = self._graph.operations.get(operation)
+        references = self._graph.references(known).items() if known else ()
+        return any(place[: len(field.place)] == field.place and not kind.creators for field, kind in references)
+
+    def kind_made(self, operation: str) -> str:
+        known = self._graph.operations.get(operation)
+        resource = self._graph.creates.get(known) if known else None
+        return resource.kind if resource else ""
+
+    def can_undo(self, operation: str) -> bool:
+        known = self._graph.operations.get(operation)
+        resource = self._graph.creates.get(known) if known else None
+        return resource is not None and resource.delete is not None
+
+    def may_upsert(self, operation: str) -> bool:
+        known = self._graph.operations.get(operation)
+        return known is not None and dangers.may_upsert(known)
+
+    def upserts(self, operation: str) -> bool:
+        return operation in self._upserting
+
+    def wipes(self, operation: str) -> bool:
+        return operation in self._wiping
+
+    def redirects(self, operation: str) -> bool:
+        known = self._graph.operations.get(operation)
+        return known is not None and "303" in known.responses
+
+    def shows_creatable(self, operation: str) -> bool:
+        known = self._graph.operations.get(operation)
+        return any(kind.creators and known in (kind.listing, kind.read) for kind in self._graph.resources)

@@ -1,0 +1,292 @@
+"""What each answer means for the run's records: which were made, moved or deleted, and which may have been."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from restwright.runner.content import Mark, holds_any, leaves, named_leaves, route_of, small_number
+from restwright.runner.encoding import fill_path
+from restwright.runner.guard import Guard
+from restwright.runner.ledger import Entry, Ledger
+from restwright.runner.outcome import Outcome, Tape
+from restwright.scenario import MISSING, Creation, Inconclusive, Step, is_ref, resolve
+from restwright.scenario.model import LOCATIONS
+from restwright.spec.model import SAFE_METHODS, VARIABLE
+
+_NO_VERDICT = (0, 502, 503, 504)  # the service may have done its work all the same
+_MAX_DOUBTS = 200  # of each sort, for an operation
+
+
+@dataclass
+class Made:
+    """A record that a creation answered with, in plain values."""
+
+    outcome: Outcome
+    creation: Creation
+    path: str
+    keys: list[Any]
+    undo: Step | None
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A creation whose answer did not say what became of it."""
+
+    operation: str
+    path: str
+
+
+class Bookkeeper:
+    def __init__(self, guard: Guard, ledger: Ledger) -> None:
+        self.recognise: Callable[[Outcome], Creation | None] = lambda outcome: None
+        self.entries: WeakKeyDictionary[Outcome, Entry] = WeakKeyDictionary()
+        self.losses: dict[Loss, None] = {}
+        self.unproven: dict[str, dict[str, Made]] = defaultdict(dict)  # by operation, and by what was not unique
+        self.doubts: Counter[str] = Counter()  # creations that were not shown to make a new record, by operation
+        self.key_fields: dict[str, str] = {}  # by kind, the field that a record's address ends with
+        self.redirecting: set[str] = set()
+        self._guard = guard
+        self._own = guard.own
+        self._ledger = ledger
+        self._creators: set[str] = set()  # operations seen to make a new record each time
+
+    def before_write(self, values: dict[str, Any], path: str) -> None:
+        """An update may replace the text that the record is known by, and the run may not live to see the answer."""
+        entry = self._ledger.open.get(path)
+        if entry and entry.mark:
+            texts = self._own.unique_in(values["body"])
+            if texts:
+                self._ledger.mark(entry, Mark(texts))
+
+    def note_loss(self, step: Step, path: str) -> None:
+        if step.effect.kind == "create" and path not in self._ledger.open and len(self.losses) < _MAX_DOUBTS:
+            self.losses[Loss(step.operation, path)] = None
+
+    def account(self, outcome: Outcome, path: str, tape: Tape) -> None:
+        step = outcome.step
+        if not self._guard.is_write(step):
+            self._note_read(outcome, path)
+            return
+        if outcome.status == 303 and self._creates_by_redirect(outcome):
+            outcome.redirected = outcome.view["ok"] = True
+            self.redirecting.add(step.operation)
+        if outcome.exchange and (outcome.status in _NO_VERDICT or outcome.exchange.resent):
+            self.note_loss(step, path)
+        if not outcome.ok:
+            return
+        self._guard.note_success(step, outcome.view["request"])
+        if step.method == "DELETE":
+            self.note_deletion(path)
+        elif outcome.own:
+            self._note_change(outcome, path)
+        if step.effect.kind == "create" or step.creates:
+            self.claim(outcome, step.creates or self.recognise(outcome), tape)
+
+    def note_deletion(self, path: str) -> None:
+        for gone in [path, *self._ledger.remove(path)]:
+            self._own.note_deletion(gone)
+
+    def _creates_by_redirect(self, outcome: Outcome) -> bool:
+        step, document = outcome.step, self._guard.selection.document
+        is_documented = document.redirects(step.operation) if document else step.creates is not None
+        return is_documented and step.effect.kind == "create" and "location" in outcome.view["headers"]
+
+    def _note_read(self, outcome: Outcome, path: str) -> None:
+        step, document = outcome.step, self._guard.selection.document
+        if step.method == "GET" and outcome.status in (404, 410) and step.user == "first":
+            self._own.absent.add(path)
+        is_blind = self._guard.mode == "own" and bool(self._guard.existing.partial)
+        if is_blind and outcome.ok and not outcome.own and document and document.shows_creatable(step.operation):
+            self._guard.existing.glimpse(outcome.view.get("items") or outcome.body, len(step.path) > 1)
+
+    def _note_change(self, outcome: Outcome, path: str) -> None:
+        record = self._own.at(path)
+        if record is None:
+            self._own.linked.add(path)
+        if outcome.step.method not in ("PUT", "PATCH"):
+            return
+        if path in self._ledger.closed and self._ledger.closed[path].attempts < 2:
+            self._ledger.revive(path)
+        entry = self._ledger.open.get(path)
+        if entry is None or record is None:
+            return
+        record.is_deleted = False
+        if entry.mark and not entry.mark.is_on(outcome.body):
+            self._ledger.mark(entry, Mark.of([], outcome.body))
+        self._follow_renaming(entry, record.kind, outcome)
+
+    def _follow_renaming(self, entry: Entry, kind: str, update: Outcome) -> None:
+        """Where the address is made from a field, an update of that field moves the record."""
+        if not entry.key_source or entry.undo is None:
+            return
+        sent = update.view["request"]["body"]
+        place = list(entry.key_source)
+        key = next(leaves(update.body, place), None) or next(leaves(sent, place), None)
+        variable = VARIABLE.findall(entry.undo.template)[-1]
+        if not isinstance(key, str) or key == str(entry.undo.path[variable]) or small_number(key):
+            return
+        texts = [text for text in leaves(sent) if isinstance(text, str) and text]
+        shows_this_record = key in leaves(update.body) and not set(texts).isdisjoint(leaves(update.body))
+        is_unique = holds_any(key, self._own.unique_in(sent))
+        if not is_unique and (not shows_this_record or self._guard.existing.is_name(key)):
+            return
+        undo = replace(entry.undo, path=entry.undo.path | {variable: key})
+        try:
+            path = fill_path(update.step.template, update.view["request"]["path"] | _last(update.step, key))
+        except Inconclusive:
+            return
+        if path not in self._ledger.open:
+            self._ledger.move(entry, path, undo, None if is_unique else Mark.of([], update.body))
+            self._own.adopt(kind, path, [key])
+
+    def claim(self, outcome: Outcome, creation: Creation | None, tape: Tape) -> None:
+        earlier = self.entries.pop(outcome, None)
+        if earlier:
+            self._ledger.discard(earlier.path)
+            self._own.disown(earlier.path)
+        outcome.step.creates = creation
+        if creation is None:
+            return
+        try:
+            made = _in_plain_values(outcome, creation)
+        except Inconclusive:
+            self.note_loss(outcome.step, _sent_to(outcome))
+            return
+        # An exported test runs without the guard, so it must not be told to remove what may be someone else's.
+        outcome.step.creates = replace(creation, undo=None)
+        if self._was_there_before(made):
+            self._guard.selection.upserting.add(outcome.step.operation)
+        elif earlier or self._is_shown_new(made, tape) or self._differs_from_last_time(made):
+            self._adopt(made)
+        else:
+            self.doubts[outcome.step.operation] += 1
+
+    def _was_there_before(self, made: Made) -> bool:
+        existing = self._guard.existing
+        if made.path:
+            return made.path in existing.addresses
+        return not made.outcome.own and any((made.creation.kind, str(key)) in existing.keys for key in made.keys)
+
+    def _is_shown_new(self, made: Made, tape: Tape) -> bool:
+        """A 201 alone does not show it: some services answer so with a record that was already there."""
+        outcome, step = made.outcome, made.outcome.step
+        request = outcome.view["request"]
+        texts = self._own.unique_in(request)
+        if outcome.own or holds_any(made.keys[:1], texts) or _finishes_a_job(step, tape):
+            return True
+        numbering = self._own.numberings.get(made.creation.kind)
+        chose_key = not set(map(str, leaves(request))).isdisjoint(map(str, made.keys))
+        if numbering and made.keys and small_number(made.keys[0]) >= numbering.first and not chose_key:
+            return True
+        if self._shows_other_texts(outcome):
+            return False
+        if made.creation.kind in self._guard.existing.whole:
+            return True
+        if self._guard.selection.document is None and outcome.status in (201, 202, 303):
+            return True  # a replay: the run saw this request make a record
+        # Whatever is not unique in a request may be what the service finds an old record by.
+        is_all_unique = all(self._own.is_unique(leaf) or isinstance(leaf, bool) for leaf in leaves(request) if leaf)
+        says_created = outcome.status in (201, 202, 303) and not self._guard.selection.upserts(step)
+        if says_created:
+            return bool(texts) or self._refers_to_own(step, request)
+        return bool(texts) and is_all_unique
+
+    def _refers_to_own(self, step: Step, request: dict[str, Any]) -> bool:
+        references = step.effect.refers.items()
+        named = [(kind, key) for place, kind in references for key in leaves(request, place.split("."))]
+        return any(self._own.keyed(kind, key) for kind, key in named)
+
+    def _shows_other_texts(self, outcome: Outcome) -> bool:
+        """Whether the answer has other values in all the fields to which unique ones were sent."""
+        fields = named_leaves(outcome.view["request"]["body"])
+        sent = {name: str(value) for name, value in fields if self._own.is_unique(value)}
+        if holds_any(outcome.body, sent.values()):
+            return False
+        return any(name in sent and value for name, value in named_leaves(outcome.body))
+
+    def _differs_from_last_time(self, made: Made) -> bool:
+        """A service that answers with an old record gives the same one for the same request."""
+        operation = made.outcome.step.operation
+        constants = [str(leaf) for leaf in leaves(made.outcome.view["request"]) if not self._own.is_unique(leaf)]
+        if not set(constants).isdisjoint(map(str, made.keys)):
+            return False
+        if operation in self._creators and not self._guard.selection.upserts(made.outcome.step):
+            return True
+        unproven = self.unproven[operation]
+        earlier = unproven.get(str(constants))
+        if earlier is None or earlier.keys == made.keys:
+            if len(unproven) < _MAX_DOUBTS:
+                unproven[str(constants)] = made
+            return False
+        self._creators.add(operation)
+        self._adopt(earlier)
+        return True
+
+    def _adopt(self, made: Made) -> None:
+        outcome, kind = made.outcome, made.creation.kind
+        step = outcome.step
+        unproven = self.unproven.get(step.operation, {})
+        for constants in [constants for constants, other in unproven.items() if other.outcome is outcome]:
+            del unproven[constants]
+            self.doubts[step.operation] -= 1
+        if made.keys and small_number(made.keys[0]):
+            self._note_number(made, small_number(made.keys[0]))
+        outcome.own, step.creates = True, made.creation
+        self._own.adopt(kind, made.path, made.keys)
+        path = made.path or "/".join([_sent_to(outcome), *map(str, made.keys[:1])]) + f"#{outcome.serial}"
+        entry = Entry(path, made.undo, self._mark(made), step.operation, _key_source(made.creation))
+        if entry.key_source:
+            self.key_fields[kind] = entry.key_source[-1]
+        if path in self._ledger.open:  # the service found the record that an earlier step had made
+            self._ledger.mark(self._ledger.open[path], entry.mark or Mark())
+        else:
+            self.entries[outcome] = entry
+            self._ledger.add(entry)
+
+    def _note_number(self, made: Made, number: int) -> None:
+        kind, existing = made.creation.kind, self._guard.existing
+        # A list may leave out the records of other users.
+        if kind not in existing.whole or self._guard.logins:
+            existing.count_up_to(kind, number)
+        if not made.outcome.own and (kind not in self._own.numberings or (kind, str(number - 1)) not in existing.keys):
+            self._own.note_number(kind, number, made.undo)
+
+    def _mark(self, made: Made) -> Mark | None:
+        texts = self._own.unique_in(made.outcome.view["request"])
+        if made.undo and (holds_any(made.path, texts) or any(map(self._own.is_unique, made.undo.path.values()))):
+            return None
+        return Mark.of(texts, made.outcome.body)
+
+
+def _in_plain_values(outcome: Outcome, creation: Creation) -> Made:
+    scope, undo = outcome.scope, creation.undo
+    path = fill_path(creation.location, resolve(creation.path, scope)).rstrip("/")
+    if undo:
+        undo = replace(undo, **{location: resolve(getattr(undo, location), scope) for location in LOCATIONS})
+        undo.user = "first" if outcome.step.user in ("anonymous", "invalid") else outcome.step.user
+    return Made(outcome, creation, path, resolve(creation.keys, scope), undo)
+
+
+def _sent_to(outcome: Outcome) -> str:
+    step = outcome.step
+    return fill_path(step.template, outcome.view["request"]["path"], step.styles).rstrip("/")
+
+
+def _last(step: Step, key: str) -> dict[str, str]:
+    return {VARIABLE.findall(step.template)[-1]: key}
+
+
+def _finishes_a_job(step: Step, tape: Tape) -> bool:
+    if step.method not in SAFE_METHODS:
+        return False
+    started = (tape.outcomes.get(name) for name in step.needs())
+    return any(job and job.status == 202 and job.step.effect.kind == "create" for job in started)
+
+
+def _key_source(creation: Creation) -> tuple[str, ...]:
+    """Where in a body the last part of the record's address is."""
+    written = creation.path.get("".join(VARIABLE.findall(creation.location)[-1:]), MISSING)
+    parts = route_of(written["$"]) if is_ref(written) else None
+    return tuple(parts[parts.index("body") + 1 :]) if parts and "body" in parts else ()
