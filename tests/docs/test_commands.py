@@ -83,7 +83,7 @@ def test_the_commands_of_a_page_run_in_order(page, faulty_demo):
 
 
 def test_the_python_example(faulty_demo, capsys):
-    Path("example.py").write_text(blocks("docs/python-api.md", "python")[0].replace(PLACEHOLDER, faulty_demo.url))
+    Path("example.py").write_text(blocks("docs/python-api.md", "python")[1].replace(PLACEHOLDER, faulty_demo.url))
     runpy.run_path("example.py")
     assert "PATCH /bookings/{id}" in capsys.readouterr().out
     assert Report.load("restwright-report.json").bugs

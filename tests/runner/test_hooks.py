@@ -115,3 +115,11 @@ def test_a_file_beside_the_hooks_can_be_imported():
     Path("signing_keys.py").write_text("KEY = 'k'")
     with Caller("http://127.0.0.1", hooks=hooks("from signing_keys import KEY\ndef value(o, n): return KEY")) as call:
         assert call.transport.hooks.value("GET /a", "b") == "k"
+
+
+def test_the_example_of_the_manual(monkeypatch):
+    monkeypatch.setenv("SIGNING_KEY", "key")
+    page = (Path(__file__).parents[2] / "docs" / "hooks.md").read_text()
+    hooks(re.search(r"(?s)```python\n(.*?)```", page)[1])
+    report = restwright.run(DOCUMENT, app=Notebook().asgi(), max_requests=40)
+    assert [bug.subject for bug in report.bugs] == ["check_creations_say_where"]
