@@ -13,7 +13,7 @@ from restwright.engine.rule_checks import RuleChecks, rules_for
 from restwright.engine.session import Session
 from restwright.engine.tally import Tally
 from restwright.runner import Budget, Runner, Stop, Target, selected
-from restwright.runner.ledger import JOURNALS
+from restwright.runner.journal import JOURNALS, pending_notices
 from restwright.scenario import Exchange, Report
 from restwright.scenario.rules import Rules
 from restwright.spec import Api
@@ -91,8 +91,11 @@ class Run:
         async with Runner(self.target, self.config, self.budget, self._journals) as runner:
             session = self._session = session_type(self.api, self.config, self._rules, runner, self._emit)
             runner.transport.listeners.append(self._on_exchange)
+            runner.warn = lambda text: self._emit(Notice(text))
             self._tally.start()
             self._emit(Started(self.api, self.target, len(self.operations), self.budget.limit, runner.users.names))
+            for text in pending_notices(self._journals):
+                self._emit(Notice(text))
             with self.noting_stops():
                 yield session
             if not self.stop or self.stop.reason in ("max_requests", "max_time"):
@@ -119,6 +122,7 @@ class Run:
     async def discover(self, session: Session) -> None:
         """Find out how each operation can be made to succeed, and play the rules' scenarios."""
         self._emit(PhaseBegan("discovering"))
+        await session.census.take()
         self._rule_checks = self._rule_checks or RuleChecks(session)
         assistants = [source for source in self._sources if isinstance(source, Assistant)]
         for assistant in assistants:
@@ -147,6 +151,8 @@ class Run:
             await session.remove_fixtures()
         with self.noting_stops():
             await session.runner.sweep()
+        with self.noting_stops():
+            await session.census.look_again()
 
     @contextmanager
     def holding_back(self, requests: int) -> Iterator[None]:

@@ -55,8 +55,9 @@ class Tally:
             started=self._started.isoformat(timespec="seconds"),
             seconds=round((self._ended or time.monotonic()) - self._began, 2),
             created=runner.ledger.created,
-            removed=runner.ledger.created - len(runner.ledger.open),
-            left=[path.partition("#")[0] for path in runner.ledger.open],
+            removed=runner.ledger.removed,
+            left=runner.ledger.left,
+            disturbed=list(session.census.disturbed),
             fail_on=session.config.fail_on,
             coverage=self._coverage.to_json(),
             model=session.model_usage,
@@ -66,7 +67,7 @@ class Tally:
         return report
 
     def _result(self, operation: Operation, session: Session) -> OperationResult:
-        if operation.name in self._succeeded:
+        if operation.name in self._succeeded or operation.name in session.runner.redirecting:
             return OperationResult(operation.name, True)
         failures = session.client.memory.failures[operation]
         answers = [failure for failure in failures if failure.startswith("answered")]
@@ -75,6 +76,7 @@ class Tally:
 
     def _left_out(self, session: Session, results: list[OperationResult]) -> Iterator[str]:
         yield from session.runner.transport.gaps()
+        yield from session.census.gaps()
         users = len(session.runner.users.names)
         if users < 2:
             yield f"access between users ({'one user' if users else 'no user'} configured)"
