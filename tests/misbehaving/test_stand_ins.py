@@ -103,6 +103,15 @@ def test_a_long_run_of_bad_requests_is_no_outage_and_costs_few_controls(call, st
     call.wait(call.transport.confirm_tested())
 
 
+def test_one_write_that_is_unavailable_or_that_bad_input_breaks_is_no_outage(call):
+    for operation in ("POST /mail", "POST /notes"):
+        call(operation, query="status=503")
+    call.wait(call.transport.confirm_tested())
+    call("POST /tags", query="status=503")
+    with pytest.raises(Stop, match="does not take writes: POST /mail answered 503"):
+        call.wait(call.transport.confirm_tested())
+
+
 def test_a_user_who_may_only_read_is_accepted(call):
     for name in "abcdefghijklmnop":
         call(f"POST /{name}", query="status=403")

@@ -11,6 +11,7 @@ from restwright.spec.model import SAFE_METHODS
 
 Send = Callable[[RawRequest, Purpose], Awaitable[RawResponse]]
 _NOWHERE = "/restwright-no-such-address"
+_RELAPSES = 5
 _TIPS = {
     401: "Give credentials with -H or in the config.",
     403: "Give credentials with -H or in the config, or check the rights of those that are given.",
@@ -30,7 +31,8 @@ class Tally:
         self._statuses: dict[str, set[int]] = {}  # by operation
         self._worked: set[str] = set()
         self._writers: set[str] = set()  # the writes that worked
-        self._unserved_writes: dict[str, int] = {}  # since the last write that worked
+        self._never_served: dict[str, int] = {}  # writes that were unavailable and never worked, with their status
+        self._unserved: list[tuple[str, int]] = []  # the same answers to any write, since the last one that worked
 
     async def add(self, request: RawRequest, response: RawResponse, purpose: Purpose) -> bool:
         """Returns whether the response is merely that of a catch-all."""
@@ -50,9 +52,12 @@ class Tally:
     def _add_write(self, operation: str, response: RawResponse) -> None:
         if response.ok:
             self._writers.add(operation)
-            self._unserved_writes.clear()
+            self._never_served.pop(operation, None)
+            self._unserved.clear()
         elif response.status in UNAVAILABLE or is_throttled(response):
-            self._unserved_writes[operation] = response.status
+            self._unserved.append((operation, response.status))
+            if operation not in self._writers:
+                self._never_served[operation] = response.status
 
     async def confirm_not_catch_all(self, purpose: Purpose) -> None:
         if not (self._is_uniform and self._first and self._first.ok):
@@ -84,14 +89,19 @@ class Tally:
             )
 
     def _confirm_writes_were_served(self) -> None:
-        # One write that is always unavailable, among others that work, is that operation's own trouble.
-        relapsed = self._writers.intersection(self._unserved_writes)
-        if not self._unserved_writes or len(relapsed) < min(len(self._writers), 2):
+        """A search or a login is a write by its method, and may work when no real one does. Bad input may get a 502."""
+        relapses = [(operation, status) for operation, status in self._unserved if operation in self._writers]
+        relapsed = {operation for operation, _ in relapses}
+        if len(self._never_served) > len(self._writers):
+            story = "does not take writes"
+            operation, status = next(iter(self._never_served.items()))
+        elif len(relapses) >= _RELAPSES and len(relapsed) >= min(len(self._writers), 2):
+            story = "stopped taking writes"
+            operation, status = relapses[0]
+        else:
             return
-        operation, status = next(iter(self._unserved_writes.items()))
-        since = "stopped taking" if self._writers else "takes no"
         tip = "Try later, with a low --rate." if status in (403, 429) else "Check whether it is read-only or degraded."
-        raise Stop("service_lost", f"{self._target.origin} {since} writes: {operation} answered {status}. {tip}")
+        raise Stop("service_lost", f"{self._target.origin} {story}: {operation} answered {status}. {tip}")
 
     async def _catches_all(self, purpose: Purpose) -> bool:
         if self._is_catch_all is None and self._first:
