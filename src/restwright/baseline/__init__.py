@@ -4,5 +4,6 @@ from restwright.baseline.diffing import ALL, Diff
 from restwright.baseline.file import dumps, load, loads
 from restwright.baseline.model import Baseline
 from restwright.baseline.recording import Recording
+from restwright.baseline.scenarios import scenarios_of
 
-__all__ = ["ALL", "Baseline", "Diff", "Recording", "dumps", "load", "loads"]
+__all__ = ["ALL", "Baseline", "Diff", "Recording", "dumps", "load", "loads", "scenarios_of"]

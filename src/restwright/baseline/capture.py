@@ -65,7 +65,7 @@ class CapturingSession(Session):
 
     def _views(self, outcomes: list[Outcome]) -> list[tuple[Operation, dict[str, Any], bool]]:
         """The reads of each created record, with their paths: first those of the record itself, then the others."""
-        views = []
+        views: list[tuple[Operation, dict[str, Any], bool]] = []
         for outcome in reversed(outcomes):
             creation = outcome.step.creates
             if creation and creation.location and outcome.ok and outcome.own:

@@ -180,19 +180,20 @@ def _first_steps(change: Change) -> dict[int, int]:
 
 
 def _follows_from(change: Change, cause: Change) -> bool:
-    if (change.check in HARMLESS) != (cause.check in HARMLESS):
-        return False
     steps = {(id(one.sequence), one.index) for one in cause.occurrences}
-    is_data = {change.check, cause.check} <= {"changed-value", "changed-list", "changed-order"}
-    if (is_data or change.check == cause.check) and all(
-        (id(one.sequence), one.index) in steps for one in change.occurrences
-    ):
-        return True
-    firsts = _first_steps(cause)
-    comes_later = all(firsts.get(id(one.sequence), one.index + 1) <= one.index for one in change.occurrences)
-    return comes_later and _is_amount(change) and _is_amount(cause)
+    is_alongside = all((id(one.sequence), one.index) in steps for one in change.occurrences)
+    if change.check == cause.check == "changed-value":
+        firsts = _first_steps(cause)
+        comes_later = all(firsts.get(id(one.sequence), one.index + 1) <= one.index for one in change.occurrences)
+        # An amount is carried into later answers. Values of different sorts hardly derive from each other.
+        return _sort_of(change) == _sort_of(cause) and (comes_later if _sort_of(change) == "amount" else is_alongside)
+    is_about_items = {change.check, cause.check} <= {"changed-value", "changed-list", "changed-order"}
+    return is_alongside and (is_about_items or change.check == cause.check)
 
 
-def _is_amount(change: Change) -> bool:
+def _sort_of(change: Change) -> str:
     actual = change.occurrences[0].difference.actual
-    return change.check == "changed-value" and actual is not None and bool(re.fullmatch(r"-?[\d.]+", str(actual.raw)))
+    assert actual
+    if re.fullmatch(r"-?[\d.]+", str(actual.raw)):
+        return "amount"
+    return "time" if actual.kind in ("date", "time", "local time") else "state"

@@ -1,5 +1,6 @@
 """Expectations as expressions of the check language, so that they can be replayed and exported without a baseline."""
 
+import json
 import re
 
 from restwright.baseline import places
@@ -31,25 +32,21 @@ def claim(difference: Difference, observation: Observation) -> str | None:
 
 
 def equality(where: str, expected: Expected) -> str | None:
-    values = [_constant(expected.value)] if expected.value is not MISSING and expected.kind != "order" else []
-    values = list(filter(None, values)) or list(filter(_EXPRESSION.fullmatch, expected.relations))
+    constant = None if expected.value is MISSING or expected.kind == "order" else _constant(expected.value)
+    related = [relation for relation in expected.relations if _EXPRESSION.fullmatch(relation)]
+    values = [constant] if constant else related
     return " or ".join(f"{where} == {value}" for value in values) or None
 
 
 def _constant(value: object) -> str | None:
     if not isinstance(value, str):
-        return (
-            {None: "null", True: "true", False: "false"}[value]
-            if value is None or isinstance(value, bool)
-            else repr(value)
-        )
+        return json.dumps(value)
     if _PLACEHOLDER.search(SYMBOL.sub("", value)) or "{upper(" in value:
         return None
     pieces = SYMBOL.split(value)
     if len(pieces) == 1:
         return repr(value)
-    parts = [piece if index % 2 else repr(piece) for index, piece in enumerate(pieces) if piece]
-    return " + ".join(parts)
+    return " + ".join(piece if index % 2 else repr(piece) for index, piece in enumerate(pieces) if piece)
 
 
 def _absent(place: str, observation: Observation) -> str | None:

@@ -6,7 +6,8 @@ from typing import Literal
 
 from restwright.baseline import places
 from restwright.baseline.model import ANY_KIND, NOISE, Answer, Baseline, Expected, Recorded
-from restwright.baseline.observation import COUNT, Observation, Reading
+from restwright.baseline.observation import Observation
+from restwright.baseline.reading import COUNT, Reading
 from restwright.scenario import MISSING
 
 How = Literal["status", "value", "kind", "missing", "extra"]

@@ -10,6 +10,7 @@ from restwright.baseline.accepting import accept
 from restwright.baseline.changes import Change, Occurrence, changes_in, folded
 from restwright.baseline.comparison import Comparer
 from restwright.baseline.controls import Controls
+from restwright.baseline.file import with_variables
 from restwright.baseline.knowledge import teach
 from restwright.baseline.model import Baseline, Recorded
 from restwright.baseline.observation import Observation
@@ -20,7 +21,7 @@ from restwright.engine import Found, Listener, PhaseBegan, Run, Session
 from restwright.engine.gate import apply_gate
 from restwright.errors import RestwrightError
 from restwright.runner import Target
-from restwright.runner.ledger import JOURNALS
+from restwright.runner.journal import JOURNALS
 from restwright.scenario import Finding, OperationResult, Report
 from restwright.scenario.rules import Rules
 
@@ -45,7 +46,7 @@ class Diff:
         listeners: Sequence[Listener] = (),
         journals: Path | None = JOURNALS,
     ) -> None:
-        self._baseline = baseline
+        self._baseline = with_variables(baseline, config.hint_variables)
         self._to_accept = accept
         self._writes_were_chosen = config.writes is not None
         target = Target.saved(baseline.url, config)

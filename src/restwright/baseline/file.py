@@ -3,6 +3,7 @@
 import json
 import os
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ def dumps(baseline: Baseline) -> str:
     members = {
         **{key: _compact(value) for key, value in head.items()},
         "requests": _compact(baseline.requests),
+        "variables": _compact(sorted(baseline.variables)),
         "operations": _compact(list(baseline.api.operations)),
         "surroundings": _by_line(asdict(baseline.surroundings)),
         "noise": _by_line(baseline.noise),
@@ -53,7 +55,25 @@ def dumps(baseline: Baseline) -> str:
         "sequences": "[\n" + ",\n".join(sequences) + "\n]",
         "document": _by_line({_relative(uri): content for uri, content in baseline.api.files.items()}),
     }
+    for key in ("facts", "usual", "sequences"):
+        for name, value in baseline.variables.items():
+            members[key] = members[key].replace(_compact(value)[1:-1], f"${{{name}}}")
     return "{\n" + ",\n".join(f'"{key}": {text}' for key, text in members.items()) + "\n}\n"
+
+
+def with_variables(baseline: Baseline, values: Mapping[str, str]) -> Baseline:
+    """The baseline with the values that its `${NAME}`s have in the hints of the user's config."""
+    if missing := sorted(baseline.variables.keys() - values.keys()):
+        raise RestwrightError(
+            f"The baseline was recorded with ${{{missing[0]}}} in a hint, and the config has no such hint.",
+            "Give the config that it was recorded with.",
+        )
+    if not baseline.variables:
+        return baseline
+    text = dumps(baseline)
+    for name in baseline.variables:
+        text = text.replace(f"${{{name}}}", _compact(values[name])[1:-1])
+    return replace(loads(text, baseline.source), variables={name: values[name] for name in baseline.variables})
 
 
 def load(path: str | Path) -> Baseline:
@@ -91,8 +111,8 @@ def _baseline(data: dict[str, Any], source: str) -> Baseline:
         step.needs()  # reads its expressions
         if step.operation not in api.operations:
             raise KeyError(step.operation)
-        # The file may be anyone's, so it does not say what a step does, how to undo it, or to send it many times.
-        step = replace(step, effect=Effect(), creates=None, checks=[], copies=1, pause=min(step.pause, _LONGEST_PAUSE))
+        # The file may be anyone's, so it does not say what a step does, nor to send it many times.
+        step = replace(step, effect=Effect(), checks=[], copies=1, pause=min(step.pause, _LONGEST_PAUSE))
         answer = packers[_group(step.operation, line["status"])].unpack(line.get("answer", {}))
         return Recorded.of(step, line["status"], bool(line.get("borrows")), answer)
 
@@ -106,6 +126,7 @@ def _baseline(data: dict[str, Any], source: str) -> Baseline:
         writes={mode: mode for mode in ("none", "own", "any")}[data["writes"]],
         seed=int(data["seed"]),
         requests=int(data["requests"]),
+        variables={str(name): f"${{{name}}}" for name in data["variables"]},
         source=source,
     )
 

@@ -41,9 +41,9 @@ def identify(values: list[Any], expression: str, symbols: Symbols, within_own: b
             place = f"find({expression}, {field!r}, {record.keys[str(value[field])]})"
         else:
             label = _label(value, symbols)
-            field = _label_field(value)
-            if field and symbols.portable(value[field]) == value[field]:
-                place = f"find({expression}, {field!r}, {value[field]!r})"
+            named_by = _label_field(value)
+            if named_by and symbols.portable(value[named_by]) == value[named_by]:
+                place = f"find({expression}, {named_by!r}, {value[named_by]!r})"
             is_own = bears_mark(value, symbols) or (within_own and not has_id(value))
         seen[f"{is_own} {label}"] += 1
         number = seen[f"{is_own} {label}"]
@@ -143,7 +143,7 @@ def orders(values: list[Any]) -> set[str]:
     found = set()
     for field in records[0]:
         column = [record.get(field) for record in records]
-        columns = []
+        columns: list[list[Any]] = []
         if all(isinstance(cell, str) for cell in column):
             columns = [column, [str(cell).casefold() for cell in column]]
         elif all(isinstance(cell, int | float) for cell in column):

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 
 from restwright.baseline import places
 from restwright.baseline.model import ANY_KIND, NOISE, Answer, Expected
-from restwright.baseline.observation import Observation, Reading
+from restwright.baseline.observation import Observation
+from restwright.baseline.reading import Reading
 from restwright.scenario import MISSING
 
 Key = tuple[str, bool, str, bool]  # an operation, whether it refused, a general place, and whether it is existing data

@@ -72,6 +72,7 @@ class Baseline:
     writes: str = "own"
     seed: int = 1
     requests: int = 0  # what one replay took, clean-up included
+    variables: dict[str, str] = field(default_factory=dict)  # of hints; the file has `${NAME}` for each value
     source: str = "the baseline"  # where it was read from
 
     @property

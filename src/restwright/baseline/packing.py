@@ -50,13 +50,18 @@ def usual_answer(answers: Iterable[Answer]) -> Packed:
     for place, counts in seen.items():
         around = seen[places.parent(place)].total() if "/" in place else total
         if place == places.general(place) and not places.is_item(place) and 2 * counts.total() > around:
-            usual[place] = json.loads(counts.most_common(1)[0][0])
+            usual[place] = json.loads(_commonest(counts))
     for place, counts in seen.items():
-        [(text, times)] = counts.most_common(1)
+        text = _commonest(counts)
         general = places.general(place)
-        if place != general and times > 1 and general in usual and json.dumps(usual[general]) != text:
+        if place != general and counts[text] > 1 and general in usual and json.dumps(usual[general]) != text:
             usual[place] = json.loads(text)
-    return usual
+    return dict(sorted(usual.items()))
+
+
+def _commonest(counts: Counter[str]) -> str:
+    """A tie does not depend on the order, so a file that is read and written again stays the same."""
+    return max(counts, key=lambda text: (counts[text], text))
 
 
 class Packer:
@@ -84,7 +89,8 @@ class Packer:
             for place, data in encoded.items()
             if place not in predicted or json.dumps(predicted[place]) != json.dumps(data)
         }
-        return packed | {place: ABSENT for place in predicted if place not in answer}
+        packed |= {place: ABSENT for place in predicted if place not in answer}
+        return dict(sorted(packed.items()))
 
     def unpack(self, packed: Packed) -> Answer:
         given: dict[str, Packed] = defaultdict(dict)

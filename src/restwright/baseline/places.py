@@ -56,6 +56,11 @@ def field_name(place: str) -> str:
     return _unescaped(keys[-1])
 
 
+def label(place: str) -> str:
+    """Of an item."""
+    return last(place)[1:-1].replace("~1", "/")
+
+
 def shown(place: str) -> str:
     """As a person would write it: `lines[product].price`."""
     segments = [_unescaped(segment) for segment in place.split("/") if not segment.startswith("#")]

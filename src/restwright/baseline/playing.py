@@ -1,7 +1,7 @@
 """Playing a sequence on fresh records, and removing them again."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from restwright.baseline.model import Recorded
 from restwright.baseline.observation import Observation, Observer, status_of
@@ -45,7 +45,7 @@ class Player:
         observations = []
         try:
             for cue in cues:
-                outcome = await session.perform(cue.step)
+                outcome = await session.perform(replace(cue.step, creates=None))
                 outcomes.append(outcome)
                 observations.append(observer.observe(outcome, cue.borrows))
                 if cue.status is not None and cue.status != status_of(outcome) and _alters_state(cue, outcome):

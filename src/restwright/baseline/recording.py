@@ -17,7 +17,7 @@ from restwright.config import Config
 from restwright.engine import Listener, PhaseBegan, Run
 from restwright.engine.run import default_requests
 from restwright.runner import Stop, selected
-from restwright.runner.ledger import JOURNALS
+from restwright.runner.journal import JOURNALS
 from restwright.scenario import Report, Scenario
 from restwright.spec import Api
 
@@ -25,6 +25,7 @@ _EXPLORING_SHARE = 0.5
 _REPLAYS = 1.6  # how often a sequence is replayed, on average
 _DEFAULT_FACTOR = 3  # times the default budget of a run
 _FEWEST_LOOKS = 10
+_SHORTEST_SECRET = 6
 
 
 @dataclass
@@ -105,6 +106,9 @@ class _Recorder:
             ),
             noise=self._noise.coming_and_going(),
             facts=facts_of(session),
+            variables={
+                name: value for name, value in run.config.hint_variables.items() if len(value) >= _SHORTEST_SECRET
+            },
             writes=run.target.writes,
             seed=run.config.seed,
             requests=sum(one.requests for one in replayed),
@@ -203,7 +207,7 @@ class _Recorder:
             answer = self._noise.expect(samples)
             if cue.step.operation in unsettled and not samples.first.is_own:
                 answer = without_existing_data(answer, self._before.get(cue.step.operation))
-            sequence.append(Recorded(cue.step, answer))
+            sequence.append(Recorded(replace(cue.step, creates=samples.first.outcome.step.creates), answer))
         return sequence
 
     def _is_worn_out(self, observation: Observation) -> bool:

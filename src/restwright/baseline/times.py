@@ -36,13 +36,14 @@ class Clock:
 
     ours: datetime
     theirs: datetime
+    is_told: bool = True  # the answer said what time it is at the service
 
     @classmethod
     def of(cls, started: float, headers: Mapping[str, str]) -> "Clock":
         ours = datetime.fromtimestamp(started, UTC)
         with suppress(ValueError, OverflowError):
             return cls(ours, parsedate_to_datetime(headers.get("date", "")).replace(tzinfo=UTC))
-        return cls(ours, ours)
+        return cls(ours, ours, is_told=False)
 
     def is_epoch(self, number: float) -> bool:
         """Whether a number reads as a time within two years, in seconds or a thousandth, and so on, of one."""
@@ -61,7 +62,7 @@ class Clock:
         is_past = moment <= max(self.ours, self.theirs, self.theirs.astimezone().replace(tzinfo=UTC)) + slack
         steps = round((moment - self.theirs) / timedelta(minutes=_STEP))
         ahead = [f"in {(steps + shift) * _STEP} minutes" for shift in (0, -1, 1)]
-        excuses = {*calendar, *ahead, *([PAST] if is_past else [])}
+        excuses = {*calendar, *ahead, *([PAST] if is_past or not self.is_told else [])}
         if moment in sent and moment.date() != self.ours.date():
             return calendar, excuses
         if is_past:

@@ -8,7 +8,8 @@ from restwright.baseline.changes import CHECKS, HARMLESS, Change, Occurrence
 from restwright.baseline.claims import claim
 from restwright.baseline.items import digest
 from restwright.baseline.model import ANY_KIND, Expected
-from restwright.baseline.observation import Observation, Reading
+from restwright.baseline.observation import Observation
+from restwright.baseline.reading import Reading
 from restwright.engine.gate import CHANGE
 from restwright.scenario import MISSING, Check, Finding, Ground, Scenario
 from restwright.scenario.evaluation import show

@@ -77,4 +77,5 @@ def main() -> None:
             traceback.print_exc()
         click.echo(f"restwright failed: {error!r}\nPlease report this; RESTWRIGHT_DEBUG=1 shows where.", err=True)
         status = 4
+    gc.freeze()  # spares the interpreter's last collection
     sys.exit(status or 0)

@@ -92,6 +92,7 @@ def build_config(
         raise RestwrightError(
             f"Bad settings in {source}:\n{describe(error, Config)}", "docs/configuration.md lists the keys."
         ) from None
+    config._hint_variables = {name: values[name] for name in variables_in(data.get("hints", {}))}
     for name, user in config.users.items():
         remember_spelling(user, data["users"][name], values)
     return config

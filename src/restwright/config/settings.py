@@ -153,6 +153,13 @@ class Config(Section):
 
     _app: Any = PrivateAttr(default=None)
 
+    _hint_variables: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @property
+    def hint_variables(self) -> dict[str, str]:
+        """The value of each `${NAME}` under `[hints]`. They may be secret, so what is stored has the names."""
+        return self._hint_variables
+
     @property
     def app(self) -> Any:
         """The running application that answers in place of the network, if the run is in process."""
