@@ -111,6 +111,13 @@ def test_a_mistake_in_the_file_is_named(source, message):
         restwright.run(DOCUMENT, app=Notebook().asgi())
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_the_file_however_it_is_saved(encoding):
+    Path("hooks.py").write_bytes("def value(operation, name):\r\n    return 'Zoë'".encode(encoding))
+    with Caller("http://127.0.0.1", hooks="hooks.py") as call:
+        assert call.transport.hooks.value("GET /a", "b") == "Zoë"
+
+
 def test_a_file_beside_the_hooks_can_be_imported():
     Path("signing_keys.py").write_text("KEY = 'k'")
     with Caller("http://127.0.0.1", hooks=hooks("from signing_keys import KEY\ndef value(o, n): return KEY")) as call:

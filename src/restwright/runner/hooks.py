@@ -1,7 +1,6 @@
 """The user's Python file of hooks. Whatever goes wrong in it is reported as theirs, with its line."""
 
 import inspect
-import runpy
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -9,10 +8,12 @@ from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from restwright.config.users import sendable
 from restwright.errors import RestwrightError
+from restwright.files import read_text
 from restwright.runner.budget import Stop
 from restwright.runner.outcome import Outcome
 from restwright.runner.secrets import Secrets
@@ -21,7 +22,7 @@ from restwright.scenario import Check, Exchange
 from restwright.spec.references import origin_of
 
 Hook = Callable[..., Any]
-_MODULE = "restwright_hooks"
+_MODULE = "__restwright_hooks__"
 _CHECK = "check_"
 _PARAMETERS = {"before_request": ("request",), "sign": ("request",), "value": ("operation", "name"), "reset": ()}
 
@@ -112,10 +113,7 @@ class Hooks:
 
 def _load(file: str) -> dict[str, Hook]:
     path = Path(file).resolve()
-    try:
-        source = path.read_bytes()
-    except OSError as error:
-        raise RestwrightError(f"Cannot read the hooks file {file}: {error.strerror}.", "Check the path.") from None
+    source = read_text(Path(file), "hooks file")
     try:
         names = _run_once(str(path), source)
     except (Exception, SystemExit) as error:
@@ -137,14 +135,17 @@ def _load(file: str) -> dict[str, Hook]:
 
 
 @lru_cache(maxsize=1)
-def _run_once(path: str, source: bytes) -> dict[str, Any]:
+def _run_once(path: str, source: str) -> dict[str, Any]:
     """The document's download and the run share the file's state. `source` makes an edited file run again."""
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
+    module.__file__ = path
     folder = str(Path(path).parent)
     sys.path.insert(0, folder)  # as for a script, so that it can import what lies beside it
     try:
-        return runpy.run_path(path, run_name=_MODULE)
+        exec(compile(source, path, "exec"), vars(module))
     finally:
         sys.path.remove(folder)
+    return vars(module)
 
 
 def _check_signature(file: str, name: str, hook: Hook) -> None:

@@ -88,12 +88,10 @@ class LoginKeeper:
             return ""
         return f"whether the credentials of {self.account.name} are right ({_summary(self._refused)})"
 
-    def forget_reads_under(self, url: str) -> None:
+    def forget_reads_under(self, address: str) -> None:
         """A record was deleted, so reading it is no witness any more."""
-        gone = url.partition("?")[0].rstrip("/") + "/"
-        for operation, read in list(self.reads.items()):
-            if "{" in operation and f"{read.url.partition('?')[0]}/".startswith(gone):
-                del self.reads[operation]
+        for operation in [name for name, read in self.reads.items() if "{" in name and read.is_under(address)]:
+            del self.reads[operation]
 
     def _is_mostly_forbidden(self) -> bool:
         if self._accepted or len(self._forbidden) < 2:

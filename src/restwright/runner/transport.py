@@ -110,9 +110,10 @@ class Transport:
         raw = RawRequest(request.method, url, request.headers, request.body, operation)
         response = await self._send_as(raw, role, purpose)
         if raw.method == "DELETE" and response.ok:
-            self._watch.forget_under(url)
+            deleted = (base + request.path).rstrip("/")
+            self._watch.forget_under(deleted)
             for keeper in self._keepers.values():
-                keeper.forget_reads_under(url)
+                keeper.forget_reads_under(deleted)
         # A 401 is expected without credentials, and with them it is their keeper's business.
         if response.status != 401 or (role == "first" and not self._keepers):
             response = await self._watch.review(raw, role, purpose, response)

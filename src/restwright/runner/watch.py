@@ -67,12 +67,9 @@ class ServiceWatch:
         urls = [landmark.request.url for landmark in self._landmarks.values() if landmark.is_fixed]
         return [url.removeprefix(self._target.url) for url in urls if url.startswith(self._target.url)][:3]
 
-    def forget_under(self, url: str) -> None:
+    def forget_under(self, address: str) -> None:
         """What was deleted is no landmark any more. The list that it was in still is."""
-        gone = url.partition("?")[0].rstrip("/") + "/"
-        for operation, landmark in list(self._landmarks.items()):
-            if f"{landmark.request.url.partition('?')[0]}/".startswith(gone):
-                del self._landmarks[operation]
+        self._forget([landmark for landmark in self._landmarks.values() if landmark.request.is_under(address)])
 
     async def review(self, request: RawRequest, role: Role, purpose: Purpose, response: RawResponse) -> RawResponse:
         """The response, or a later one if the service was away for a moment. Raises `Stop` if it stays away."""

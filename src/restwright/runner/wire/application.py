@@ -10,11 +10,11 @@ import threading
 import warnings
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import Executor, Future, wait
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, Self, TypeVar, cast
 
 from restwright.errors import RestwrightError
-from restwright.runner.wire.tracebacks import describe
 
 T = TypeVar("T")
 Message = dict[str, Any]
@@ -75,22 +75,11 @@ class Application:
         )
 
     async def _live(self) -> None:
-        """An application that raises before it takes an event, as Django does, simply has no lifespan."""
+        """By the ASGI standard, an application that raises here, as Django does, simply has no lifespan."""
         scope = {"type": "lifespan", "asgi": {"version": "3.0", "spec_version": "2.0"}, "state": self.state}
-        has_listened = False
-
-        async def receive() -> Message:
-            nonlocal has_listened
-            has_listened = True
-            return await self._events.get()
-
-        try:
-            await self.asgi(scope, receive, self._replies.put)
-        except (Exception, SystemExit) as error:
-            if has_listened:
-                self._replies.put_nowait({"type": "failed", "message": describe(error)})
-        finally:
-            self._replies.put_nowait({"type": "over"})
+        with suppress(Exception, SystemExit):
+            await self.asgi(scope, self._events.get, self._replies.put)
+        self._replies.put_nowait({"type": "over"})
 
     def _announce(self, phase: str) -> None:
         async def exchange() -> Message:

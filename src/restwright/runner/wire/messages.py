@@ -28,6 +28,10 @@ class RawRequest:
     operation: str = ""
     user: str | None = None  # the name of the user whose right credentials it carries
 
+    def is_under(self, address: str) -> bool:
+        """Whether it goes to this address, which has no query and no last slash, or to one below it."""
+        return self.url.startswith(address) and self.url[len(address) : len(address) + 1] in ("", "/", "?")
+
 
 @dataclass(slots=True)
 class RawResponse:
