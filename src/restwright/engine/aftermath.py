@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -18,9 +18,11 @@ from restwright.runner.content import Mark, named_leaves
 from restwright.runner.ledger import Entry
 from restwright.scenario import resolve
 from restwright.scenario.model import LOCATIONS
+from restwright.spec import Operation
 from restwright.spec.model import VARIABLE
 
 SETTLING = 1.1  # seconds: enough for a clock in a record to move, and for most delayed deletions
+_SAMPLE = 3
 _ALLOWANCE = 12  # requests for one collection
 
 
@@ -32,22 +34,26 @@ class Aftermath:
         self._own = runner.guard.own
         self._surveyor = surveyor
         self._accounted: set[str] = set()  # creations whose collections were seen whole, before and after
+        self._keyless: list[Entry] = []  # those whose answers gave no address
+        self._shown: set[str] = set()  # the entries that a list has shown to be there
 
     async def examine(self, before: dict[Collection, Reading], disturbed: list[str]) -> None:
         """What is found counts even if the service or the budget ends halfway."""
         after: dict[Collection, Reading] = {}
         volatile: dict[Collection, set[str]] = {}
+        self._keyless = [entry for entry in self._ledger.open.values() if "#" in entry.path]
         try:
             await self._look(before, after, volatile)
         except Stop as stop:
             if stop.reason != "max_requests":
                 raise
         finally:
-            for collection, reading in after.items():
-                if reading.is_answered:
-                    await self._settle_own(collection, before[collection], reading)
-                    found = await self._differing(collection, before[collection], reading, volatile.get(collection))
-                    disturbed += [address for address in found if address not in disturbed]
+            answered = {collection: reading for collection, reading in after.items() if reading.is_answered}
+            for collection, reading in answered.items():
+                self._note_newcomers(collection, before[collection], reading)
+                found = await self._differing(collection, before[collection], reading, volatile.get(collection))
+                disturbed += [address for address in found if address not in disturbed]
+            await self._drop_the_gone()
 
     async def _look(
         self, before: dict[Collection, Reading], after: dict[Collection, Reading], volatile: dict[Collection, set[str]]
@@ -67,17 +73,19 @@ class Aftermath:
                 after[collection] = again
 
     def _is_unsettled(self, before: Reading, after: Reading) -> bool:
-        strays = [seen for seen in _newcomers(before, after) if self._entry_for(seen) is None]
+        strays = [seen for seen in _newcomers(before, after) if seen.address not in self._ledger.open]
         return bool(_changes(before, after)) or any(map(self._is_ours, strays))
 
-    def _entry_for(self, seen: Sighting) -> Entry | None:
-        entry = self._ledger.open.get(seen.address)
-        if entry:
-            return entry
-        for entry in self._ledger.open.values():
-            if "#" in entry.path and (entry.address == seen.address or (entry.mark and entry.mark.is_on(seen.record))):
-                return entry
-        return None
+    def _enter(self, seen: Sighting, entry: Entry) -> None:
+        """A record that a list shows takes the place of what the ledger knew of it."""
+        for keyless in self._keyless:
+            is_same = keyless.address == seen.address and seen.keys
+            if keyless.path in self._ledger.open and (is_same or (keyless.mark and keyless.mark.is_on(seen.record))):
+                self._ledger.discard(keyless.path)
+                break
+        if self._was_deleted(seen):
+            self._ledger.created -= 1
+        self._ledger.add(entry)
 
     def _is_ours(self, seen: Sighting) -> bool:
         return self._was_deleted(seen) or bool(self._own.unique_in(seen.record))
@@ -96,11 +104,8 @@ class Aftermath:
             if undo is None or not (before.is_whole or self._is_past_the_old(resource, seen)):
                 continue
             undo = replace(undo, **{location: resolve(getattr(undo, location), {}) for location in LOCATIONS})
-            keyless = self._entry_for(seen)
-            if keyless:
-                self._ledger.discard(keyless.path)
             entry = Entry(seen.address, undo, Mark.of(self._own.unique_in(seen.record), seen.record))
-            self._ledger.add(entry)
+            self._enter(seen, entry)
             await self._runner.cleaner.remove(entry, undo, Tape())
 
     def _was_deleted(self, seen: Sighting) -> bool:
@@ -109,6 +114,8 @@ class Aftermath:
 
     def _was_written_by_us(self, resource: Resource, seen: Sighting) -> bool:
         """A record that merely refers to one of ours may be anyone's."""
+        if self._own.is_unique(seen.keys[-1]):
+            return True
         graph = self._client.graph
         inputs = {
             field.name
@@ -123,45 +130,62 @@ class Aftermath:
         key, numbering = seen.keys[-1], self._own.numberings.get(resource.kind)
         return self._own.is_unique(key) or (numbering is not None and type(key) is int and key > numbering.first)
 
-    async def _settle_own(self, collection: Collection, before: Reading, after: Reading) -> None:
+    def _note_newcomers(self, collection: Collection, before: Reading, after: Reading) -> None:
         resource = collection.resource
-        if resource is None or not resource.creators:
+        if resource is None or after.is_single:
             return
         is_exact = before.is_whole and after.is_whole and not collection.is_numbered
-        shown = set()
+        # With nobody else at work, whatever is new is the run's doing.
+        is_all_ours = is_exact and collection.is_creatable and not self._do_others_write()
         for seen in _newcomers(before, after):
-            entry = self._entry_for(seen)
-            if entry is None and (self._is_ours(seen) or (is_exact and not self._do_others_write())):
-                entry = self._note_left(seen)
-            shown.add(entry)
+            path = seen.address if seen.keys else f"{seen.address}#seen{len(self._shown)}"
+            is_ours = self._is_ours(seen) if resource.creators else any(map(self._own.is_unique, seen.keys[-1:]))
+            if path not in self._ledger.open and (is_ours or is_all_ours):
+                self._enter(seen, Entry(path, None))
+            self._shown.add(path)
         if is_exact:
             self._accounted |= {creator.name for creator in resource.creators}
-            with suppress(Stop):
-                await self._drop_the_gone(collection, resource, shown)
 
     def _do_others_write(self) -> bool:
         return self._own.others_write or any(fact.kind.name == "busy" for fact in self._client.facts)
 
-    def _note_left(self, seen: Sighting) -> Entry:
-        entry = Entry(seen.address if seen.keys else f"{seen.address}#{self._ledger.created}", None)
-        if self._was_deleted(seen):
-            self._ledger.created -= 1
-        self._ledger.add(entry)
-        return entry
+    async def _drop_the_gone(self) -> None:
+        """An action or a cascade may have removed what the ledger still holds."""
+        unseen = defaultdict(list)
+        for entry in self._ledger.open.values():
+            if entry.path not in self._shown and not entry.undo:
+                unseen[entry.operation].append(entry)
+        graph = self._client.graph
+        for name, entries in unseen.items():
+            creator = graph.operations.get(name)
+            if creator and creator in graph.creates:
+                for entry in await self._gone_among(entries, creator, graph.creates[creator]):
+                    self._ledger.remove(entry.path, with_children=True)
 
-    async def _drop_the_gone(self, collection: Collection, resource: Resource, shown: set[Entry | None]) -> None:
-        """An action or a cascade may have removed what the ledger still holds. A list may also just hide it."""
-        creators = {creator.name for creator in resource.creators}
-        home = self._surveyor.path_of(collection) if collection.parents else ""
+    async def _gone_among(self, entries: list[Entry], creator: Operation, resource: Resource) -> list[Entry]:
+        if resource.read and "#" not in entries[0].path:
+            return await self._read_as_gone(entries, resource)
         traits = self._client.memory.traits.get(resource)
-        is_gone = resource.read is None and traits is not None and traits.listed
-        for entry in list(self._ledger.open.values()):
-            if entry in shown or entry.operation not in creators or not entry.path.startswith(home):
-                continue
-            if resource.read and self._runner.budget.used < self._runner.budget.limit:
-                is_gone = bool(await self._surveyor.is_gone(resource, _keys_in(resource, entry.path)))
-            if is_gone:
-                self._ledger.remove(entry.path, with_children=True)
+        if creator.name in self._accounted and (resource.location or (traits and traits.listed)):
+            return [entry for entry in entries if not self._ledger.parents_of(entry.path)]
+        is_unseeable = not (resource.read or resource.listing or "201" in creator.responses)
+        if is_unseeable and creator.path.endswith("}"):  # as likely an action on a name of our choosing
+            self._runner.books.doubts[creator.name] += len(entries)
+            for entry in entries:
+                self._ledger.discard(entry.path)
+        return []
+
+    async def _read_as_gone(self, entries: list[Entry], resource: Resource) -> list[Entry]:
+        """Where there are too many to read, those that were read stand for the others if all of them are gone."""
+        verdicts: dict[Entry, bool | None] = {}
+        with suppress(Stop):
+            for entry in entries:
+                verdicts[entry] = await self._surveyor.is_gone(resource, _keys_in(resource, entry.path))
+                if len(verdicts) >= _SAMPLE and len(set(verdicts.values())) == 1:
+                    break
+        if verdicts and all(verdicts.values()):
+            return entries
+        return [entry for entry, is_gone in verdicts.items() if is_gone]
 
     async def _differing(
         self, collection: Collection, before: Reading, after: Reading, volatile: set[str] | None
@@ -169,7 +193,7 @@ class Aftermath:
         found = []
         for identity, fields in _changes(before, after).items():
             address = after.sightings[identity].address
-            is_tester = address in self._runner.guard.existing.testers or collection.resource is None
+            is_tester = address in self._runner.guard.existing.testers or after.is_single
             if any(not moves_by_itself(name, is_tester) for name in fields - (volatile or set())):
                 found.append(address)
         for identity, seen in before.sightings.items():
@@ -191,10 +215,10 @@ class Aftermath:
         books = self._runner.books
         lost = {loss.operation: None for loss in books.losses if not self._went_with_its_parent(loss.path)}
         unproven = [operation for operation, number in books.doubts.items() if number > 0]
-        for operations, cause in ((lost, "an answer was lost"), (unproven, "nothing showed its record to be new")):
-            for operation in operations:
-                if operation not in self._accounted:
-                    yield f"whether {operation} made a record that is left behind ({cause})"
+        for operations, cause in ((lost, "an answer was lost"), (unproven, "nothing shows that one was made")):
+            unaccounted = [operation for operation in operations if operation not in self._accounted]
+            if unaccounted:
+                yield f"whether a record is left behind by {', '.join(unaccounted)} ({cause})"
 
     def _went_with_its_parent(self, path: str) -> bool:
         records = (self._own.at(path[:end]) for end, character in enumerate(path) if character == "/")

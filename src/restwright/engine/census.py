@@ -163,7 +163,9 @@ class Census:
         existing = Existing()
         counted = set()
         for collection, reading in self._readings.items():
-            if collection.resource:
+            if reading.is_single:
+                existing.singles.add(self._surveyor.path_of(collection))
+            elif collection.resource:
                 self._note(existing, collection, collection.resource, reading)
                 if any(small_number(key) for sighting in reading.sightings.values() for key in sighting.keys[-1:]):
                     counted.add(collection.resource)

@@ -49,6 +49,7 @@ class Reading:
     sightings: dict[str, Sighting] = field(default_factory=dict)  # by what tells the records apart
     is_whole: bool = False
     is_answered: bool = False
+    is_single: bool = False  # it is one object, such as the settings
 
 
 class Surveyor:
@@ -89,8 +90,11 @@ class Surveyor:
         outcome = await self._ask(collection.operation, collection.parents, purpose)
         if outcome is None or not outcome.ok or not isinstance(outcome.body, dict):
             return Reading()
+        return self._single(collection, outcome.body)
+
+    def _single(self, collection: Collection, body: Any) -> Reading:
         path = self.path_of(collection)
-        return Reading({path: Sighting(path, (), outcome.body)}, is_whole=True, is_answered=True)
+        return Reading({path: Sighting(path, (), body)}, is_whole=True, is_answered=True, is_single=True)
 
     async def _read_by_number(
         self, collection: Collection, resource: Resource, purpose: Purpose, allowance: int
@@ -115,10 +119,12 @@ class Surveyor:
     async def _read_list(self, collection: Collection, resource: Resource, purpose: Purpose, allowance: int) -> Reading:
         page = await self._ask(collection.operation, collection.parents, purpose)
         if page is None or page.exchange is None or not page.ok:
-            return Reading()
+            return Reading(is_answered=page is not None and page.status == 404)  # as some say "empty"
         listing = learn_listing(collection.operation, page.exchange, resource.name)
         if listing is None:
             is_empty = page.body is None or page.body == {} or page.status == 204
+            if not is_empty and _is_one_object(collection.operation, resource, page.body):
+                return self._single(collection, page.body)
             return Reading(is_whole=is_empty, is_answered=is_empty)
         items = list(dig(page.body, listing.paging.items))
         # With no way to page, a round number of records may be a silent limit.
@@ -158,6 +164,14 @@ class Surveyor:
         if keys and isinstance(item, dict) and type(item.get(learned)) in (str, int):
             keys[-1] = item[learned]
         return () if None in keys else tuple(keys)
+
+
+def _is_one_object(listing: Operation, resource: Resource, body: Any) -> bool:
+    """Whether what was taken for a collection is not one. An envelope may hold null in place of an empty list."""
+    documented = [listing.returns, *listing.returns.properties.values()]
+    holds_lists = any(schema.type == "array" for schema in documented)
+    says_created = any("201" in creator.responses for creator in resource.creators)
+    return isinstance(body, dict) and not (resource.location or holds_lists or says_created)
 
 
 def _key(item: Any, name: str, resource: Resource) -> Any:

@@ -43,7 +43,7 @@ _LOGIN_PARTS = _SECRETS | vocabulary("username login")
 _ENDINGS = vocabulary("revoke rotate deactivate")
 _STANDING = vocabulary(
     "disable disabled enabled active suspend suspended close ban banned lock locked delete regenerate refresh reset "
-    "role roles admin email username login"
+    "role roles admin email username"
 )
 
 
@@ -117,8 +117,8 @@ def _is_plain(schema: Schema) -> bool:
 
 
 def _could_be_a_name(example: Any) -> bool:
-    """Short codes such as `EUR` and whole sentences are not."""
-    return isinstance(example, str) and len(example) > 3 and len(example.split()) <= 3
+    """Short codes such as `EUR`, colours and whole sentences are not."""
+    return isinstance(example, str) and len(example) > 3 and example[0] != "#" and len(example.split()) <= 3
 
 
 @lru_cache(maxsize=4096)
@@ -203,7 +203,7 @@ def harms_login(method: str, template: str, body: Any, testers: set[str], names_
         return True
     if not testers and _ACCOUNT.isdisjoint(nouns):
         return False
-    changes = {snake(name).removeprefix("is_") for name in [segments[-1], *fields]}
+    changes = {snake(name).removeprefix("is_") for name in [VARIABLE.sub("", segments[-1]), *fields]}
     ends = mentions(VARIABLE.sub("", template), _ENDINGS)
     return ends or not _STANDING.isdisjoint(changes) or any(mentions(name, _LOGIN_PARTS | _ENDINGS) for name in fields)
 

@@ -237,6 +237,8 @@ class Bookkeeper:
         self._own.adopt(kind, made.path, made.keys)
         path = made.path or "/".join([_sent_to(outcome), *map(str, made.keys[:1])]) + f"#{outcome.serial}"
         entry = Entry(path, made.undo, self._mark(made), step.operation, _key_source(made.creation))
+        document = self._guard.selection.document
+        entry.is_sought = not made.path and document is not None and document.can_undo(step.operation)
         if entry.key_source:
             self.key_fields[kind] = entry.key_source[-1]
         if path in self._ledger.open:  # the service found the record that an earlier step had made

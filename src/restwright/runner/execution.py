@@ -24,7 +24,7 @@ from restwright.scenario.model import LOCATIONS
 from restwright.spec.model import SAFE_METHODS
 
 POLL_PAUSES = (0.05, 0.1, 0.25, 0.5, 1.0, 2.0)
-MAX_LASTING = 100  # records that one operation may leave under `own`, where they cannot be removed
+MAX_LASTING = 50  # records that one operation may leave under `own`, where they cannot be removed
 T = TypeVar("T")
 
 
@@ -65,6 +65,8 @@ class Runner:
         """Says what a step created, for steps that do not say so themselves."""
         self.before_writing: Callable[[], Awaitable[None]] | None = None
         """Awaited before the guard judges a write, until it is set to None."""
+        self.max_lasting = MAX_LASTING
+        """Work that needs a part of it later may lower it for a while."""
         self.books.recognise = lambda outcome: self.recognise(outcome)
         self._serials = count(1)
         self._outages = 0
@@ -140,14 +142,14 @@ class Runner:
         if self.target.writes != "own" or not self.guard.is_write(step):
             return None
         if step.effect.kind == "create" and purpose == "explore" and self.room_for(step.operation) < step.copies:
-            return Veto(f"it has made {MAX_LASTING} records that cannot be removed; more needs --writes any")
+            return Veto(f"it has made {self.max_lasting} records that cannot be removed; more needs --writes any")
         return await self._veto_of_reuse(step, values, purpose)
 
     def room_for(self, operation: str) -> int:
         """How many more records that cannot be removed an operation may make."""
         if self.target.writes == "any":
             return self.budget.limit
-        return MAX_LASTING - self.ledger.lasting[operation] - self.books.doubts[operation]
+        return self.max_lasting - self.ledger.lasting[operation] - self.books.doubts[operation]
 
     async def _veto_of_reuse(self, step: Step, values: dict[str, Any], purpose: Purpose) -> Veto | None:
         for record in self.guard.deleted_in(step, values):

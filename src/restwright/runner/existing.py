@@ -16,6 +16,7 @@ class Existing:
     def __init__(self) -> None:
         self.addresses: set[str] = set()
         self.keys: set[tuple[str, str]] = set()  # with their kinds
+        self.singles: set[str] = set()  # addresses that hold one object, and no list
         self.testers: set[str] = set()  # the addresses of the testers' own accounts
         self.whole: set[str] = set()  # kinds of which every record was seen
         self.partial: set[str] = set()  # kinds of which some may not have been

@@ -146,6 +146,8 @@ class Guard:
             return None if not keys and self._acts_on_own(step, values) else outside
         if step.method != "POST" or self._wipes(step) or not set(keys) <= set(step.effect.borrowed):
             return outside
+        if fill_path(step.template, values["path"], step.styles).rstrip("/") in self.existing.singles:
+            return outside
         document = self.selection.document
         if keys and document and not document.can_undo(step.operation):
             return needs_any("it adds to an existing record what cannot be deleted again")

@@ -31,6 +31,7 @@ class Entry:
     failure: str = ""  # why the last of them did not work
     cost: int = 0  # requests that are kept back for that
     lasts: bool = False  # it cannot be removed, and will not go with a parent
+    is_sought: bool = False  # its key is unknown, but the second look may find it and remove it
     is_orphan: bool = False  # its parent was deleted, after which "forbidden" means "gone"
     former: "Entry | None" = None  # where it was before an update, which may or may not have moved it
     children: set[str] = field(default_factory=set)

@@ -66,6 +66,7 @@ class Ledger:
                 self.journal.write({"controls": self.controls})
         elif not any(parent.undo for parent in parents):
             self.note_lasting(entry)
+            self._keep_back(entry, entry.is_sought)
 
     def parents_of(self, path: str) -> list[Entry]:
         prefixes = (path[:end] for end, character in enumerate(path) if character == "/")
@@ -133,8 +134,8 @@ class Ledger:
             self.lasting[entry.operation] -= 1
 
     def _strike(self, entry: Entry) -> None:
+        self._keep_back(entry, 0)
         if entry.undo:
-            self._keep_back(entry, 0)
             self.journal.write({"removed": entry.path})
 
     def _keep_back(self, entry: Entry, requests: int) -> None:
