@@ -1,21 +1,23 @@
-"""Filling in a request: generated values, the recipe's corrections, and the keys of records."""
+"""A request that has not been sent, and the values that are made up for it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
-from restwright.discovery.fields import Field, Place, body_schema, envelope_of, hint_for, recorded
-from restwright.discovery.graph import Graph, Resource
-from restwright.discovery.instances import Instance
+from restwright.discovery.fields import Field, Form, recorded
+from restwright.discovery.graph import Graph
+from restwright.discovery.instances import Context, Instance
+from restwright.discovery.places import BODY, EACH, Place, holders, is_within
 from restwright.discovery.recipes import Recipe
+from restwright.readers import names
+from restwright.runner import Outcome
 from restwright.scenario import MISSING, Step, is_ref, ref
-from restwright.spec import Operation
-from restwright.values import Values
-from restwright.words import mentions, snake, vocabulary
+from restwright.spec import Operation, Schema
+from restwright.values import Unique, Values
+from restwright.words import snake
 
-Context = dict[Resource, Instance]
-_LABELS = ("name", "title", "label", "slug", "key", "body", "text", "content", "description")
-_INITIALISES = vocabulary("init initialize initialise")
+__all__ = ["Context", "Draft", "chosen_fields", "generate", "is_optional_data"]
 
 
 @dataclass
@@ -25,6 +27,8 @@ class Draft:
     operation: Operation
     step: Step
     context: Context
+    named: dict[Place, Instance] = field(default_factory=dict)  # by the input that names them
+    answers: dict[str, Outcome] = field(default_factory=dict)  # of the requests that prepared it, by operation
 
     @property
     def name(self) -> str:
@@ -32,78 +36,100 @@ class Draft:
 
     def set(self, place: Place, value: Any) -> None:
         """Put a value into the request; `MISSING` takes it out."""
-        if place == ("body",):
+        if place == BODY:
             self.step.body = recorded(value)
             return
-        if place[0] == "body" and not isinstance(self.step.body, dict):
-            self.step.body = {}
-        holder = getattr(self.step, place[0])
-        for key in place[1:-1]:
-            if not isinstance(holder.get(key), dict) or is_ref(holder[key]):
-                holder[key] = {}
-            holder = holder[key]
-        if value is MISSING:
-            holder.pop(place[-1], None)
-        else:
-            holder[place[-1]] = recorded(value)
+        for holder in self.holders(place):
+            if value is MISSING:
+                holder.pop(place[-1], None)
+            else:
+                holder[place[-1]] = recorded(value)
 
     def update(self, values: Mapping[Place, Any]) -> None:
         for place, value in values.items():
             self.set(place, value)
 
+    def holders(self, place: Place) -> list[dict[str, Any]]:
+        """The objects that the input is a field of. Any that are missing are made."""
+        request = vars(self.step)
+        for depth in range(len(place) - 1):
+            if place[depth] == EACH:
+                continue
+            is_list = place[depth + 1] == EACH
+            for holder in holders(request, place[:depth]):
+                inner = holder.get(place[depth])
+                if is_list and not (isinstance(inner, list) and inner):
+                    holder[place[depth]] = [{}]
+                elif not is_list and (not isinstance(inner, dict) or is_ref(inner)):
+                    holder[place[depth]] = {}
+        return list(holders(request, place[:-1]))
 
-def media_type_of(operation: Operation) -> str | None:
-    if operation.body is None or (operation.method in ("GET", "HEAD") and not operation.body_required):
-        return None
-    return "application/json" if "*" in operation.body.type else operation.body.type
 
-
-def skeleton(operation: Operation, values: Values) -> Any:
-    """The body before its fields are put in."""
-    schema = body_schema(operation)
-    if schema.type not in ("object", ""):
-        return recorded(values.valid(schema, "content"))
-    body = values.valid(schema) if len(envelope_of(operation)) > 1 or not schema.properties else {}
-    return recorded(body if isinstance(body, dict) else {})
-
-
-def chosen_fields(graph: Graph, operation: Operation, recipe: Recipe) -> list[Field]:
-    """The inputs of the least request that is worth sending."""
-    fields = [f for f in graph.fields(operation) if f.place[0] != "path" and f.place not in recipe.omit]
-    chosen = [f for f in fields if f.required or hint_for(graph.hints.values, operation, f.name) is not None]
-    chosen += [f for place, f in recipe.extra.items() if place not in recipe.omit and f not in chosen]
+def chosen_fields(graph: Graph, operation: Operation, recipe: Recipe, form: Form | None = None) -> list[Field]:
+    """The inputs of the least request that is worth sending, and those that the recipe adds."""
+    fields = [f for f in graph.fields(operation, form) if f.place[0] != "path" and f.place not in recipe.omit]
+    chosen = [f for f in fields if f.required or graph.fixed(operation, f) is not MISSING]
     body = [f for f in fields if f.in_body]
+    creating = operation in graph.creates
+    if creating:
+        chosen += [f for f in body if names.initialises(f.name, f.schema)]
+    has_content = any(f.in_body and (f.is_free_text or not creating) for f in chosen)
+    if not graph.is_read(operation) and not has_content:
+        chosen += _something_to_write(graph, operation, body)
+    if (form or graph.form(operation)).patch or operation.body:
+        chosen += [f for f in fields if not f.in_body and names.is_field_mask(f.name, f.schema)]
+    by_place = {f.place: f for f in chosen} | {p: f for p, f in recipe.extra.items() if p not in recipe.omit}
+    return sorted(by_place.values(), key=lambda f: len(f.place))
+
+
+def _something_to_write(graph: Graph, operation: Operation, body: list[Field]) -> list[Field]:
+    texts = {snake(f.name): f for f in body if f.is_free_text and f.place not in graph.sources(operation)}
+    labels = [texts[name] for name in names.LABELS if name in texts]
     if operation in graph.creates:
-        # An initialised record can have children that an empty one cannot.
-        chosen += [f for f in body if f.schema.type == "boolean" and mentions(f.name, _INITIALISES)]
-    if not graph.is_read(operation) and not any(
-        f.in_body and (f.is_free_text or operation not in graph.creates) for f in chosen
-    ):
-        labels = [f for name in _LABELS for f in body if snake(f.name) == name and f.is_free_text]
-        if operation not in graph.creates:  # an update should not rename the record, which may move it
-            labels.reverse()
-        chosen += labels[:1] or [f for f in body if f.is_scalar and is_optional_data(graph, operation, f)][:1]
-    return chosen
+        key = graph.creates[operation].variables[-1:]
+        return labels[:1] or [f for f in texts.values() if f.name in key] or _any_scalar(graph, operation, body)
+    return labels[-1:] or _any_scalar(graph, operation, body)  # an update should not rename, which may move the record
+
+
+def _any_scalar(graph: Graph, operation: Operation, body: list[Field]) -> list[Field]:
+    return [f for f in body if f.is_scalar and is_optional_data(graph, operation, f)][:1]
 
 
 def is_optional_data(graph: Graph, operation: Operation, field: Field) -> bool:
     """Whether a body field can be given a made-up value without naming something that does not exist."""
-    names_something = (
-        field.looks_like_id or field in graph.references(operation) or graph.nested_references(operation, field)
-    )
-    return field.in_body and not (
-        names_something or field.is_precondition or field.is_secret or field.schema.get("deprecated")
-    )
+    if not field.in_body or field.looks_like_id or field.is_precondition or field.is_secret:
+        return False
+    has_source = any(is_within(place, field.place) for place in graph.sources(operation))
+    return not has_source and not field.schema.get("deprecated")
 
 
 def generate(field: Field, recipe: Recipe, values: Values, creating: bool) -> Any:
-    schema = field.schema
-    if learned := recipe.constraints.get(field.place):
-        schema = schema.child({k: v for k, v in schema.flat.items() if k not in ("examples", "default")} | learned)
-    if creating and schema.type == "boolean" and mentions(field.name, _INITIALISES):
+    schema = _described(field)
+    learned = recipe.constraints.get(field.place)
+    if learned and "template" in learned:
+        filled = Unique.of(learned["template"], values.rng)
+        return [filled] if schema.type == "array" else filled
+    if learned:
+        schema = _constrained(schema, learned)
+    if creating and names.initialises(field.name, schema):
         return True
     if creating and schema.type == "integer" and (snake(field.name) == "id" or field.place[0] == "path"):
         return ref("int(unique('1########'))")  # an example's id may be that of a real record
-    if field.description and not schema.description:
-        schema = schema.child(schema.node | {"description": field.description})
-    return values.valid(schema, field.name)
+    return values.valid(schema, field.name, full=bool(learned and learned.get("full")))
+
+
+@lru_cache(maxsize=4096)
+def _described(field: Field) -> Schema:
+    if field.description and not field.schema.description:
+        return field.schema.child(field.schema.node | {"description": field.description})
+    return field.schema
+
+
+def _constrained(schema: Schema, learned: dict[str, Any]) -> Schema:
+    """Besides JSON Schema's keywords, `branch` picks from a `oneOf`, and `full` asks for the optional properties."""
+    if "branch" in learned and schema.variants:
+        schema = schema.variants[learned["branch"] % len(schema.variants)]
+    kept = {keyword: value for keyword, value in schema.flat.items() if keyword not in ("examples", "default")}
+    if schema.type == "array" and learned.keys() & {"enum", "pattern", "format"}:
+        return schema.child(kept | {"items": schema.items.flat | learned})
+    return schema.child(kept | learned)

@@ -1,27 +1,39 @@
-"""The inputs of an operation, as one flat list."""
+"""The inputs of an operation."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from restwright.config import Hints
+from restwright.discovery.places import BODY, EACH, Place
+from restwright.readers import names
+from restwright.readers.names import ENVELOPES
 from restwright.scenario import ref
 from restwright.spec import Media, Operation, Schema
 from restwright.values import RelativeDate, Unique
-from restwright.words import mentions, noun, vocabulary, words
+from restwright.words import noun
 
-Place = tuple[str, ...]  # such as ("query", "limit") or ("body", "data", "name")
+__all__ = ["ENVELOPES", "Place"]
+
+
+def styles_of(operation: Operation, media: Media | None = None) -> dict[str, str]:
+    from restwright.discovery import styles
+
+    return styles.styles_of(operation, media)
+
+
 FREE_FIELD = Schema({"type": "string"})  # made up, for a record whose fields the client chooses
-ENVELOPES = vocabulary("data result item record payload resource entity")
-_STEP_LOCATIONS = {"path": "path", "query": "query", "header": "headers", "cookie": "cookies"}
-_VERSIONS = vocabulary("version revision rev etag sha hash checksum digest")
-_SECRETS = vocabulary("password passwd secret passphrase token")
+STEP_LOCATIONS = {"path": "path", "query": "query", "header": "headers", "cookie": "cookies"}
+_DEEPEST = 3  # objects within a field
+_MOST_PARTS = 60
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
     place: Place
     schema: Schema
-    required: bool = False
+    required: bool = False  # for a part of another field: once that is sent
     description: str = ""
 
     @property
@@ -32,19 +44,22 @@ class Field:
     def in_body(self) -> bool:
         return self.place[0] == "body"
 
-    @property
+    @cached_property
+    def one(self) -> Schema:
+        """Its schema, or that of an item if it is a list."""
+        return self.schema.items if self.schema.type == "array" else self.schema
+
+    @cached_property
     def looks_like_id(self) -> bool:
-        return words(self.name)[-1:] in (("id",), ("ids",), ("uuid",), ("sid",)) or self.schema.get("format") == "uuid"
+        return names.looks_like_id(self.name, self.schema)
 
-    @property
+    @cached_property
     def is_precondition(self) -> bool:
-        """It must repeat something that an earlier read gave, such as a version or an ETag."""
-        parts = set(words(self.name)) - {"expected", "current", "last", "lock", "row", "resource", "content"}
-        return self.name.lower() == "if-match" or (len(parts) == 1 and parts <= _VERSIONS)
+        return names.is_precondition(self.name)
 
-    @property
+    @cached_property
     def is_secret(self) -> bool:
-        return self.schema.get("format") == "password" or mentions(self.name, _SECRETS)
+        return names.is_secret(self.name, self.schema)
 
     @property
     def is_scalar(self) -> bool:
@@ -54,84 +69,96 @@ class Field:
     def is_number(self) -> bool:
         return self.schema.type in ("integer", "number")
 
-    @property
+    @cached_property
     def is_free_text(self) -> bool:
         constrained = self.schema.enum or self.schema.get("format") or self.looks_like_id or self.is_secret
         return self.schema.type == "string" and not constrained and not self.is_precondition
 
+    @cached_property
+    def parts(self) -> list["Field"]:
+        """The fields inside it, the outermost first."""
+        found: list[Field] = []
+        level = [self]
+        for _ in range(_DEEPEST):
+            level = [part for field in level for part in parts_of(field.place, field.schema)][:_MOST_PARTS]
+            found += level
+        return found
 
-def body_schema(operation: Operation) -> Schema:
-    """The body's schema; of several alternatives, the first."""
-    schema = operation.body.schema if operation.body else Schema()
-    return schema.variants[0] if schema.variants else schema
+
+def parts_of(place: Place, schema: Schema) -> Iterator[Field]:
+    if schema.type == "array":
+        place, schema = (*place, EACH), schema.items
+    if schema.variants:
+        schema = schema.variants[0]
+    for name in dict.fromkeys([*schema.properties, *schema.required]):
+        child = schema.at((name,))
+        if not child.get("readOnly"):
+            yield Field((*place, name), child, name in schema.required, child.description)
 
 
-def envelope_of(operation: Operation) -> Place:
+@dataclass(frozen=True)
+class Form:
+    """Which of an operation's possible bodies is sent, and how."""
+
+    media: str = ""  # by default the most convenient one
+    branch: int = 0  # of a `oneOf`
+    like: str = ""  # an operation whose answer shows the fields that the document does not give for the body
+    file: str = ""  # the media type of an upload
+    patch: str = ""  # the fields go out as a JSON Patch, with this verb
+    slashes: bool = False  # a slash in the value of a path variable is not escaped
+
+
+USUAL = Form()
+
+
+def media_of(operation: Operation, form: Form = USUAL) -> Media | None:
+    return next((media for media in operation.bodies if media.type == form.media), operation.body)
+
+
+def body_schema(operation: Operation, form: Form = USUAL) -> Schema:
+    media = media_of(operation, form)
+    schema = media.schema if media else Schema()
+    return schema.variants[form.branch % len(schema.variants)] if schema.variants else schema
+
+
+def envelope_of(operation: Operation, schema: Schema | None = None) -> Place:
     """Where the record's fields are in the body: `{"data": {...}}` wraps them."""
-    properties = body_schema(operation).properties
+    properties = (schema or body_schema(operation)).properties
+    if any(child.type not in ("object", "array") for child in properties.values()):
+        return BODY
     nouns = {noun(part) for part in operation.path.split("/")}
-    wrappers = [
-        name
-        for name, child in properties.items()
-        if child.type == "object" and (name in ENVELOPES or noun(name) in nouns)
-    ]
-    others_are_plain = any(child.type not in ("object", "array") for child in properties.values())
-    return ("body", wrappers[0]) if wrappers and not others_are_plain else ("body",)
+    for name, child in properties.items():
+        if child.type == "object" and (name in ENVELOPES or noun(name) in nouns):
+            return (*BODY, name)
+    return BODY
 
 
 def fields_of(operation: Operation, hints: Hints) -> list[Field]:
+    """As the document and the hints give them, before anything is learned."""
+    scoped = {key.removeprefix(f"{operation.name} "): node for key, node in hints.fields.items()}
+    added = {name: Schema(node) for name, node in scoped.items() if " " not in name and operation.body}
+    return fields_in(operation, body_schema(operation), added)
+
+
+def fields_in(operation: Operation, body: Schema, added: dict[str, Schema] | None = None) -> list[Field]:
+    """The parameters, and the fields at the top of the record. `added` are fields that the document omits."""
     fields = [
-        Field((_STEP_LOCATIONS[p.location], p.name), p.schema, p.required, p.description) for p in operation.parameters
+        Field((STEP_LOCATIONS[p.location], p.name), p.schema, p.required, p.description) for p in operation.parameters
     ]
-    if operation.body is None:
+    if operation.body is None and not added:
         return fields
-    envelope = envelope_of(operation)
-    schema = body_schema(operation).at(envelope[1:])
-    known = {name: schema.at((name,)) for name in [*schema.properties, *schema.required]}
-    if len(envelope) > 1 and schema.get("additionalProperties") == {}:  # the client chooses the fields
-        known.setdefault("label", FREE_FIELD)
-    for key, node in hints.fields.items():
-        if (name := hinted_name(key, operation)) is not None:
-            known[name] = Schema(node)
-    return fields + [
-        Field((*envelope, name), child, name in schema.required, child.description)
-        for name, child in known.items()
-        if not child.get("readOnly")
-    ]
-
-
-def hinted_name(key: str, operation: Operation) -> str | None:
-    """The field that a hint's key names in this operation, if it applies here."""
-    scope, _, name = key.rpartition(" ")
-    return name if scope in ("", operation.name) else None
+    envelope = envelope_of(operation, body)
+    record = body.at(envelope[1:])
+    found = {} if record.type == "array" else {field.name: field for field in parts_of(envelope, record)}
+    if len(envelope) > 1 and record.get("additionalProperties") == {}:  # the client chooses the fields
+        found.setdefault("label", Field((*envelope, "label"), FREE_FIELD))
+    for name, schema in (added or {}).items():
+        found[name] = Field((*envelope, name), schema, name in record.required, schema.description)
+    return fields + list(found.values())
 
 
 def hint_for(table: dict[str, Any], operation: Operation, name: str) -> Any:
     return table.get(f"{operation.name} {name}", table.get(name))
-
-
-def styles_of(operation: Operation, body: Media | None = None) -> dict[str, str]:
-    """How the inputs are serialised, where that is not the default. `body` is one of the operation's other bodies."""
-    body = body or operation.body
-    styles = {f"body.{name}": style + "*" * explode for name, (style, explode) in body.styles.items()} if body else {}
-    for p in operation.parameters:
-        style = p.style + "*" * (p.explode and p.style != "json")
-        matters = p.schema.type in ("array", "object") or p.style in ("json", "label", "matrix")
-        if matters and style != ("form*" if p.location in ("query", "cookie") else "simple"):
-            styles[f"{_STEP_LOCATIONS[p.location]}.{p.name}"] = style
-    media = body.type if body else ""
-    schema = body_schema(operation)
-    if "xml" in media:
-        styles["body"] = str(schema.get("xml", {}).get("name") or schema.name or "root")
-    for name, child in schema.properties.items():
-        part, xml = child.items if child.type == "array" else child, child.get("xml", {})
-        if media.startswith("multipart/") and (part.get("format") == "binary" or part.get("contentMediaType")):
-            styles[f"body.{name}"] = "file"
-        elif "xml" in media and xml.get("attribute"):
-            styles[f"body.{name}"] = "attribute"
-        elif "xml" in media and xml.get("wrapped"):
-            styles[f"body.{name}"] = f"wrapped:{part.get('xml', {}).get('name', name)}"
-    return styles
 
 
 def recorded(value: Any) -> Any:
@@ -139,7 +166,9 @@ def recorded(value: Any) -> Any:
     if isinstance(value, Unique):
         return ref(f"unique({value.template!r})")
     if isinstance(value, RelativeDate):
-        return ref(f"{'noon' if value.with_time else 'today'}({value.days})")
+        return ref(value.expression)
     if isinstance(value, dict):
         return {key: recorded(child) for key, child in value.items()}
-    return [recorded(child) for child in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [recorded(child) for child in value]
+    return value

@@ -1,29 +1,28 @@
-"""What the run has learned about the service."""
+"""What the run has at hand about the service: recipes, samples, and the values that answers have shown."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from restwright.discovery.fields import Place
-from restwright.discovery.graph import Resource
+from restwright.discovery.drafting import Draft
 from restwright.discovery.instances import Instance
 from restwright.discovery.lists import Listing
+from restwright.discovery.offers import Offers
+from restwright.discovery.places import Place
 from restwright.discovery.recipes import Recipe
+from restwright.discovery.resources import Resource
 from restwright.runner import Outcome
 from restwright.scenario import Role, at
 from restwright.spec import Operation
-from restwright.words import snake
-
-_VALUES_PER_NAME = 4
 
 
 @dataclass
 class Traits:
     """A resource's habits."""
 
-    key: int = 0  # which of the possible creations is the true one
     envelope: Place | None = None  # where the record is in a read; None if it cannot be read on its own
     sample: dict[str, Any] = field(default_factory=dict)  # a new record, as its best view shows it
+    key: Any = None  # that record's key
     volatile: set[str] = field(default_factory=set)  # fields that move without being written
     listing: Listing | None = None
     identity: str = ""  # the field that tells records apart in a list
@@ -45,17 +44,17 @@ class Memory:
         self.recipes: defaultdict[Operation, Recipe] = defaultdict(Recipe)
         self.traits: dict[Resource, Traits] = {}
         self.failures: defaultdict[Operation, list[str]] = defaultdict(list)
-        self.values: defaultdict[str, list[Any]] = defaultdict(list)  # by field name, as seen in answers
+        self.offers = Offers()
+        self.made_by_jobs: set[Operation] = set()
+        self.unlocated: dict[str, Draft] = {}  # creations whose answers do not give their records' keys, by step
         self.profiles: dict[Role, Outcome] = {}  # each user's answer to "who am I"
+        self.lasting_answers: dict[tuple[Operation, Role], Outcome] = {}  # those that no write can change
 
-    def remember(self, value: Any, name: str = "", depth: int = 0) -> None:
-        if isinstance(value, dict) and depth < 3:
-            for key, child in value.items():
-                self.remember(child, key, depth + 1)
-        elif isinstance(value, list):
-            for child in value[:2]:
-                self.remember(child, name, depth)
-        elif name and type(value) in (str, int) and 0 < len(str(value)) <= 100:
-            known = self.values[snake(name)]
-            if value not in known and len(known) < _VALUES_PER_NAME:
-                known.append(value)
+    @property
+    def values(self) -> dict[str, list[Any]]:
+        """A few values for each name that answers have shown."""
+        return self.offers.values
+
+    def forget_records(self) -> None:
+        for traits in self.traits.values():
+            traits.seeds = None

@@ -1,223 +1,314 @@
-"""Earning a 2xx from each operation."""
+"""Earning a 2xx from each operation, and letting each success feed all that is still unreached."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from restwright.discovery.addresses import learn_address
+from restwright.discovery.candidates import STRONG, candidates, slot_of
 from restwright.discovery.client import Client
-from restwright.discovery.drafting import Draft, is_optional_data
-from restwright.discovery.fields import Place
-from restwright.discovery.graph import Resource
-from restwright.discovery.instances import key_places, record_place
-from restwright.discovery.recipes import Recipe, error_text, repair
-from restwright.discovery.shapes import HOLE, shared_prefix
+from restwright.discovery.creations import job_reader
+from restwright.discovery.fields import Field
+from restwright.discovery.moves import Moves
+from restwright.discovery.ordering import is_sweeping, needs, order
+from restwright.discovery.places import Place, is_present
+from restwright.discovery.recipes import Prelude, Recipe, recipe_from
+from restwright.discovery.refusals import Refusal
+from restwright.discovery.resources import Resource
+from restwright.discovery.search import Search
+from restwright.discovery.settling import remember, settle
+from restwright.discovery.sources import Answered, Record, Source
 from restwright.discovery.traits import learn_traits
-from restwright.runner import Claim, Episode, Outcome
-from restwright.runner.pages import dig
-from restwright.spec import Operation, Schema
+from restwright.discovery.trials import Success, Trials
+from restwright.facts import SERVICE
+from restwright.facts.structure import KEY, RECIPE, SUCCESS
+from restwright.readers.keys import part_at
+from restwright.readers.names import names_a_person
+from restwright.readers.refusals import success_flag
+from restwright.runner import Episode, Outcome
+from restwright.scenario import MISSING
+from restwright.scenario.language import expressions_in
+from restwright.spec import Operation
+from restwright.spec.shapes import HOLE, Shape
+from restwright.words import noun
 
-_PROFILE = re.compile(r"/(me|user|whoami|profile|account|(users?|accounts?|auth)/(me|self|current))/?$")
-_NO_SUCH_RECORD = re.compile(r"does not exist|foreign key", re.I)
 _HOPELESS = (401, 405, 429, 501)
+_MOST_STRIKES = {403: 8, 500: 12, 0: 25}  # answers of a kind that a search seldom gets past; 0 is "not sent"
+_MOST_FAILURES = 10
 
 
 class Reach:
     def __init__(self, client: Client) -> None:
-        self._client, self._graph, self._memory = client, client.graph, client.memory
-        self._guesses: dict[Operation, Iterator[Recipe]] = {}
-        self._tried_preludes: set[tuple[Operation, Operation]] = set()
-        self._spent: set[Operation] = set()
-        self._crashes: Counter[Operation] = Counter()
+        self.unsettled: list[Success] = []
+        self.borrows_freely = False  # whether a write may name an existing record where creating one has failed
+        self._client = client
+        self._graph = client.graph
+        self._memory = client.memory
+        self._searches: dict[Operation, Search] = {}
+        self._knowledge: dict[Operation, tuple[int, int, bool]] = {}  # as it was at each operation's last turn
+        self._successes = 0
+        self._given_up: set[Operation] = set()
+        self._strikes: Counter[tuple[Operation, int]] = Counter()
+        self._stand_ins: dict[tuple[Shape, int], Source] = {}  # for path variables whose records the run cannot make
 
     def order(self) -> list[Operation]:
-        """Reads that need nothing, creations after what they need, then the rest. Sweeping deletes are left out."""
-        graph, depths = self._graph, dict[Resource, int]()
-
-        def depth(resource: Resource) -> int:
-            if resource not in depths:
-                depths[resource] = 0  # breaks cycles
-                depths[resource] = 1 + max(
-                    (depth(r) for c in resource.creators[:1] for r in self._needs(c) if r is not resource), default=0
-                )
-            return depths[resource]
-
-        def rank(operation: Operation) -> tuple[int, int]:
-            made = graph.creates.get(operation)
-            needs = max(map(depth, self._needs(operation)), default=0)
-            if made or (not needs and graph.is_read(operation)):
-                return (max(depth(made), needs + 1), 0) if made else (0, 0)
-            waits = graph.is_read(operation) and "PUT" in graph.at(graph.shapes[operation])  # for what the PUT makes
-            return 100, 2 if operation.method == "DELETE" or waits else int(not graph.is_read(operation))
-
-        return sorted((op for op in graph.operations.values() if not self.is_sweeping(op)), key=rank)
+        return order(self._graph)
 
     def is_sweeping(self, operation: Operation) -> bool:
-        """Whether it may take the shared fixtures with it, and so must come last."""
-        wipes = operation.method == "DELETE" or re.search("clear|reset|drop|purge|delete|truncate", operation.path)
-        return bool(wipes) and not self._graph.slots[operation] and not self._graph.is_read(operation)
+        return is_sweeping(self._graph, operation)
 
-    def _needs(self, operation: Operation) -> list[Resource]:
-        return [*(slot.resource for slot in self._graph.slots[operation]), *self._graph.referents(operation)]
+    def search(self, operation: Operation) -> Search:
+        if operation not in self._searches:
+            search = self._searches[operation] = Search(partial(self._moves, operation))
+            for fact in self._client.facts.rivals(RECIPE, operation.name):
+                search.suggest(recipe_from(fact.value, partial(self._graph.inputs, operation)))
+        return self._searches[operation]
 
-    def introduce(self, logins: set[str]) -> Episode[None]:
-        """Ask the service who the testers are."""
-        candidates = [op for op in self._graph.operations.values() if op.method == "GET" and not op.variables]
-        for operation in sorted((op for op in candidates if _PROFILE.search(op.path)), key=lambda op: len(op.path))[:1]:
-            for role in self._client.roles[: 1 + ("second" in self._client.roles)]:
-                profile = yield from self._client.call(operation, user=role, stem="profile")
-                record = profile and dig(profile.body, record_place(profile.body, "user"))
-                if profile and profile.ok and isinstance(record, dict):
-                    profile.kept = True
-                    self._memory.profiles[role] = profile
-                    logins |= {str(dig(record, place)) for place in key_places(record, "id", "user", Schema())}
+    def _moves(self, operation: Operation, recipe: Recipe, refusal: Refusal) -> Iterator[Recipe]:
+        return iter(Moves(self._client, operation, recipe, refusal, partial(self._may_borrow, operation)))
+
+    def has_hope(self, operation: Operation) -> bool:
+        """Whether another attempt would try anything."""
+        if self._client.works(operation) or operation in self._given_up or self.lacking(operation):
+            return False
+        return self._knowledge.get(operation) != self._known() or not self.search(operation).is_exhausted
+
+    def _known(self) -> tuple[int, int, bool]:
+        return self._memory.offers.version, self._successes, self.borrows_freely
+
+    def lacking(self, operation: Operation) -> Resource | None:
+        """A kind of record that a write needs, and whose creation has not succeeded yet."""
+        if self._graph.is_read(operation) or self.borrows_freely:
+            return None
+        for slot in self._graph.slots[operation]:
+            resource = slot.resource
+            fields = [self._graph.inputs(operation)["path", name] for name in slot.variables]
+            is_fixed = all(self._graph.fixed(operation, field) is not MISSING for field in fields)
+            is_made_here = resource is self._graph.creates.get(operation)
+            if resource.creators and not self._client.creator(resource) and not is_made_here and not is_fixed:
+                return resource
+        return None
+
+    # Trying
 
     def attempt(self, operation: Operation, tries: int, values: dict[Place, Any] | None = None) -> Episode[bool]:
-        """Try, repair and try again. A later call goes on where this one stopped; `values` are fixed inputs to try."""
-        base = self._memory.recipes[operation]
-        if base.proven or (operation in self._spent and not values):
-            return base.proven
-        if (
-            (subject := self._graph.subject(operation))
-            and operation in subject.updates
-            and (creator := self._client.creator(subject))
-        ):
-            base.constraints = self._memory.recipes[creator].constraints | base.constraints
+        """Go on with the search where it stopped. `values` are fixed inputs to try first."""
+        if self._client.works(operation) or (operation in self._given_up and not values):
+            return self._client.works(operation)
+        search = self.search(operation)
+        if self._knowledge.get(operation) != self._known():
+            search.rethink()
+            search.suggest(self._opening(operation))
         if values:
-            trial: Recipe | None = base.copy(values=base.values | values)
-        else:
-            trial = self._next_guess(operation) if operation in self._guesses else base.copy()
-        for left in reversed(range(tries)):
-            if trial is None:
+            start = search.furthest.recipe if search.furthest else self._opening(operation)
+            search.suggest(start.plus(Recipe(values=values)), again=True)
+        trials = Trials(self._client, operation)
+        for _ in range(tries):
+            recipe = search.next_recipe()
+            if recipe is None:
                 break
-            if (draft := (yield from self._client.draft(operation, recipe=trial))) is None:
-                self._fail(operation, self._unmet_need(operation) or "the records that it needs could not be set up")
-                break
-            outcome = yield draft.step
-            if outcome.ok:
-                self._memory.recipes[operation] = trial.copy(proven=True)
-                self._memory.remember(outcome.body)
-                if operation in self._graph.creates:
-                    yield from self._study(draft, outcome)
+            result = yield from trials.run(recipe)
+            if isinstance(result, Success) and not self._is_declined(result.outcome):
+                yield from self._succeed(result)
                 return True
-            said, lacking = error_text(outcome), self._unmet_need(operation) if outcome.status == 404 else ""
-            if outcome.status in (400, 422) and _NO_SUCH_RECORD.search(said):
-                lacking = "hints.references can say what a field refers to"
-            self._fail(operation, said + f" ({lacking})" * bool(lacking))
-            self._crashes[operation] += not outcome.refused
-            if outcome.blocked or outcome.status in _HOPELESS or self._crashes[operation] > 3:
-                self._spent.add(operation)
+            if isinstance(result, Success) or (trials.last and self._client.learns_mail_domain(trials.last)):
+                search.suggest(recipe, again=True)
+            elif not self._goes_on(operation, search, recipe, result):
                 break
-            if self._client.learns_mail_domain(outcome):
-                continue
-            if outcome.status not in (403, 404) and repair(trial, operation, self._graph.fields(operation), outcome):
-                if operation not in self._guesses and not values:
-                    self._memory.recipes[operation] = trial.copy()
-            else:
-                self._guesses.setdefault(operation, self._guess(operation, outcome))
-                trial = self._next_guess(operation) if left else trial
+        self._knowledge[operation] = self._known()
         return False
 
-    def _study(self, draft: Draft, outcome: Outcome) -> Episode[None]:
-        instance = yield from self._client.made(draft, outcome)
+    def adopt(self, operation: Operation, recipe: Recipe) -> Episode[bool]:
+        """Try one recipe from elsewhere, even if the search has given up."""
+        result = yield from Trials(self._client, operation).run(recipe)
+        if isinstance(result, Success):
+            yield from self._succeed(result)
+        return isinstance(result, Success)
+
+    def _opening(self, operation: Operation) -> Recipe:
+        """The least request, with a value for each variable that names a record which the run cannot make."""
+        recipe = self._memory.recipes[operation].copy(sources={})
+        subject = self._graph.subject(operation)
+        creator = self._client.creator(subject) if subject and operation in subject.updates else None
+        if creator:
+            recipe.constraints = self._memory.recipes[creator].constraints | recipe.constraints
+        for field in self._graph.fields(operation):
+            source = self._opening_source(operation, field)
+            if source:
+                recipe.sources[field.place] = source
+        return recipe
+
+    def _opening_source(self, operation: Operation, field: Field) -> Source | None:
+        if not field.required or field.one.enum or self._graph.fixed(operation, field) is not MISSING:
+            return None
+        slot = slot_of(self._client, operation, field)
+        if slot is None:
+            is_person = names_a_person(field.name) and operation not in self._graph.creates
+            is_open = field.place not in self._graph.sources(operation) and field.place[0] != "path"
+            if not is_open or not (is_person or (not field.in_body and field.one.type == "string")):
+                return None
+        else:
+            is_own = self._client.creator(slot.resource) or slot.resource is self._graph.creates.get(operation)
+            if is_own or not self._may_borrow(operation, field):
+                return None
+            stand_in = self._stand_ins.get((slot.shape, slot.variables.index(field.name)))
+            if stand_in:
+                return stand_in
+        found = candidates(self._client, operation, field)
+        return found[0][1] if found and found[0][0] >= STRONG else None
+
+    def _may_borrow(self, operation: Operation, field: Field) -> bool:
+        """Whether a path variable may name a record that the run did not make. The guard has the last word."""
+        slots = self._graph.slots[operation]
+        slot = slot_of(self._client, operation, field)
+        if slot is None or self._graph.is_read(operation):
+            return True
+        if any(self._client.creator(outer.resource) for outer in slots[: slots.index(slot)]):
+            return True  # it lies within an own record
+        if slot.resource is self._graph.creates.get(operation) or self._client.creator(slot.resource):
+            return names_a_person(field.name)
+        if operation.method == "DELETE" and self._graph.shapes[operation][-1] == HOLE and slot is slots[-1]:
+            return names_a_person(field.name) or self.is_sweeping(operation)
+        return not slot.resource.creators or self.borrows_freely
+
+    def _goes_on(self, operation: Operation, search: Search, recipe: Recipe, refusal: Refusal) -> bool:
+        failures = self._memory.failures[operation]
+        if refusal.text not in failures and len(failures) < _MOST_FAILURES:
+            failures.append(refusal.text)
+        if not search.leads:
+            self._memory.recipes[operation] = recipe.copy()  # others may draft it although it is unreached
+        search.refused(recipe, refusal)
+        kind = min(refusal.status, 500)
+        self._strikes[operation, kind] += 1
+        is_forbidden = not refusal.status and not refusal.blamed and len(search.leads) == 1
+        is_hopeless = refusal.status in _HOPELESS and len(search.leads) == 1
+        if is_forbidden or is_hopeless or self._strikes[operation, kind] > _MOST_STRIKES.get(kind, 10**6):
+            self._given_up.add(operation)
+        return operation not in self._given_up
+
+    def _is_declined(self, outcome: Outcome) -> bool:
+        """Whether a 2xx says that it was a refusal. From then on the runner sees that for itself."""
+        flag = success_flag(list(outcome.body)) if isinstance(outcome.body, dict) else None
+        if not flag or outcome.body[flag] is not False or outcome.step.success or outcome.step.effect.kind == "read":
+            return False
+        evidence = f"{outcome.step.operation} answered {outcome.status} with {flag} false."
+        self._client.facts.confirm(SUCCESS, SERVICE, {"at": [flag], "value": True}, evidence)
+        return True
+
+    # Succeeding
+
+    def _succeed(self, success: Success) -> Episode[None]:
+        operation, recipe = success.draft.operation, success.recipe
+        self._successes += 1
+        self._memory.recipes[operation] = recipe.copy(proven=True)
+        if recipe.form:
+            self._graph.use_form(operation, recipe.form)
+        for slot in self._graph.slots[operation]:
+            for index, name in enumerate(slot.variables):
+                if ("path", name) in recipe.sources and not self._client.creator(slot.resource):
+                    self._stand_ins.setdefault((slot.shape, index), recipe.sources["path", name])
+        if operation in self._graph.creates:
+            yield from self._study(success)
+        self._notice_creator(success)
+        known = self._client.facts.best(RECIPE, operation.name)
+        if known is None or known.status != "confirmed" or self.search(operation).tries > 1:
+            self.unsettled.append(success)
+
+    def settle(self, success: Success) -> Episode[None]:
+        operation = success.draft.operation
+        if not self._client.works(operation) or (yield from settle(self._client, success)):
+            return
+        # It stays in use unless something better turns up.
+        lucky = self._memory.recipes[operation]
+        self._memory.recipes[operation] = lucky.copy(proven=False)
+        if not (yield from self.attempt(operation, _MOST_FAILURES)):
+            self._memory.recipes[operation] = lucky
+            remember(self._client, operation, "It succeeded, but not every time.")
+
+    def _study(self, success: Success) -> Episode[None]:
+        client, draft, outcome = self._client, success.draft, success.outcome
+        resource = self._graph.creates[draft.operation]
+        is_first = resource not in self._memory.traits
+        if not job_reader(self._graph, draft.operation, outcome):
+            yield from learn_address(client, draft, outcome)
+        instance = yield from client.made(draft, outcome)
         if instance is None and outcome.step.creates:
             # Nothing shows that the record is new, unless the same request now gives another.
-            again = yield replace(draft.step, name=self._client.name(draft.name.rpartition("_")[0]))
-            if instance := self._client.instance(draft, again):
-                yield Claim(outcome, self._client.recognise(outcome))
-        if instance and instance.resource not in self._memory.traits:
-            yield from learn_traits(self._client, self._client.share(instance))
+            again = yield replace(draft.step, name=client.name(resource.name))
+            instance = client.instance(draft, again)
+        if not is_first:
+            return
+        self._memory.traits.pop(resource, None)
+        if instance:
+            yield from learn_traits(client, client.fixtures.share(instance))
+            self._stop_borrowing(resource)
 
-    def _next_guess(self, operation: Operation) -> Recipe | None:
-        """After the first guesses come the preludes that have begun to work since."""
-        if operation not in self._guesses:
-            return None
-        return next(self._guesses[operation], None) or next(self._with_preludes(operation), None)
+    def _stop_borrowing(self, resource: Resource) -> None:
+        """The operations that made do with an existing record start again, with one of the run's own."""
+        for operation in self._graph.concerning(resource, at_any_depth=True):
+            slots = [slot for slot in self._graph.slots[operation] if slot.resource is resource]
+            borrowed = [name for slot in slots for name in slot.variables]
+            sources = self._memory.recipes[operation].sources
+            if self._graph.creates.get(operation) is not resource and any(("path", n) in sources for n in borrowed):
+                self._memory.recipes[operation] = Recipe()
+            if not self._client.works(operation):
+                self._searches.pop(operation, None)
+                self._knowledge.pop(operation, None)
+                self._given_up.discard(operation)
 
-    def _with_preludes(self, operation: Operation) -> Iterator[Recipe]:
-        base = self._memory.recipes[operation]
-        # The least amounts are those that an earlier step is likeliest to have covered.
-        amounts = [
-            f for f in self._graph.fields(operation) if f.in_body and f.required and f.is_number and not f.looks_like_id
-        ]
-        least = {
-            f.place: {"maximum": 1} for f in amounts if f.schema.accepts(1) and operation not in self._graph.creates
-        }
-        for earlier in self._preludes(operation):
-            if (operation, earlier) not in self._tried_preludes:
-                self._tried_preludes.add((operation, earlier))
-                yield base.copy(before=(earlier,), fresh=True, constraints=least | base.constraints)
+    def _notice_creator(self, success: Success) -> None:
+        """A record was read by a key that another operation had just answered with: that operation creates them."""
+        operation = success.draft.operation
+        resource = self._graph.subject(operation)
+        if resource is None or operation is not resource.read or self._client.creator(resource):
+            return
+        source = success.recipe.sources.get(("path", operation.variables[-1]))
+        if isinstance(source, Record):
+            other = self._graph.resource(source.record)
+            producer = self._client.creator(other) if other and not other.location else None
+        else:
+            producer = self._graph.operations.get(source.answer) if isinstance(source, Answered) else None
+        if producer is None or producer.method != "POST" or self._graph.is_read(producer):
+            return
+        earlier = self._graph.creates.get(producer)
+        if (earlier and earlier.location) or len(resource.variables) > 1:
+            return
+        evidence = f"{operation.name} showed a record at a key that it had just answered with."
+        self._graph.adopt(resource, producer, evidence)
+        if earlier:
+            self._memory.traits.pop(earlier, None)
+        if isinstance(source, Answered):
+            self._client.facts.confirm(KEY, producer.name, {resource.variables[0]: source.at}, evidence)
+        search = self._searches[producer] = Search(partial(self._moves, producer))
+        self._memory.recipes[producer] = self._memory.recipes[producer].copy(proven=False)
+        search.suggest(self._memory.recipes[producer].copy())
+        self._knowledge.pop(producer, None)
 
-    def _fail(self, operation: Operation, reason: str) -> None:
-        failures = self._memory.failures[operation]
-        if reason not in failures and len(failures) < 10:
-            failures.append(reason)
+    def observe(self, operation: Operation, outcome: Outcome) -> None:
+        """Take in any success of the run, whoever sent it."""
+        if outcome.step.user != "first":
+            return
+        if self._memory.offers.wants(operation):
+            about = self._graph.creates.get(operation)
+            static = [token for token in self._graph.shapes[operation] if token != HOLE]
+            self._memory.offers.harvest(operation, about.name if about else noun("".join(static[-1:])), outcome)
 
-    def _unmet_need(self, operation: Operation) -> str:
-        for resource in self._needs(operation):
-            if not self._client.creator(resource) and resource is not self._graph.creates.get(operation):
-                cause = f"{resource.creators[0].name} did not succeed" if resource.creators else "nothing creates one"
-                return f"it needs its own {resource.label}, and {cause}"
-        return ""
-
-    def _guess(self, operation: Operation, refusal: Outcome) -> Iterator[Recipe]:
-        """What to try when the error says nothing of use. Each guess starts afresh from the repaired recipe."""
-        graph, base = self._graph, self._memory.recipes[operation]
-        fields, references = graph.fields(operation), graph.references(operation)
-        borrows = any(not self._client.creator(resource) for resource in self._needs(operation))
-        if borrows:
-            yield base.copy(choice=1)
-        if refusal.status in (409, 412, 428):
-            versions = {f.place: f for f in fields if f.is_precondition and not f.required}
-            yield from [base.copy(extra=base.extra | versions)] if versions else []
-        if refusal.status == 409 and operation in graph.creates and graph.slots[operation]:
-            yield base.copy(alone=True)
-        about_state = refusal.status in (404, 409, 412) or not any(f.place[0] != "path" for f in fields)
-        preludes = self._with_preludes(operation)
-        if about_state:
-            yield from preludes
-        if refusal.status != 403:
-            texts = {f.place: f for f in fields if f.is_free_text and is_optional_data(graph, operation, f)}
-            data = {f.place: f for f in fields if is_optional_data(graph, operation, f)}
-            named = {f.place: f for f in references if not f.required}
-            query = {f.place: f for f in fields if f.place[0] == "query" and not f.required and refusal.status != 404}
-            tried: list[set[Place]] = [set()]
-            for extra in (named, texts, data, named | texts, dict(list(query.items())[:1]), query):
-                if (places := extra.keys() - base.extra.keys() - {f.place for f in fields if f.required}) not in tried:
-                    tried.append(places)
-                    yield base.copy(extra=base.extra | extra)
-            enums = [f for f in fields if f.required and f.place[0] != "path" and len(f.schema.enum) > 1]
-            for index in (-1, 1) if enums else ():
-                yield base.copy(
-                    constraints={f.place: {"enum": [f.schema.enum[index]]} for f in enums} | base.constraints
-                )
-            if not about_state:
-                yield from preludes
-        for choice in (2, 3) if borrows else (1,) if operation.body and refusal.status != 403 else ():
-            yield base.copy(choice=choice)
-
-    def _preludes(self, operation: Operation) -> Iterator[Operation]:
-        """Writes that may bring the same records into the state that the operation needs."""
-        graph, shape = self._graph, self._graph.shapes[operation]
-        found = [
-            op
-            for op in graph.at(shape).values()
-            if op.method in ("PUT", "POST") and operation.method in ("GET", "DELETE")
-        ]
-        subject = graph.subject(operation)
-        if subject and operation not in graph.creates:
-            nearby = sorted(
-                (op for op in subject.actions if op is not operation),
-                key=lambda op: -shared_prefix(graph.shapes[op], shape),
-            )
-            close = [op for op in nearby if shared_prefix(graph.shapes[op], shape) > len(subject.shape)]
-            found += close or (nearby if shape[-1:] != (HOLE,) and not graph.is_read(operation) else [])
-        for resource in self._needs(operation)[::-1][:2] if not graph.is_read(operation) else ():
-            found += [creator for child in graph.children(resource)[:2] for creator in child.creators[:1]]
-        usable = [
-            op
-            for op in dict.fromkeys(found)
-            if op is not operation and op.method != "DELETE" and self._client.works(op)
-        ]
-        yield from usable[:5]
+    def follow(self, operation: Operation, outcome: Outcome, history: list[Outcome]) -> None:
+        """Someone else has made an unreached operation succeed, so the search tries what they did."""
+        request, step = outcome.view["request"], outcome.step
+        fields = [f for f in self._graph.fields(operation) if f.place[0] != "path" and is_present(request, f.place)]
+        hint = Recipe(extra={field.place: field for field in fields if not field.required})
+        for field in fields:
+            written = part_at(vars(step), field.place)
+            if not any(expressions_in(written)):
+                hint.values[field.place] = written
+        needed = set(needs(self._graph, operation))
+        for earlier in history:
+            other = self._graph.operations.get(earlier.step.operation)
+            is_write = earlier.ok and self._client.works(other) and not self._graph.is_read(other)
+            if other and is_write and self._graph.creates.get(other) not in needed:
+                hint.before += (Prelude(other.name),)
+        self._given_up.discard(operation)
+        self.search(operation).suggest(self._opening(operation).plus(hint))

@@ -1,169 +1,179 @@
-"""What it takes for an operation to succeed, and how that is repaired from error messages."""
+"""What it takes for an operation to succeed, beyond what its document requires."""
 
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, cast
 
-from restwright.discovery.fields import Field, Place, body_schema
-from restwright.runner import Outcome
-from restwright.runner.pages import dig
-from restwright.scenario import MISSING
-from restwright.spec import Operation, Schema
-from restwright.words import snake
+from restwright.discovery.fields import Field, Form
+from restwright.discovery.places import Place, place_of, spell
+from restwright.discovery.refusals import blamed as blamed
+from restwright.discovery.refusals import error_text as error_text
+from restwright.discovery.sources import Source, source_data, source_from
+from restwright.facts.structure import FormData, PreludeData, RecipeData
+from restwright.runner import Episode
+from restwright.scenario import Role
+from restwright.spec import Schema
 
-_WHERE = ("loc", "path", "field", "param", "property", "pointer", "instancePath", "propertyPath", "name", "key")
-_WHAT = ("msg", "message", "defaultMessage", "description", "detail", "reason", "error", "code")
-_ABSENT = re.compile(
-    r"required|missing|blank|not be (empty|null)|is empty|must have|must be (provided|set|specified|given)", re.I
-)
-_PATTERN = re.compile(r"""(?:must|should) match(?: (?:the )?(?:pattern|regex|regular expression))?:? ["'/](.+)["'/]""")
-_UNKNOWN_NAME = re.compile(
-    r"^(\w+) (?:should|must) not be (?:empty|null|blank)|for '(\w+)' failed on the 'required'|"
-    r"""required property ['"](\w+)|['"`](\w+)['"`] is (?:a )?required|^(\w+) is required"""
-)
-_CHOICES = re.compile(
-    r"(?:one of|should be|allowed values(?: are)?|valid (?:values|choices|options)(?: are)?)"
-    r"[^'\"\[:]{0,24}[:\[ ]\W*([\w.-]+)['\"]?(?:,| or |\])",
-    re.I,
-)
-_NUMBER = r"\s*(-?\d{1,9})(\s*(?:char|letter))?"
-_BOUNDS = [
-    (re.compile(phrase + _NUMBER, re.I), keyword, shift)
-    for phrase, keyword, shift in (
-        (
-            r"(?:at least|greater than or equal to|not? (?:be )?less than"
-            r"|minimum(?: value| length)?(?: of| is)?|between|>=)",
-            "min",
-            0,
-        ),
-        (
-            r"(?:at most|less than or equal to|not? (?:be )?(?:more|greater) than"
-            r"|maximum(?: value| length)?(?: of| is)?|between \d+ and|<=)",
-            "max",
-            0,
-        ),
-        (r"(?:be greater than|be more than)", "min", 1),
-        (r"(?:be less than|be fewer than)", "max", -1),
-    )
-]
-_FORMATS = {
-    "e-?mail": "email",
-    "url|uri": "uri",
-    "uuid": "uuid",
-    "date.?time|timestamp|iso.?8601|rfc.?3339": "date-time",
-    "date": "date",
-}
+
+@dataclass(frozen=True)
+class Prelude:
+    """A request that must come first, about the same records."""
+
+    operation: str
+    on: Place = ()  # the input whose record it concerns, where the request names several of a kind
+    values: tuple[tuple[Place, Any], ...] = ()
+    user: Role = "first"
 
 
 @dataclass
 class Recipe:
+    """An empty recipe is the least request that the document allows. The search adds one decision after another."""
+
     extra: dict[Place, Field] = field(default_factory=dict)  # inputs to send although they are not required
-    omit: set[Place] = field(default_factory=set)  # optional inputs that get a request refused
+    omit: set[Place] = field(default_factory=set)  # inputs that get a request refused
+    amounts: set[Place] = field(default_factory=set)  # whole numbers that may be small, although they could be keys
     constraints: dict[Place, dict[str, Any]] = field(default_factory=dict)  # what the document left unsaid
     values: dict[Place, Any] = field(default_factory=dict)  # fixed values
-    before: tuple[Operation, ...] = ()  # what must first happen to the same records
+    sources: dict[Place, Source] = field(default_factory=dict)
+    before: tuple[Prelude, ...] = ()
+    made_with: dict[str, dict[Place, Any]] = field(default_factory=dict)  # values for the records made, by kind
+    form: Form | None = None
+    dates: str = ""  # its dates rise in the document's order: by "days" or "hours", in the "past", or from "today"
+    user: Role = "first"
+    echo: bool = False  # it repeats what a read of the same address shows
     fresh: bool = False  # it uses up the records that it refers to
     alone: bool = False  # it needs parents of its own
-    choice: int = 0  # which candidate fills a variable whose records the run cannot create
+    set_up: Callable[..., Episode[Any]] | None = None  # a scenario of the user's that drafts it instead
     proven: bool = False
 
     def copy(self, **changes: Any) -> Recipe:
-        twin = replace(
-            self,
-            extra=dict(self.extra),
-            omit=set(self.omit),
-            constraints=dict(self.constraints),
-            values=dict(self.values),
-        )
-        return replace(twin, **changes)
+        containers = {name: getattr(self, name).copy() for name in _CONTAINERS}
+        return replace(self, **containers | changes)
+
+    def plus(self, change: Recipe) -> Recipe:
+        """This recipe with the decisions of another, which win."""
+        merged = self.copy(before=self.before + change.before, proven=False)
+        for place in change.omit:
+            merged.extra.pop(place, None)
+        for place in (*change.omit, *change.values, *change.constraints):
+            merged.sources.pop(place, None)
+        for place in (*change.omit, *change.sources, *change.constraints):
+            merged.values.pop(place, None)
+        merged.omit -= change.extra.keys()
+        for name in _CONTAINERS:
+            getattr(merged, name).update(getattr(change, name))
+        for name in _SETTINGS:
+            if getattr(change, name) != getattr(_EMPTY, name):
+                setattr(merged, name, getattr(change, name))
+        return merged
+
+    def decisions(self) -> list[Recipe]:
+        """The recipe taken apart: one piece for each input, prelude and setting."""
+        places = dict.fromkeys([*self.extra, *self.sources, *self.constraints, *self.values, *sorted(self.omit)])
+        return [*map(self._about, places), *self._other_decisions()]
+
+    def _about(self, place: Place) -> Recipe:
+        piece = Recipe(omit=self.omit & {place})
+        for name in ("extra", "sources", "constraints", "values"):
+            if place in getattr(self, name):
+                getattr(piece, name)[place] = getattr(self, name)[place]
+        return piece
+
+    def _other_decisions(self) -> Iterator[Recipe]:
+        for prelude in self.before:
+            yield Recipe(before=(prelude,))
+        for kind, values in self.made_with.items():
+            yield Recipe(made_with={kind: values})
+        for name in _SETTINGS:
+            if getattr(self, name) != getattr(_EMPTY, name):
+                yield Recipe(**{name: getattr(self, name)})
+
+    @property
+    def prepares_records(self) -> bool:
+        return bool(self.before or self.made_with)
+
+    @property
+    def fingerprint(self) -> str:
+        return json.dumps(recipe_data(self), sort_keys=True, default=str)
 
 
-def complaints(body: Any, where: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
-    """Pairs of a place, often empty, and a message, from the error formats of common frameworks."""
-    if isinstance(body, str):
-        yield where, body[:2000]
-    elif isinstance(body, list) and depth < 6:
-        for item in body[:20]:
-            yield from complaints(item, where, depth + 1)
-    elif isinstance(body, dict) and depth < 6:
-        place = next((body[key] for key in _WHERE if isinstance(body.get(key), str | list)), None)
-        if isinstance(source := body.get("source"), dict) and isinstance(source.get("pointer"), str):
-            place = source["pointer"].rpartition("/")[2]
-        message = next((body[key] for key in _WHAT if isinstance(body.get(key), str)), None)
-        if place is not None and message and depth:
-            yield place if isinstance(place, str) else ".".join(map(str, place)), message
-            return
-        for key, child in body.items():
-            if key not in ("url", "path", "instance", "type", "info", "timestamp", "request_body"):
-                yield from complaints(child, "" if key in _WHAT else key, depth + 1)
+_EMPTY = Recipe()
+_CONTAINERS = ("extra", "omit", "amounts", "constraints", "values", "sources", "made_with")
+_SETTINGS = ("form", "dates", "user", "echo", "fresh", "alone", "set_up")
 
 
-def error_text(outcome: Outcome) -> str:
-    if outcome.exchange is None:
-        return outcome.blocked
-    messages = dict.fromkeys(f"{where}: {message}" if where else message for where, message in complaints(outcome.body))
-    detail = "; ".join(messages) or outcome.exchange.error or (json.dumps(outcome.body) if outcome.body else "")
-    return " ".join(f"answered {outcome.status or 'nothing'} {detail}".split())[:240]
+def recipe_data(recipe: Recipe, documented: frozenset[Place] = frozenset()) -> RecipeData:
+    """The recipe as the value of a fact. An input that is not `documented` is given with its type."""
+    form = {name: value for name, value in asdict(recipe.form or Form()).items() if value}
+    data = {
+        "send": {spell(p): {} if p in documented else _outline(f.schema) for p, f in recipe.extra.items()},
+        "omit": sorted(map(spell, recipe.omit)),
+        "amounts": sorted(map(spell, recipe.amounts)),
+        "constraints": _spelled(recipe.constraints),
+        "values": _spelled(recipe.values),
+        "sources": {spell(place): source_data(source) for place, source in recipe.sources.items()},
+        "before": [_prelude_data(prelude) for prelude in recipe.before],
+        "made_with": {kind: _spelled(values) for kind, values in recipe.made_with.items()},
+        "form": cast(FormData, form),
+        "dates": recipe.dates,
+        "user": recipe.user if recipe.user != "first" else "",
+        "echo": recipe.echo,
+        "fresh": recipe.fresh,
+        "alone": recipe.alone,
+    }
+    return cast(RecipeData, {name: value for name, value in data.items() if value})
 
 
-def blamed(fields: list[Field], outcome: Outcome) -> dict[Field, str]:
-    """The inputs that an error names, each with what is said of it."""
-    found: dict[Field, str] = {}
-    for where, message in complaints(outcome.body):
-        for text in (where, message):
-            named = [
-                f
-                for f in fields
-                if f.place[0] != "path" and f"_{snake(f.name)}_" in f"_{snake(text.removeprefix('body.'))}_"
-            ]
-            for input in named:
-                if not any(other is not input and snake(input.name) in snake(other.name) for other in named):
-                    found.setdefault(input, message)
-            if named:
-                break
-    return found
+def recipe_from(data: RecipeData, inputs: Callable[[Form | None], dict[Place, Field]]) -> Recipe:
+    """`inputs` gives the documented inputs of the operation, with a body of some form."""
+    form = Form(**data["form"]) if "form" in data else None
+    documented = inputs(form)
+    sent = _placed(data.get("send", {}))
+    return Recipe(
+        extra={place: documented.get(place) or Field(place, Schema(node)) for place, node in sent.items()},
+        omit=set(map(place_of, data.get("omit", []))),
+        amounts=set(map(place_of, data.get("amounts", []))),
+        constraints=_placed(data.get("constraints", {})),
+        values=_placed(data.get("values", {})),
+        sources={place: source_from(source) for place, source in _placed(data.get("sources", {})).items()},
+        before=tuple(map(_prelude_from, data.get("before", []))),
+        made_with={kind: _placed(values) for kind, values in data.get("made_with", {}).items()},
+        form=form,
+        dates=data.get("dates", ""),
+        user=data.get("user", "first"),
+        echo=data.get("echo", False),
+        fresh=data.get("fresh", False),
+        alone=data.get("alone", False),
+    )
 
 
-def repair(recipe: Recipe, operation: Operation, fields: list[Field], outcome: Outcome) -> bool:
-    """Change the recipe as the error suggests. False if it suggests nothing new."""
-    before, sent = recipe.copy(), outcome.view["request"]
-    for input, message in blamed([*fields, *recipe.extra.values()], outcome).items():
-        if dig(sent, input.place) is MISSING:
-            if input.place not in recipe.omit:
-                recipe.extra.setdefault(input.place, input)
-                if " or " in message:  # one of several will do
-                    break
-        elif learned := _constraints(message, input.schema):
-            recipe.constraints[input.place] = recipe.constraints.get(input.place, {}) | learned
-        elif not input.required and not _ABSENT.search(message):
-            recipe.omit.add(input.place)
-    for where, message in complaints(outcome.body):
-        match = _UNKNOWN_NAME.search(message)
-        name = next(filter(None, match.groups())) if match else where if _ABSENT.search(message) else ""
-        if not any(f.name[:1].isupper() for f in fields):  # some frameworks capitalise the names in their errors
-            name = name[:1].lower() + name[1:]
-        place = ("body", *name.removeprefix("body.").split("."))
-        known = any(snake(f.name) == snake(name.rpartition(".")[2]) for f in fields)
-        if operation.body and not known and all(part.isidentifier() for part in place) and dig(sent, place) is MISSING:
-            recipe.extra.setdefault(place, Field(place, body_schema(operation).at(place[1:])))
-    return recipe != before
+def _outline(schema: Schema) -> dict[str, Any]:
+    return {keyword: schema.flat[keyword] for keyword in ("type", "format", "enum") if keyword in schema.flat}
 
 
-def _constraints(message: str, schema: Schema) -> dict[str, Any]:
-    if match := _CHOICES.search(message):
-        return {"enum": [int(match[1]) if schema.type == "integer" and match[1].isdecimal() else match[1]]}
-    if match := _PATTERN.search(message):
-        return {"pattern": match[1]}
-    learned: dict[str, Any] = {}
-    for bound, side, shift in _BOUNDS:
-        if match := bound.search(message):
-            kind = "Length" if match[2] or schema.type == "string" else "Items" if schema.type == "array" else "imum"
-            learned.setdefault(side + kind, int(match[1]) + shift)
-    for phrase, name in _FORMATS.items():
-        if schema.type in ("string", "") and re.search(rf"(valid|be an?|format\W*)\s+({phrase})\b", message, re.I):
-            return learned | {"format": name, "type": "string"}
-    return learned
+def _spelled(by_place: dict[Place, Any]) -> dict[str, Any]:
+    return {spell(place): value for place, value in by_place.items()}
+
+
+def _placed(by_name: dict[str, Any]) -> dict[Place, Any]:
+    return {place_of(name): value for name, value in by_name.items()}
+
+
+def _prelude_data(prelude: Prelude) -> PreludeData:
+    data = PreludeData(operation=prelude.operation)
+    if prelude.on:
+        data["on"] = spell(prelude.on)
+    if prelude.values:
+        data["values"] = _spelled(dict(prelude.values))
+    if prelude.user == "second":
+        data["user"] = "second"
+    return data
+
+
+def _prelude_from(data: PreludeData) -> Prelude:
+    on = place_of(data["on"]) if "on" in data else ()
+    values = tuple(_placed(data.get("values", {})).items())
+    return Prelude(data["operation"], on, values, data.get("user", "first"))

@@ -1,121 +1,116 @@
 """Learning a resource's traits from its first record."""
 
 from dataclasses import replace
-from typing import Any
 
 from restwright.discovery.client import Client
-from restwright.discovery.creations import is_linked, possible_creations
 from restwright.discovery.fields import Field
-from restwright.discovery.graph import ADDRESSES
-from restwright.discovery.instances import Instance, key_places, record_place
+from restwright.discovery.instances import Instance
 from restwright.discovery.lists import learn_listing
 from restwright.discovery.memory import Traits
-from restwright.discovery.removal import path_for
+from restwright.discovery.paging import learn_paging
 from restwright.discovery.views import identity_of, list_step
-from restwright.runner import Claim, Episode
+from restwright.facts import SERVICE
+from restwright.facts.structure import ENVELOPE, LAG, VOLATILE
+from restwright.readers.keys import IDS, key_places, place_by_content, record_place
+from restwright.readers.names import ADDRESSES
+from restwright.runner import Episode
 from restwright.runner.pages import dig
-from restwright.scenario import MISSING, Creation
-from restwright.scenario.functions import changed, find
+from restwright.scenario import MISSING
+from restwright.scenario.functions import FUNCTIONS, find
 from restwright.spec import Schema
 
 
 def learn_traits(client: Client, instance: Instance) -> Episode[None]:
     traits = client.memory.traits[instance.resource] = Traits(sample=instance.data)
-    yield from _learn_address(client, instance, traits)
-    record = traits.sample
-    keys = [place[0] for place in key_places(record, "id", instance.resource.name, Schema()) if len(place) == 1]
-    # A name tells records apart only until it is changed, so the record's own address comes before it.
-    changeable = {field.name for update in instance.resource.updates for field in client.graph.fields(update)}
-    if not keys or (keys[0] in changeable and not client.is_key(instance, Field(("body", keys[0]), Schema()))):
-        keys[:0] = [key for key in ADDRESSES if isinstance(record.get(key), str) and key not in changeable]
-    if keys:
-        traits.identity = keys[0]
-        traits.echoes_identity = instance.data.get(keys[0]) == record[keys[0]]
+    keys = instance.keys or (instance.creation.keys[:1] if instance.creation else [])
+    traits.key = instance.outcome.value(keys[-1]["$"]) if keys else None
+    yield from _learn_read(client, instance, traits)
+    traits.identity = _identity(client, instance, traits)
+    if traits.identity:
+        traits.echoes_identity = instance.data.get(traits.identity) == traits.sample[traits.identity]
         yield from _learn_list(client, instance, traits)
         yield from _learn_embedding(client, instance, traits)
 
 
-def _learn_address(client: Client, instance: Instance, traits: Traits) -> Episode[None]:
-    """Find the key by reading the record back. A wrong guess could make the clean-up delete another's record."""
-    read, made = instance.resource.read, instance.outcome
-    options = possible_creations(client.graph, made) or list(filter(None, [made.step.creates]))
-    if read is None or not options[0].location:
+def _learn_read(client: Client, instance: Instance, traits: Traits) -> Episode[None]:
+    resource, facts = instance.resource, client.facts
+    draft = (yield from client.draft(resource.read, instance)) if resource.read and instance.keys else None
+    if draft is None:
         return
-    strangers = False
-    for index, creation in enumerate(options):
-        if (draft := (yield from client.draft(read, instance))) is None:
-            return
-        draft.step.path = path_for(read, creation)
-        draft.step.until = f"{draft.name}.ok" if made.status == 202 else ""
-        first = yield draft.step
-        wrap = record_place(first.body, instance.resource.name)
-        record = dig(first.body, wrap)
-        if first.ok and _is_another(record, instance) and (index or not is_linked(client.graph, made)):
-            strangers = True
-        elif first.ok:
-            traits.key = index
-            client.memory.recipes[read].proven = True
-            if index:
-                yield Claim(made, creation)
-            if isinstance(record, dict):
-                traits.envelope, traits.sample = wrap, record
-                second = dig((yield replace(draft.step, name=client.name("read"), until="")).body, wrap)
-                traits.volatile = set(changed(second, record)) if isinstance(second, dict) else set()
-            return
-    if strangers:
-        traits.key = -1
-        yield Claim(made, Creation(options[0].kind))
+    draft.step.pause = facts.value(LAG, SERVICE, 0.0)
+    if instance.outcome.status == 202:
+        draft.step.until = f"{draft.name}.ok"
+    first = yield draft.step
+    if not first.ok:
+        return
+    client.memory.recipes[draft.operation].proven = True
+    place = facts.value(ENVELOPE, draft.operation.name)
+    if place is None:
+        sent = instance.sent(("body",))
+        place = place_by_content(
+            first.body, set(instance.data or (sent if isinstance(sent, dict) else ())), resource.name
+        )
+    envelope = record_place(first.body, resource.name) if 0 in place else tuple(map(str, place))
+    record = dig(first.body, envelope)
+    if not isinstance(record, dict):
+        return
+    facts.confirm(ENVELOPE, draft.operation.name, list(envelope), "The fields of a new record were there.")
+    traits.envelope = envelope
+    traits.sample = record
+    if facts.best(VOLATILE, resource.kind) is None:
+        second = yield replace(draft.step, name=client.name("read"), until="", pause=0.0)
+        again = dig(second.body, envelope)
+        moved = FUNCTIONS["changed"](again, record) if isinstance(again, dict) else []
+        facts.confirm(VOLATILE, resource.kind, moved, "A new record was read twice.")
+    traits.volatile = set(facts.value(VOLATILE, resource.kind))
 
 
-def _is_another(record: Any, instance: Instance) -> bool:
-    if instance.outcome.step.effect.kind != "create":  # the answer of a job, not the record
-        return False
-    shared = [
-        key
-        for key in ("id", "uuid", "name", "title")
-        if isinstance(record, dict) and key in record and key in instance.data
-    ]
-    return bool(shared) and all(record[key] != instance.data[key] for key in shared[:1])
+def _identity(client: Client, instance: Instance, traits: Traits) -> str:
+    """The field that tells records apart: an id, else what holds the key, else the record's address or name."""
+    record, resource = traits.sample, instance.resource
+    named = [place[0] for place in key_places(record, "id", resource.name, Schema()) if len(place) == 1]
+    holding_key = [name for name, value in record.items() if traits.key is not None and str(value) == str(traits.key)]
+    ids = [name for name in named if name.lower().endswith(IDS)]
+    if ids or holding_key:
+        return (ids or holding_key)[0]
+    # A name tells records apart only until it is changed.
+    changeable = {field.name for update in resource.updates for field in client.graph.fields(update)}
+    if named and (named[0] not in changeable or client.is_key(instance, Field(("body", named[0]), Schema()))):
+        return named[0]
+    addresses = [name for name in ADDRESSES if isinstance(record.get(name), str) and name not in changeable]
+    return next(iter(addresses + named), "")
 
 
 def _learn_list(client: Client, instance: Instance, traits: Traits) -> Episode[None]:
     operation = instance.resource.listing
-    page = operation and (yield from client.call(operation, instance, stem="listing"))
-    if not operation or not page or not page.exchange or not page.ok:
+    page = (yield from client.call(operation, instance, stem="listing")) if operation else None
+    if operation is None or page is None or page.exchange is None or not page.ok:
         return
-    client.memory.recipes[operation].proven = True
-    if (listing := learn_listing(operation, page.exchange, instance.resource.name)) is None:
+    if all(client.creator(slot.resource) for slot in client.graph.slots[operation]):
+        client.memory.recipes[operation].proven = True
+    paging = yield from learn_paging(client, instance, operation, page)
+    traits.listing = learn_listing(operation, page.exchange, instance.resource.name, paging)
+    key = instance.outcome.value(identity_of(instance, traits))
+    if traits.listing is None or key is MISSING:
         return
-    if listing.first_page_is_a_guess:
-        draft = yield from client.draft(operation, instance, {("query", listing.paging.parameter): 1}, stem="listing")
-        usual, numbered = (
-            dig(page.body, listing.paging.items),
-            draft and dig((yield draft.step).body, listing.paging.items),
-        )
-        ids = [item[traits.identity] for item in usual if isinstance(item, dict) and traits.identity in item]
-        if ids and isinstance(numbered, list) and not any(find(numbered, traits.identity, id) for id in ids):
-            listing = replace(listing, paging=replace(listing.paging, first=0))
-    traits.listing, key = listing, instance.outcome.value(identity_of(instance, traits))
-    if key is MISSING:
-        return
-    traits.listed = bool(find(dig(page.body, listing.paging.items), traits.identity, key))
-    if not traits.listed and (step := (yield from list_step(client, instance))):
-        traits.listed = bool(find((yield step).view.get("items", []), traits.identity, key))
+    traits.listed = bool(find(dig(page.body, traits.listing.paging.items), traits.identity, key))
+    step = None if traits.listed else (yield from list_step(client, instance))
+    if step:
+        whole = yield step
+        traits.listed = bool(find(whole.view.get("items", []), traits.identity, key))
 
 
 def _learn_embedding(client: Client, instance: Instance, traits: Traits) -> Episode[None]:
+    """Whether the record also shows in a list inside its parent."""
     parent = instance.resource.parent
     outer = client.memory.traits.get(parent) if parent else None
     if not parent or not parent.read or not outer or outer.envelope is None:
         return
-    lists = [
-        key
-        for key, value in outer.sample.items()
-        if (isinstance(value, list) and instance.resource.name[:4] in key.lower())
-        or (value == [] and not instance.resource.listing)
-    ]
-    if lists and (read := (yield from client.call(parent.read, instance))):
-        for key in lists:
-            items = dig(read.body, (*outer.envelope, key))
-            if isinstance(items, list) and find(items, traits.identity, traits.sample[traits.identity]):
-                traits.embedded = (*outer.envelope, key)
+    is_named = instance.resource.name[:4]
+    lists = [name for name, value in outer.sample.items() if isinstance(value, list)]
+    lists = [n for n in lists if is_named in n.lower() or (not outer.sample[n] and not instance.resource.listing)]
+    read = (yield from client.call(parent.read, instance)) if lists else None
+    for name in lists if read else ():
+        items = dig(read.body, (*outer.envelope, name)) if read else None
+        if isinstance(items, list) and find(items, traits.identity, traits.sample[traits.identity]):
+            traits.embedded = (*outer.envelope, name)

@@ -1,14 +1,18 @@
 """The ways of looking at one record: on its own, in its list, and inside its parent."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from __future__ import annotations
 
-from restwright.discovery.client import Client
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
 from restwright.discovery.instances import Instance
 from restwright.discovery.memory import Traits
 from restwright.runner import Episode
 from restwright.scenario import Role, Step, at, literal
 from restwright.spec import Schema
+
+if TYPE_CHECKING:
+    from restwright.discovery.client import Client
 
 Kind = Literal["item", "list", "parent"]
 

@@ -2,55 +2,128 @@
 
 import asyncio
 import os
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from itertools import groupby, pairwise, zip_longest
 
 from restwright.discovery import Graph, Resource
+from restwright.discovery.introductions import learn_success_mark, meet_the_testers
+from restwright.discovery.optionals import try_optionals
+from restwright.discovery.ordering import needs, tiers
+from restwright.discovery.upkeep import drop_lost_fixtures
+from restwright.engine.events import Notice
 from restwright.engine.session import Session
+from restwright.facts.structure import RECIPE, UNREACHED
 from restwright.probes import Case, all_cases
 from restwright.runner import Stop
 from restwright.spec import Operation
 
-_FIRST_TRIES, _LATER_TRIES = 3, 6
-_MAX_PASSES = 6
+_TRIES = (2, 4, 6, 8, 12, 16, 24)  # for one operation, in each pass of the search
+_CREATION_FACTOR = 3  # whatever is created opens up other operations
+_LATE_PASS = 3
+_SEARCH_SHARE = 0.3  # of the budget: beyond it, the search goes on only while it gains
+_GAINFUL_SHARE = 0.75
+_OPTIONALS_SHARE = 0.1
+_CATCH_UP_SHARE = 0.03
+_CATCH_UP_TRIES = 6
+Job = Callable[[], Awaitable[None]]
 
 
 async def discover(session: Session) -> None:
+    client, budget = session.client, session.runner.budget
+    for warning in session.warnings:
+        session.emit(Notice(warning))
+    await session.play("", learn_success_mark(client))
+    await session.play("The testers are known", meet_the_testers(client, session.runner.guard.logins))
+    hopeless = {fact.subject for fact in session.facts.of_kind(UNREACHED)}  # in an earlier run
+    known = {fact.subject for fact in session.facts.of_kind(RECIPE) if fact.status == "confirmed"}
+    whole = budget.left
+    for number, tries in enumerate(_TRIES):
+        session.reach.borrows_freely = number >= _LATE_PASS and session.runner.target.writes == "any"
+        left_out = hopeless if number else set()
+        gained = await _search(session, tries, left_out, floor=int(whole * (1 - _GAINFUL_SHARE)) if number else 0)
+        if number and not gained and budget.left < whole * (1 - _SEARCH_SHARE):
+            break
+    floor = max(budget.left - int(whole * _OPTIONALS_SHARE), whole // 4)
+    for operation in session.reach.order():
+        is_new = client.works(operation) and operation.name not in known
+        if is_new and operation.body and not session.graph.is_read(operation) and budget.left > floor:
+            await _play(session, Case("", try_optionals(client, operation)))
+
+
+async def catch_up(session: Session) -> None:
+    """Search a little more for what is unreached, and probe whatever has become reachable."""
+    budget = session.runner.budget
+    hopeless = {fact.subject for fact in session.facts.of_kind(UNREACHED)} - session.followed
+    floor = budget.left - max(int(budget.limit * _CATCH_UP_SHARE), 2 * _CATCH_UP_TRIES)
+    await _search(session, _CATCH_UP_TRIES, hopeless, floor)
+    if session.probed:
+        await probe(session)
+
+
+async def _search(session: Session, tries: int, left_out: set[str], floor: int) -> int:
+    """One pass, until only `floor` requests are left. Returns how many operations it reached."""
+    client, reach, budget = session.client, session.reach, session.runner.budget
+    pending = [op for op in reach.order() if not client.works(op) and op.name not in left_out]
+    blocking = Counter(resource for operation in pending for resource in set(needs(session.graph, operation)))
+
+    async def attempt(operation: Operation) -> None:
+        if budget.left > floor and reach.has_hope(operation):
+            made = session.graph.creates.get(operation)
+            factor = _CREATION_FACTOR if made and blocking[made] > 1 else 1
+            await _attempt(session, operation, tries * factor)
+
+    if any(map(reach.has_hope, pending)) and any(reach.search(operation).tries for operation in pending):
+        await session.play("", drop_lost_fixtures(client, pending))
+    wanted = set(pending)
+    for tier in tiers(session.graph):
+        turns = sorted(wanted.intersection(tier), key=lambda op: (reach.search(op).tries > 0, tier.index(op)))
+        if turns and all(reach.search(op).tries for op in turns):  # with few requests left, take those tried least
+            turns.sort(key=lambda operation: reach.search(operation).tries)
+        await _run(session, [[partial(attempt, operation)] for operation in turns])
+    for operation in reach.order():  # creators that the pass has only just found
+        if operation not in wanted and operation.name not in left_out and not client.works(operation):
+            await attempt(operation)
+    return sum(map(client.works, pending))
+
+
+async def _attempt(session: Session, operation: Operation, tries: int) -> None:
     reach = session.reach
-    await session.play("The testers are known", reach.introduce(session.runner.guard.logins))
-    operations = reach.order()
-    # Whatever is created opens up other operations, so creations get all their tries at once.
-    await _play_all(
-        session,
-        [_attempt(session, op, _LATER_TRIES if op in session.graph.creates else _FIRST_TRIES) for op in operations],
-    )
-    for done in range(_MAX_PASSES):
-        pending = [operation for operation in operations if not session.client.works(operation)]
-        await _play_all(session, [_attempt(session, operation, _LATER_TRIES) for operation in pending])
-        if done and not any(map(session.client.works, pending)):
-            return
+    await _play(session, Case(f"{operation.name} succeeds", reach.attempt(operation, tries)))
+    while reach.unsettled:
+        await _play(session, Case("", reach.settle(reach.unsettled.pop())))
 
 
 async def probe(session: Session) -> None:
-    for _ in range(session.config.rounds):
-        cases = sorted(all_cases(session.client), key=lambda case: case.depth)
-        for _, tier in groupby(cases, key=lambda case: case.depth):
-            by_resource = defaultdict(list)
-            for case in tier:
-                by_resource[case.resource].append(case)
-            await _play_all(session, [case for turn in zip_longest(*by_resource.values()) for case in turn if case])
+    """Play the cases that have not been played yet."""
+    for _ in range(1 if session.probed else session.config.rounds):
+        cases = [case for case in all_cases(session.client) if _identity(case) not in session.probed]
+        await _play_cases(session, cases)
+    session.probed |= {_identity(case) for case in cases} | {("", None)}
+
+
+def _identity(case: Case) -> tuple[str, Resource | None]:
+    return case.title, case.resource
+
+
+async def _play_cases(session: Session, cases: list[Case]) -> None:
+    families = _families(session.graph) if session.config.workers > 1 else {}
+    for _, tier in groupby(sorted(cases, key=lambda case: case.depth), key=lambda case: case.depth):
+        by_resource = defaultdict(list)
+        for case in tier:
+            by_resource[case.resource].append(case)
+        lanes: dict[Resource | None, list[Job]] = defaultdict(list)
+        for turn in zip_longest(*by_resource.values()):
+            for case in filter(None, turn):
+                lanes[families.get(case.resource)].append(partial(_play, session, case))
+        await _run(session, list(lanes.values()))
 
 
 async def sweep(session: Session) -> None:
     """The operations that may remove everything."""
     for operation in filter(session.reach.is_sweeping, session.graph.operations.values()):
-        await _play(session, _attempt(session, operation, 2))
-
-
-def _attempt(session: Session, operation: Operation, tries: int) -> Case:
-    resource = session.graph.creates.get(operation) or session.graph.subject(operation)
-    return Case(f"{operation.name} succeeds", session.reach.attempt(operation, tries), resource)
+        await _play(session, Case(f"{operation.name} succeeds", session.reach.attempt(operation, 2)))
 
 
 async def _play(session: Session, case: Case) -> None:
@@ -62,29 +135,30 @@ async def _play(session: Session, case: Case) -> None:
         # One probe that trips over an odd answer must not cost the user the rest of the run.
         if os.environ.get("RESTWRIGHT_DEBUG"):
             raise
-        session.not_checked.append(f"“{case.title}” (a fault of restwright: {error!r})")
+        session.faults.append(f"“{case.title or 'discovery'}” (a fault of restwright: {error!r})")
 
 
-async def _play_all(session: Session, cases: list[Case]) -> None:
-    workers = session.config.workers
-    families = _families(session.graph) if workers > 1 else {}
-    lanes = defaultdict(list)
-    for case in cases:
-        lanes[case.resource and families.get(case.resource)].append(case)
-    free = asyncio.Semaphore(workers)
+async def _run(session: Session, lanes: list[list[Job]]) -> None:
+    """The jobs of a lane run in order, and as many lanes at once as there are workers."""
+    if session.config.workers == 1:
+        for lane in lanes:
+            for job in lane:
+                await job()
+        return
+    free = asyncio.Semaphore(session.config.workers)
 
-    async def play_lane(lane: Iterable[Case]) -> None:
-        for case in lane:
+    async def run_lane(lane: Iterable[Job]) -> None:
+        for job in lane:
             async with free:
-                await _play(session, case)
+                await job()
 
     # Every lane is left to finish its request and its clean-up before a stop is passed on.
-    for result in await asyncio.gather(*map(play_lane, lanes.values()), return_exceptions=True):
+    for result in await asyncio.gather(*map(run_lane, lanes), return_exceptions=True):
         if isinstance(result, BaseException):
             raise result
 
 
-def _families(graph: Graph) -> dict[Resource, Resource]:
+def _families(graph: Graph) -> dict[Resource | None, Resource]:
     """One representative for each group of resources that paths or references join."""
     leader = {resource: resource for resource in graph.resources}
 
@@ -93,12 +167,8 @@ def _families(graph: Graph) -> dict[Resource, Resource]:
             resource = leader[resource]
         return resource
 
-    for operation, slots in graph.slots.items():
-        joined = [
-            *(slot.resource for slot in slots),
-            *graph.references(operation).values(),
-            graph.creates.get(operation),
-        ]
+    for operation in graph.operations.values():
+        joined = [*needs(graph, operation), *graph.references(operation).values(), graph.creates.get(operation)]
         for one, other in pairwise(filter(None, joined)):
             leader[find(other)] = find(one)
     return {resource: find(resource) for resource in leader}

@@ -2,22 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from restwright.config import Config
-from restwright.discovery import Client, Graph
+from restwright.discovery import Client, Field, Graph, Resource
+from restwright.discovery.mismatches import mismatches
 from restwright.discovery.reach import Reach
 from restwright.engine.census import Census
 from restwright.engine.events import Listener
 from restwright.engine.findings import Findings
+from restwright.engine.learning import learn_from_traffic, load_facts
+from restwright.facts import Facts
 from restwright.probes.responses import response_checks
-from restwright.runner import Claim, Episode, Outcome, Runner, Tape, selected
+from restwright.runner import Claim, Episode, Outcome, Runner, Stop, Tape, selected
 from restwright.runner.execution import spoils_set_up
 from restwright.scenario import Check, Role, Scenario, Step, Verdict
 from restwright.scenario.rules import Rules
-from restwright.spec import Api
+from restwright.spec import Api, Operation
 
 T = TypeVar("T")
 _ROLES: tuple[Role, ...] = ("first", "second", "anonymous", "invalid")
@@ -43,19 +47,37 @@ def _merged(failures: list[Verdict]) -> list[Verdict]:
 
 
 class Session:
-    def __init__(self, api: Api, config: Config, rules: Rules, runner: Runner, emit: Listener) -> None:
-        self.api, self.config, self.rules, self.runner, self.emit = api, config, rules, runner, emit
-        self.graph = Graph(selected(api, config), config.hints)
-        self.facts = self.graph.facts
+    def __init__(
+        self, api: Api, config: Config, rules: Rules, runner: Runner, emit: Listener, facts: Facts | None = None
+    ) -> None:
+        """Without `facts`, it starts from those of the config's file."""
+        self.api = api
+        self.config = config
+        self.rules = rules
+        self.runner = runner
+        self.emit = emit
+        self.facts = facts or load_facts(config.facts)
+        self.graph = Graph(selected(api, config), config.hints, self.facts)
+        self.graph.supplied = self._supplied
+        self.graph.uses_own_servers = runner.target.base_path == api.base_path
         self.client = Client(self.graph, config.seed, tuple(filter(runner.users.has, _ROLES)), api.description)
+        self.client.admits = runner.guard.admits
+        self.client.least_free_number = lambda: runner.guard.least_free_number
         self.census = Census(self.client, runner, config)
         self.reach = Reach(self.client)
         self.findings = Findings(runner, self.graph, config, rules, emit)
         self.tape = Tape()
         self.passed: dict[str, Scenario] = {}
+        self.probed: set[tuple[str, Resource | None]] = set()  # the cases that have been played
+        self.followed: set[str] = set()  # unreached operations that another source has made succeed
         self.decided_rules: set[str] = set()  # the invariants that passed or failed at least once
         self.not_checked: list[str] = []
+        self.faults: list[str] = []  # what restwright itself failed in
         self.model_usage: dict[str, object] = {}  # becomes the report's `model`
+        self.warnings = list(mismatches(self.graph, api.operations.keys() - self.graph.operations.keys()))
+        for path in config.learn:
+            warning = learn_from_traffic(self.graph, path, [runner.target.base_path, api.base_path])
+            self.warnings += [warning] if warning else []
         self._fixtures: list[Outcome] = []
         runner.recognise = self.client.recognise
         runner.observers += [
@@ -64,6 +86,12 @@ class Session:
                 rule.check_for(outcome.step) for rule in rules.rule if rule.applies_to(outcome.step.operation)
             ],
         ]
+
+    def _supplied(self, operation: Operation, field: Field) -> Any:
+        """The value that the user's hooks or headers give for an input."""
+        location = field.place[0].removesuffix("s")
+        given = self.runner.users.parameters.get((location, field.name.lower() if location == "header" else field.name))
+        return given or self.runner.transport.hooks.value(operation.name, field.name)
 
     def _response_checks(self, outcome: Outcome) -> Iterator[Check]:
         """Each once, and no enhancement that is already reported: a list repeats one for every item."""
@@ -76,19 +104,26 @@ class Session:
         """Run an episode, remove what it created, and prove whatever failed. `title` states the correct behaviour."""
         outcomes: list[Outcome] = []
         try:
+            result = await self.drive(episode, outcomes)
+            self._record(title, outcomes)
+            return result
+        finally:
+            await self.conclude(title, outcomes, source)
+
+    async def drive(self, episode: Episode[T], outcomes: list[Outcome]) -> T:
+        """Send an episode's steps, and add their outcomes to `outcomes`. The caller passes those to `conclude`."""
+        try:
             move = next(episode)
             while True:
                 if isinstance(move, Claim):
                     outcome = self.runner.claim(move, self.tape)
                 else:
-                    outcomes.append(outcome := await self.perform(move))
+                    outcome = await self.perform(move)
+                    outcomes.append(outcome)
                 move = episode.send(outcome)
         except StopIteration as end:
             result: T = end.value
-            self._record(title, outcomes)
             return result
-        finally:
-            await self.conclude(title, outcomes, source)
 
     async def play_scenario(self, scenario: Scenario, source: str) -> list[Outcome]:
         """Play a scenario that was written or recorded elsewhere."""
@@ -108,9 +143,25 @@ class Session:
         if (operation := self.graph.operations.get(step.operation)) is None:
             return Outcome(step, blocked=f"{step.operation} is not among the operations under test")
         # What a step does is for the document to say, not for whoever proposed it.
-        return await self.runner.perform(replace(step, effect=self.client.effect(operation), creates=None), self.tape)
+        step = replace(step, effect=self.client.effect(operation), creates=None)
+        outcome = await self.runner.perform(step, self.tape)
+        if outcome.ok:
+            self.reach.observe(operation, outcome)
+        return outcome
+
+    def _follow_lucky_steps(self, outcomes: list[Outcome]) -> None:
+        for outcome in outcomes:
+            operation = self.graph.operations.get(outcome.step.operation)
+            if operation and outcome.ok and operation.name not in self.followed and not self.client.works(operation):
+                self.followed.add(operation.name)
+                self.reach.follow(operation, outcome, self.tape.with_needs([outcome.name]))
 
     async def conclude(self, title: str, outcomes: list[Outcome], source: str) -> None:
+        if self.client.memory.unlocated:
+            with suppress(Stop):  # the next request of the run meets the same limit
+                await self.drive(self.client.fixtures.locate(outcomes), outcomes)
+        if source != "probe":
+            self._follow_lucky_steps(outcomes)
         spent = self.tape.release(outcomes)
         self._fixtures += [outcome for outcome in outcomes if outcome.kept]
         removals = []
@@ -137,7 +188,8 @@ class Session:
 
     def _record(self, title: str, outcomes: list[Outcome]) -> None:
         """Keep what was seen to be right, for the exported suite."""
-        if title in self.passed or any(v.check.severity != "enhancement" for o in outcomes for v in o.failures):
+        has_failed = any(v.check.severity != "enhancement" for outcome in outcomes for v in outcome.failures)
+        if not title or title in self.passed or has_failed:
             return
         steps = []
         for outcome in outcomes:

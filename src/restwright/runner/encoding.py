@@ -1,8 +1,13 @@
 """A step's values as the bytes of a request.
 
-`Step.styles` maps `path.NAME`, `query.NAME` and `headers.NAME` to an OpenAPI style, with `*` for explode;
-`body.NAME` to such a style in a form, or to `file`, `attribute` or `wrapped:ITEM`; and `body` to the root
-element of an XML body.
+`Step.styles` says how, where that is not the default:
+
+- `path.NAME`, `query.NAME`, `headers.NAME`, and `body.NAME` in a form: an OpenAPI style, with `*` for explode.
+- `path.NAME`: `slashes`, if a slash in the value is not escaped.
+- `query.NAME`: `mask`, if it is to list the fields of the body.
+- `body.NAME`: `file` or `file:TYPE` in a multipart form; `attribute` or `wrapped:ITEM` in XML.
+- `body`: `file:TYPE`; `patch:VERB` to send the fields as a JSON Patch; or the root element of an XML body.
+- `xml.NAME` and `xmlns`: the name of a field's element, and the namespace of the root.
 """
 
 import json
@@ -14,8 +19,11 @@ from typing import Any
 from urllib.parse import quote
 from xml.sax.saxutils import escape, quoteattr
 
+from aiohttp import MultipartWriter
+
 from restwright.scenario import Inconclusive, Step, Success
 from restwright.spec.model import VARIABLE, is_json
+from restwright.values.files import file_name, sample_file
 
 BOUNDARY = "restwright-boundary-7d1f0c52"
 _FRAMING = ("host", "content-length", "transfer-encoding")  # headers that only the transport may set
@@ -63,7 +71,9 @@ def fill_path(template: str, values: dict[str, Any], styles: dict[str, str] | No
             text = prefix + (prefix if explode else ",").join(members)
         else:
             text = ",".join(members)
-        if not any(members) or text in (".", ".."):
+        if style == "slashes":
+            text = text.replace("%2F", "/")
+        if not any(members) or not {"", ".", ".."}.isdisjoint(text.split("/")):
             raise Inconclusive(f"the value of {{{name}}} would reach another route")
         return text
 
@@ -103,51 +113,85 @@ def _header(value: Any, style: str) -> str:
     return re.sub(r"[^\x20-\x7e]", lambda match: _escaped(match[0]), text)
 
 
-def _multipart(fields: dict[str, Any], styles: dict[str, str]) -> str:
-    parts = []
+def _multipart(fields: dict[str, Any], styles: dict[str, str]) -> bytes:
+    writer = MultipartWriter("mixed", BOUNDARY)
     for name, value in fields.items():
+        style, _, kind = styles.get(f"body.{name}", "").partition(":")
         for item in value if isinstance(value, list) else [value]:
-            head = f'Content-Disposition: form-data; name="{quote(name, safe="[]")}"'
-            if styles.get(f"body.{name}") == "file":
-                head += '; filename="sample.txt"\r\nContent-Type: text/plain'
-            elif isinstance(item, dict):
-                head += "\r\nContent-Type: application/json"
-            parts.append(f"--{BOUNDARY}\r\n{head}\r\n\r\n{as_text(item)}\r\n")
-    return f"{''.join(parts)}--{BOUNDARY}--\r\n"
+            content = _bytes(as_text(item))
+            disposition = f'form-data; name="{quote(name, safe="[]")}"'
+            media_type = "application/json" if isinstance(item, dict) else "text/plain"
+            if style == "file":
+                media_type = kind or "text/plain"
+                content = sample_file(media_type, content)
+                disposition += f'; filename="{file_name(media_type)}"'
+            part = writer.append(content, {"Content-Disposition": disposition, "Content-Type": media_type})
+            part.headers.pop("Content-Length", None)
+            if style != "file" and media_type == "text/plain":  # some servers take a part with a type for a file
+                del part.headers["Content-Type"]
+    try:
+        writer.as_bytes().send(None)  # parts that are in memory never wait
+    except StopIteration as done:
+        return bytes(done.value)
+    raise AssertionError("the multipart writer waited")
 
 
-def _xml(name: str, value: Any, styles: dict[str, str]) -> str:
-    tag = re.sub(r"[^\w.:-]", "_", name)
+def _xml(name: str, value: Any, styles: dict[str, str], namespace: str = "") -> str:
+    tag = re.sub(r"[^\w.:-]", "_", styles.get(f"xml.{name}", name))
     if isinstance(value, list):
         item = styles.get(f"body.{name}", "").partition("wrapped:")[2]
-        inner = "".join(_xml(item or name, child, {}) for child in value)
+        inner = "".join(_xml(item or name, child, styles) for child in value)
         return f"<{tag}>{inner}</{tag}>" if item else inner
     if not isinstance(value, dict):
         return f"<{tag}>{escape(as_text(value), _XML_ESCAPES)}</{tag}>"
-    inline = [key for key in value if styles.get(f"body.{key}") == "attribute"]
-    attributes = "".join(f" {key}={quoteattr(as_text(value[key]))}" for key in inline)
-    return f"<{tag}{attributes}>{''.join(_xml(k, v, styles) for k, v in value.items() if k not in inline)}</{tag}>"
+    inline = {key: child for key, child in value.items() if styles.get(f"body.{key}") == "attribute"}
+    attributes = {styles.get(f"xml.{key}", key): as_text(child) for key, child in inline.items()}
+    if namespace:
+        attributes["xmlns"] = namespace
+    opening = tag + "".join(f" {key}={quoteattr(text)}" for key, text in attributes.items())
+    children = "".join(_xml(key, child, styles) for key, child in value.items() if key not in inline)
+    return f"<{opening}>{children}</{tag}>"
+
+
+def _patch(fields: dict[str, Any], verb: str) -> list[dict[str, Any]]:
+    pointers = {name: "/" + name.replace("~", "~0").replace("/", "~1") for name in fields}
+    return [{"op": verb, "path": pointers[name], "value": value} for name, value in fields.items()]
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
 
 
 def encode_body(body: Any, media_type: str, styles: dict[str, str]) -> tuple[str, bytes]:
     """The Content-Type and the content."""
+    style, _, detail = styles.get("body", "").partition(":")
     if is_json(media_type):
-        text = json.dumps(body, ensure_ascii=False)
+        is_patch = style == "patch" and isinstance(body, dict)
+        text = json.dumps(_patch(body, detail) if is_patch else body, ensure_ascii=False)
     elif media_type.startswith("multipart/") and isinstance(body, dict):
-        media_type, text = f"{media_type.partition(';')[0]}; boundary={BOUNDARY}", _multipart(body, styles)
+        return f"{media_type.partition(';')[0]}; boundary={BOUNDARY}", _multipart(body, styles)
     elif "x-www-form-urlencoded" in media_type and isinstance(body, dict):
         text = encode_query(body, styles, "body")
     elif "xml" in media_type and isinstance(body, dict | list):
-        text = _xml(styles.get("body", "root"), {"item": body} if isinstance(body, list) else body, styles)
+        root = {"item": body} if isinstance(body, list) else body
+        text = _xml(styles.get("body", "root"), root, styles, styles.get("xmlns", ""))
+    elif style == "file":
+        return media_type, sample_file(detail, _bytes(as_text(body)))
     else:
         text = as_text(body)
-    return media_type, text.encode(errors="backslashreplace")
+    return media_type, _bytes(text)
+
+
+def _with_masks(query: dict[str, Any], body: Any, styles: dict[str, str]) -> dict[str, Any]:
+    masks = [name for name in query if styles.get(f"query.{name}") == "mask"]
+    return query | dict.fromkeys(masks, ",".join(body)) if masks and isinstance(body, dict) else query
 
 
 def encode(step: Step, values: dict[str, Any]) -> Request:
     """`values` holds the step's resolved path, query, headers, cookies and body."""
     path, _, fixed_query = fill_path(step.template, values["path"], step.styles).partition("?")
-    query = "&".join(filter(None, (fixed_query, encode_query(values["query"], step.styles))))
+    parameters = _with_masks(values["query"], values["body"], step.styles)
+    query = "&".join(filter(None, (fixed_query, encode_query(parameters, step.styles))))
     headers = {
         name: _header(value, step.styles.get(f"headers.{name}", "simple"))
         for name, value in values["headers"].items()

@@ -32,6 +32,7 @@ class Media:
     type: str
     schema: Schema
     styles: dict[str, tuple[str, bool]] = field(default_factory=dict)  # of a URL-encoded form: style and explode
+    part_types: dict[str, str] = field(default_factory=dict)  # of a multipart form: each part's media types
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Operation:
     body_required: bool = False
     responses: dict[str, Response] = field(default_factory=dict)
     secured: bool = False  # the document demands credentials
+    base_path: str | None = None  # where it has a server of its own
     problem: str | None = None  # why no request can be built
     place: Place = ("", ())  # where the document defines it
 

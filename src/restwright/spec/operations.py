@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from restwright.spec.dialects import SchemaReader
-from restwright.spec.model import Link, Media, Operation, Parameter, Response, is_json
+from restwright.spec.model import VARIABLE, Link, Media, Operation, Parameter, Response, is_json
 from restwright.spec.references import BrokenReference, Files
 from restwright.spec.schema import Node, Schema
 
@@ -76,8 +76,9 @@ class OperationReader:
         raw, base = self._files.follow(raw, item_base)
         operation.id, operation.summary = text(raw.get("operationId")), text(raw.get("summary"))
         operation.description = text(raw.get("description"))
-        if (servers := raw.get("servers") or item.get("servers")) and servers != self._root.get("servers"):
-            self._warnings.append("the `servers` of single paths and operations are ignored; all share one base path")
+        servers = sequence(raw.get("servers") or item.get("servers"))
+        if servers and servers != self._root.get("servers"):
+            operation.base_path = _base_path(mapping(servers[0]))
         operation.tags = tuple(map(text, sequence(raw.get("tags"))))
         security = sequence(raw.get("security", self._root.get("security")))
         operation.secured = bool(security) and all(security)
@@ -93,10 +94,7 @@ class OperationReader:
             bodies, operation.body_required = self._swagger_body(raw, inputs)
         else:
             body, file = self._files.follow(raw.get("requestBody"), base)
-            bodies = [
-                Media(kind, schema, _form_styles(schema, body["content"][kind]) if kind.startswith(_FORM) else {})
-                for kind, schema in self._content(body, file).items()
-            ]
+            bodies = [_media(kind, schema, body["content"][kind]) for kind, schema in self._content(body, file).items()]
             operation.body_required = body.get("required") is True
         operation.bodies = tuple(sorted(bodies, key=_convenience))
 
@@ -187,10 +185,23 @@ def _swagger_style(raw: Node, default: str) -> tuple[str, bool]:
     return _COLLECTION_STYLES.get(collection, default), collection == "multi"
 
 
-def _form_styles(schema: Schema, media: Any) -> dict[str, tuple[str, bool]]:
+def _base_path(server: Node) -> str:
+    defaults = {name: mapping(raw).get("default", "") for name, raw in mapping(server.get("variables")).items()}
+    url = VARIABLE.sub(lambda match: str(defaults.get(match[1], "")), text(server.get("url")))
+    path = url.partition("//")[2].partition("/")[2] if "//" in url else url
+    return "".join(f"/{segment}" for segment in path.split("/") if segment not in ("", ".", ".."))
+
+
+def _media(kind: str, schema: Schema, raw: Any) -> Media:
+    encodings = {name: mapping(encoding) for name, encoding in mapping(mapping(raw).get("encoding")).items()}
+    if kind.startswith(_FORM):
+        return Media(kind, schema, styles=_form_styles(schema, encodings))
+    return Media(kind, schema, part_types={name: text(part.get("contentType")) for name, part in encodings.items()})
+
+
+def _form_styles(schema: Schema, encodings: dict[str, Node]) -> dict[str, tuple[str, bool]]:
     """An object is sent as JSON text, unless its `encoding` gives it a style."""
     styles = {name: ("json", False) for name, child in schema.properties.items() if child.type == "object"}
-    encodings = {name: mapping(raw) for name, raw in mapping(mapping(media).get("encoding")).items()}
     return styles | {name: _style(raw, "form") for name, raw in encodings.items() if raw.keys() & {"style", "explode"}}
 
 

@@ -213,7 +213,18 @@ class Schema:
         """One schema for each branch of `oneOf` or `anyOf`, joined with the keywords beside it."""
         key = "oneOf" if "oneOf" in self.flat else "anyOf"
         rest = {k: v for k, v in self.flat.items() if k not in (key, "nullable", "examples", "default")}
-        return [self.child({"allOf": [rest, branch]}) for branch in self.get(key, ())]
+        return [self.child({"allOf": [rest, branch, self._tag_of(branch)]}) for branch in self.get(key, ())]
+
+    def _tag_of(self, branch: Node) -> Node:
+        """What the discriminator says of a branch that does not list its own value."""
+        discriminator = self.get("discriminator", {})
+        field = discriminator.get("propertyName")
+        variant = self.child(branch)
+        if not isinstance(field, str) or not variant.name or variant.at((field,)).enum:
+            return {}
+        mapping = discriminator["mapping"] if isinstance(discriminator.get("mapping"), dict) else {}
+        values = [value for value, target in mapping.items() if str(target).rpartition("/")[2] == variant.name]
+        return {"properties": {field: {"enum": values or [variant.name]}}, "required": [field]}
 
     def at(self, path: tuple[str | int, ...]) -> Schema:
         """The schema of a part of the value; one that allows anything if the document does not say."""

@@ -24,13 +24,27 @@ class RelativeDate(str):
 
     days: int
     with_time: bool
+    offset: str  # such as +05:30: the same instant, as a clock there shows it
 
     @classmethod
-    def of(cls, days: int, with_time: bool) -> Self:
-        day = (datetime.now(UTC) + timedelta(days)).date().isoformat()
-        value = cls(f"{day}T12:00:00Z" if with_time else day)
-        value.days, value.with_time = days, with_time
+    def of(cls, days: int, with_time: bool, offset: str = "") -> Self:
+        noon = datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0) + timedelta(days)
+        if not with_time:
+            value = cls(noon.date().isoformat())
+        elif offset:
+            value = cls(noon.astimezone(datetime.strptime(offset, "%z").tzinfo).isoformat())
+        else:
+            value = cls(f"{noon.date()}T12:00:00Z")
+        value.days = days
+        value.with_time = with_time
+        value.offset = offset
         return value
+
+    @property
+    def expression(self) -> str:
+        if not self.with_time:
+            return f"today({self.days})"
+        return f"noon({self.days}, {self.offset!r})" if self.offset else f"noon({self.days})"
 
 
 def plain(value: object) -> object:

@@ -5,17 +5,16 @@ import random
 from decimal import Decimal
 from typing import Any
 
+from restwright.readers.forms import usual_numbers
 from restwright.spec import Schema
 from restwright.values import strings
 from restwright.values.markers import Unique, plain
-from restwright.words import fill_template, mentions, singular, vocabulary, words
+from restwright.words import fill_template, singular
 
 MAX_DEPTH = 12
 MAX_ITEMS = 200
 MAX_VALUES = 5000  # in one value: required properties can multiply without end
 _ATTEMPTS = 8
-_SMALL = vocabulary("quantity qty count page")  # but not 1, which hides a forgotten multiplication
-_PLENTY = vocabulary("stock capacity balance inventory seats limit")
 
 
 def number_range(schema: Schema) -> tuple[float | None, float | None]:
@@ -29,6 +28,17 @@ def number_range(schema: Schema) -> tuple[float | None, float | None]:
     if whole:
         return None if low is None else math.ceil(low), None if high is None else math.floor(high)
     return low, high
+
+
+def _subtype(schema: Schema, made: dict[str, Any]) -> dict[str, Any]:
+    """The discriminator of a schema that others extend must name one of them, and not be just any text."""
+    discriminator = schema.get("discriminator", {})
+    field = discriminator.get("propertyName")
+    if not isinstance(field, str) or field not in made or schema.at((field,)).enum:
+        return {}
+    mapping = discriminator["mapping"] if isinstance(discriminator.get("mapping"), dict) else {}
+    own = [value for value, target in mapping.items() if str(target).endswith(f"/{schema.name}")]
+    return {field: next(iter(own or mapping), schema.name or made[field])}
 
 
 class Values:
@@ -86,12 +96,6 @@ class Values:
         for variant in variants[:6]:
             # Optional properties tell overlapping branches apart.
             value = self._make(variant, name, depth + 1, full or attempt % 2 == 1, attempt)
-            tag = schema.get("discriminator", {})
-            field = tag.get("propertyName")
-            if isinstance(value, dict) and isinstance(field, str) and not variant.at((field,)).enum:
-                branch = variant.child(variant.node["allOf"][1]).name
-                aliases = tag["mapping"] if isinstance(tag.get("mapping"), dict) else {}
-                value[field] = next((k for k, ref in aliases.items() if str(ref).endswith(f"/{branch}")), branch)
             if schema.accepts(plain(value)):
                 break
         return value
@@ -105,7 +109,8 @@ class Values:
         wanted = max(least, int(full and not schema.properties and bool(name)))
         names += [f"key{index}" for index in range(wanted - len(names))]
         names = names[: schema.get("maxProperties")]
-        return {key: self._make(schema.at((key,)), key, depth + 1, False, attempt) for key in names}
+        made = {key: self._make(schema.at((key,)), key, depth + 1, False, attempt) for key in names}
+        return made | _subtype(schema, made)
 
     def _array(self, schema: Schema, name: str, depth: int, attempt: int) -> list[Any]:
         items = [
@@ -124,13 +129,7 @@ class Values:
         for example in (*schema.get("examples", ()), schema.get("default")):
             if type(example) in (int, float) and example and schema.accepts(example):
                 return example  # type: ignore[no-any-return]
-        start, end = (2, 3) if mentions(name, _SMALL) else (50, 90) if mentions(name, _PLENTY) else (2, 20)
-        if words(name) in (("page",), ("page", "number")):
-            start, end = 1, 1
-        elif strings.is_later(name):
-            start, end = 30, 60
-        elif mentions(name, {"year"}):
-            start, end = 1990, 2020
+        start, end = usual_numbers(name)
         low, high = number_range(schema)
         if low is not None and low > start:
             start, end = math.ceil(low), math.ceil(low) + end - start

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
 
 from restwright.amplify.engine import refusals, successes
 from restwright.amplify.engine.attempt import Attempt
@@ -12,16 +11,16 @@ from restwright.coverage import Coverage
 from restwright.discovery import Client, Draft
 from restwright.discovery.fields import Place
 from restwright.discovery.instances import record_place
+from restwright.discovery.recipes import Prelude, Recipe
 from restwright.engine.session import Session
 from restwright.runner import Episode, Outcome
 from restwright.runner.pages import dig
-from restwright.scenario import MISSING, Check, Scenario, at, is_ref, literal
+from restwright.scenario import Check, Scenario, at, is_ref, literal
 from restwright.values.strings import is_identifying
 
 _MOST_EFFECTS = 4
 _MOST_REQUIRED = 5
 # Discovery tries an operation that it has given up only if it is handed values.
-_ANYTHING: dict[Place, Any] = {("query", ""): MISSING}
 
 
 class Aiming:
@@ -57,16 +56,13 @@ class Aiming:
             made |= {field.place for field, kind in graph.references(operation).items() if client.creator(kind)}
             values = {p: v for p, v in self._lessons.values_for(operation, fields).items() if p not in made}
             new = {field.place for field in fields if is_identifying(field.name, field.schema)}
-            before = tuple(
-                op for op in (lesson.before if lesson else ()) if client.works(op) and op not in graph.creates
-            )
+            earlier = [op for op in (lesson.before if lesson else ()) if client.works(op) and op not in graph.creates]
+            before = tuple(Prelude(op.name) for op in earlier)
             base = client.memory.recipes[operation]
             for chosen in ({p: v for p, v in values.items() if p not in new}, values)[: 1 + bool(new & values.keys())]:
                 if not client.works(operation):
-                    client.memory.recipes[operation] = base.copy(before=before or base.before)
-                    await session.play(
-                        f"{operation.name} succeeds", session.reach.attempt(operation, 2, chosen or _ANYTHING)
-                    )
+                    recipe = base.plus(Recipe(before=before, values=chosen))
+                    await session.play(f"{operation.name} succeeds", session.reach.adopt(operation, recipe))
 
     def _try(self, session: Session, title: str, attempt: Attempt) -> Episode[None]:
         if (draft := (yield from attempt.episode)) is None:

@@ -1,0 +1,335 @@
+"""Everything that could be changed about a request that was refused, the likeliest change first.
+
+Each family of moves has a cost at which it starts, which depends on the kind of refusal, and gets dearer with every
+move. Merging the families by cost lets none of them starve the others.
+"""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from restwright.discovery.candidates import STRONG, candidates, slot_of
+from restwright.discovery.client import Client
+from restwright.discovery.drafting import is_optional_data
+from restwright.discovery.fields import Field, Form, media_of
+from restwright.discovery.inventing import is_date
+from restwright.discovery.places import Place, is_present
+from restwright.discovery.preludes import Ranked, preludes
+from restwright.discovery.recipes import Recipe
+from restwright.discovery.refusals import Refusal
+from restwright.discovery.repairs import repairs
+from restwright.discovery.sources import MadeUp, Record, Source
+from restwright.discovery.styles import file_types, is_file, is_whole_file
+from restwright.readers import names
+from restwright.readers.forms import rival_forms
+from restwright.scenario import MISSING
+from restwright.spec import Operation, Schema
+from restwright.words import noun
+
+_MOST_BRANCHES = 8
+_MOST_SUSPECTS = 8
+_MIXTURES = 40
+_PASSWORD = "Pw-q7Lm2x-41!"  # for two inputs that must be equal
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+
+
+def _spaced(start: float, step: float, changes: Iterable[Recipe]) -> Iterator[Ranked]:
+    return zip(count(start, step), changes, strict=False)
+
+
+def _merged(families: Iterable[Iterable[Ranked]]) -> Iterator[Ranked]:
+    return heapq.merge(*families, key=lambda ranked: ranked[0])
+
+
+class Moves:
+    def __init__(
+        self,
+        client: Client,
+        operation: Operation,
+        recipe: Recipe,
+        refusal: Refusal,
+        may_borrow: Callable[[Field], bool],
+    ) -> None:
+        """`may_borrow` says whether a path variable may name a record that is not the run's."""
+        self._client = client
+        self._graph = client.graph
+        self._operation = operation
+        self._recipe = recipe
+        self._refusal = refusal
+        self._may_borrow = may_borrow
+        self._form = recipe.form or self._graph.form(operation)
+        self._inputs = self._graph.inputs(operation, self._form) | recipe.extra
+        self._sources = self._graph.sources(operation, self._form) | recipe.sources
+        self._fields = [f for f in self._graph.fields(operation, self._form) if f.place[0] != "path"]
+        outside_path = [f for f in self._inputs.values() if f.place[0] != "path"]
+        self._sent = [f for f in outside_path if is_present(refusal.request, f.place) and not self._is_fixed(f)]
+
+    def __iter__(self) -> Iterator[Recipe]:
+        tried = []
+        for _, change in _merged(self._families()):
+            tried.append(change)
+            yield change
+        # Where two things are wrong and the refusal is the same for either, only a mixture gets through.
+        rng = self._client.values.rng
+        for _ in range(_MIXTURES if len(tried) > 2 and self._refusal.status else 0):
+            first, second, third = rng.sample(tried, 3)
+            yield first.plus(second).plus(third)
+
+    def about(self, field: Field) -> Iterator[Recipe]:
+        """The moves that concern one input."""
+        repaired = repairs(self._operation, self._inputs, self._recipe, self._refusal)
+        yield from (change for change in repaired if change.constraints.keys() == {field.place})
+        for _, change in _merged([self._input(field, 0.0), _spaced(self._cost(2, 0, 0.1), 1, self._small_numbers())]):
+            yield change
+
+    def _cost(self, missing: float, state: float, invalid: float) -> float:
+        return {"missing": missing, "state": state, "invalid": invalid}[self._refusal.trouble]
+
+    def _families(self) -> Iterator[Iterable[Ranked]]:
+        refusal, cost = self._refusal, self._cost
+        blamed = [self._inputs[place] for place in refusal.blamed if place in self._inputs]
+        if not refusal.status:  # it was not sent, for want of one input
+            yield from (self._input(field, 0.0) for field in blamed)
+            yield self._preludes(0.3)
+            yield _spaced(3, 1, (Recipe(omit={f.place}) for f in blamed if f.place[0] != "path"))
+            return
+        doubt = 3.0 if blamed else 0.0  # of whatever the refusal does not name
+        yield _spaced(2 if refusal.status in (403, 404) else 0, 1.5, self._repairs())
+        yield from (self._input(field, 0.5) for field in blamed if is_present(refusal.request, field.place))
+        yield _spaced(cost(2.5, 0.1, 0.4), 2, self._small_numbers())
+        yield _spaced(cost(0.2, 3, 1), 1.5, self._all_keys())
+        yield _spaced(0 if refusal.status in (406, 415) else cost(9, 9, 2), 1.5, self._forms())
+        yield _spaced(cost(6, 0.2, 4), 1, self._other_records())
+        yield _spaced(cost(3, 3, 1) + doubt, 1, self._additions())
+        yield _spaced(cost(7, 2.5, 1.5) + doubt, 1.5, self._other_values())
+        yield self._preludes(cost(0.5, 0.3, 2 if self._sent else 0.3) + doubt / 2)
+        for field in self._inputs.values():
+            if field.place[0] == "path" and field not in blamed:
+                yield self._input(field, self._path_cost(field) + doubt)
+        for rank, field in enumerate([f for f in self._sent if f not in blamed and not f.parts][:_MOST_SUSPECTS]):
+            start = cost(1, 4, 2.5) if self._may_name_a_record(field) else cost(6, 5, 5)
+            yield self._input(field, start + doubt + 0.3 * rank, step=2.0)
+        yield _spaced(cost(6, 7, 5) + doubt, 1.5, self._single_additions())
+        if "second" in self._client.roles and not self._graph.is_read(self._operation):
+            yield [(1.5 if refusal.status == 403 else 9, Recipe(user="second"))]
+
+    def _repairs(self) -> Iterator[Recipe]:
+        return repairs(self._operation, self._inputs, self._recipe, self._refusal)
+
+    def _is_fixed(self, field: Field) -> bool:
+        return self._graph.fixed(self._operation, field) is not MISSING
+
+    def _may_name_a_record(self, field: Field) -> bool:
+        is_key = field.looks_like_id or self._graph.may_be_a_key(self._operation, field) or field.is_precondition
+        return is_key or field.place in self._sources or names.names_a_person(field.name)
+
+    def _path_cost(self, field: Field) -> float:
+        slot = slot_of(self._client, self._operation, field)
+        is_own = slot is not None and self._client.creator(slot.resource) is not None
+        if is_own and slot and slot.resource is not self._graph.subject(self._operation):
+            return 12.0
+        return self._cost(3, 9, 6) if is_own else self._cost(0.6, 2.5, 2)
+
+    # One input
+
+    def _input(self, field: Field, start: float, step: float = 1.0) -> Iterator[Ranked]:
+        if self._is_fixed(field):
+            return
+        wants_record = self._refusal.trouble == "missing" or self._may_name_a_record(field)
+        families = [self._sourced(field, start + (0 if wants_record else 1), step)]
+        if field.place[0] != "path" or field.schema.enum or self._is_free_variable(field):
+            families.append(_spaced(start + (2 if wants_record else 0.5), step * 1.5, self._reshaped(field)))
+        families += [self._input(part, start + 1, step * 2) for part in self._key_parts(field)]
+        yield from _merged(families)
+
+    def _is_free_variable(self, field: Field) -> bool:
+        """Whether any value may be tried for it: the request only reads, creates, or stays within an own record."""
+        slot = slot_of(self._client, self._operation, field)
+        if slot is None or slot.resource is self._graph.creates.get(self._operation):
+            return True
+        return not self._client.creator(slot.resource) and self._graph.is_read(self._operation)
+
+    def _key_parts(self, field: Field) -> list[Field]:
+        """An object may stand for a record, by one of its fields."""
+        direct = [part for part in field.parts if len(part.place) <= len(field.place) + 2 and part.is_scalar]
+        return sorted(direct, key=lambda part: noun(part.name) not in names.KEY_WORDS)[:2]
+
+    def _sourced(self, field: Field, start: float, step: float) -> Iterator[Ranked]:
+        if field.one.enum or field.one.type not in ("string", "integer", "number", ""):
+            return
+        may_borrow = field.place[0] != "path" or self._may_borrow(field)
+        found = candidates(self._client, self._operation, field, self._refusal.text)
+        usable = [(score, source) for score, source in found if may_borrow or isinstance(source, Record)]
+        for rank, (score, source) in enumerate(usable):
+            yield start + step * rank + 2 * max(STRONG - score, 0), self._taking(field, source)
+
+    def _taking(self, field: Field, source: Source) -> Recipe:
+        change = Recipe(sources={field.place: source})
+        if field.place[0] != "path" and not is_present(self._refusal.request, field.place):
+            change.extra[field.place] = field
+        resource = self._graph.resource(source.record) if isinstance(source, Record) else None
+        for other in self._sent if resource else ():
+            if other.place[:-1] == field.place[:-1] and names.gives_kind_of(other.name, field.name) and resource:
+                spelled = [member for member in other.schema.enum if resource.name in noun(str(member))]
+                if spelled or not other.schema.enum:
+                    change.values[other.place] = spelled[0] if spelled else resource.name
+        return change
+
+    def _reshaped(self, field: Field) -> Iterator[Recipe]:
+        """Other values of the input's own type, and then none."""
+        schema, place = field.one, field.place
+        if not field.required and place[0] != "path":
+            yield Recipe(omit={place})
+        forms: list[dict[str, Any]]
+        if schema.enum or schema.type == "boolean":
+            members = schema.enum or [True, False]
+            forms = [{"enum": [member]} for member in [*members[-1:], *members[1:-1], *members[:1]][:_MOST_BRANCHES]]
+        elif schema.variants:
+            forms = [{"branch": branch} for branch in range(1, min(len(schema.variants), _MOST_BRANCHES))]
+            forms += [{"branch": 0, "full": True}]
+        elif schema.type in ("integer", "number"):
+            forms = [{"enum": [number]} for number in (1, 100, 0, 3600) if schema.accepts(number)]
+        elif schema.type == "object":
+            forms = [{"full": True}]
+        else:
+            forms = rival_forms(field.name, field.description, self._refusal.blamed.get(place, ""))
+        if "pattern" in schema.flat or schema.get("format") in ("uuid", "email"):
+            forms = [form for form in forms if "enum" in form]
+        if field.schema.type == "array":
+            forms[:0] = [{"maxItems": 0, "minItems": 0}, {"minItems": 2}]
+        for rank, form in enumerate(forms):
+            yield Recipe(constraints={place: form}, sources={place: MadeUp()} if place in self._sources else {})
+            if rank == 2 and field.required and place[0] != "path":
+                yield Recipe(omit={place})
+
+    # Several inputs
+
+    def _unsourced_keys(self) -> list[Field]:
+        return [f for f in self._sent if f.place not in self._sources and not f.parts and self._may_name_a_record(f)]
+
+    def _all_keys(self) -> Iterator[Recipe]:
+        """Every input that may be a key at once: each from its best source, and then all of one kind."""
+        found = {field: candidates(self._client, self._operation, field) for field in self._unsourced_keys()}
+        found = {field: sources for field, sources in found.items() if sources}
+        yield Recipe(sources={f.place: sources[0][1] for f, sources in found.items() if sources[0][0] >= STRONG})
+        if len(found) < 2:
+            return
+        kinds = [source for sources in found.values() for _, source in sources if isinstance(source, Record)]
+        for kind in dict.fromkeys(source for source in kinds if not source.at):
+            takers = [field for field, sources in found.items() if any(source == kind for _, source in sources)]
+            if len(takers) > 1:
+                yield Recipe(sources={field.place: kind for field in takers})
+
+    def _small_numbers(self) -> Iterator[Recipe]:
+        """The numbers that were made large, in case they are keys, may be amounts after all."""
+        large = [f for f in self._unsourced_keys() if self._graph.may_be_a_key(self._operation, f)]
+        large = [f for f in large if f.place not in self._recipe.amounts and not f.looks_like_id]
+        named = {field.place for field in large} & self._refusal.blamed.keys()
+        if named and self._refusal.trouble != "missing":
+            yield Recipe(amounts=named)
+        yield Recipe(amounts={field.place for field in large})
+        yield from (Recipe(amounts={field.place}) for field in large if len(large) > 1)
+
+    def _other_records(self) -> Iterator[Recipe]:
+        versions = {f.place: f for f in self._fields if f.is_precondition and not f.required}
+        yield Recipe(extra=versions)
+        if self._operation in self._graph.creates and self._graph.slots[self._operation]:
+            yield Recipe(alone=True, fresh=True)
+        has_read = "GET" in self._graph.at(self._graph.shapes[self._operation])
+        if has_read and self._operation.body and self._operation.method != "POST":
+            yield Recipe(echo=True)
+
+    def _additions(self) -> Iterator[Recipe]:
+        graph, operation = self._graph, self._operation
+        absent = [f for f in self._fields if not is_present(self._refusal.request, f.place)]
+        absent = [f for f in absent if f.place not in self._recipe.omit]
+        named = [f for f in absent if f.place in self._sources or graph.nested_references(operation, f)]
+        data = [f for f in absent if is_optional_data(graph, operation, f)]
+        texts = [f for f in data if f.is_free_text]
+        labels = [f for f in absent if f.in_body and noun(f.name) in names.KEY_WORDS and f.schema.type == "string"]
+        query = [f for f in absent if f.place[0] == "query"]
+        yield Recipe(constraints={f.place: {"full": True} for f in self._sent if f.schema.properties})
+        scalars = [f for f in data if f.is_scalar]
+        secrets = [f for f in absent if f.is_secret or f.looks_like_id]
+        for group in (named, labels, texts, named + texts, scalars, query[:1], data, named + data, secrets, query):
+            yield Recipe(extra={field.place: field for field in group})
+        yield from self._fields_of_a_sample()
+
+    def _fields_of_a_sample(self) -> Iterator[Recipe]:
+        """Where the document gives no fields for the body, those that a read of the same place has shown."""
+        read = self._graph.at(self._graph.shapes[self._operation]).get("GET")
+        if not read or any(f.in_body for f in self._fields) or self._operation.method in ("GET", "DELETE"):
+            return
+        shown = [offer for offer in self._client.memory.offers.of(read) if offer.source.at.startswith("body")]
+        depth = min((offer.source.at.count(".") for offer in shown), default=0)
+        types = {o.name: _JSON_TYPES[type(o.value)] for o in shown if o.source.at.count(".") == depth}
+        fields = [Field(("body", name), Schema({"type": kind})) for name, kind in (types or {"name": "string"}).items()]
+        yield Recipe(extra={f.place: f for f in fields if f.is_free_text})
+        yield Recipe(extra={f.place: f for f in fields})
+
+    def _single_additions(self) -> Iterator[Recipe]:
+        absent = [f for f in self._fields if not is_present(self._refusal.request, f.place)]
+        for field in sorted(absent, key=lambda f: not self._may_name_a_record(f)):
+            is_key = self._may_name_a_record(field) and field.place not in self._sources
+            for _, source in candidates(self._client, self._operation, field)[:2] if is_key else ():
+                yield self._taking(field, source)
+            yield Recipe(extra={field.place: field})
+
+    def _other_values(self) -> Iterator[Recipe]:
+        plain = [f for f in self._sent if f.place not in self._sources and f.place not in self._recipe.constraints]
+        for field in plain:
+            twins = [other for other in plain if names.repeats(other.name, field.name)]
+            if twins:
+                yield Recipe(values={twin.place: _PASSWORD for twin in (field, *twins)})
+        dates = [f for f in self._sent if is_date(f, self._recipe.constraints.get(f.place, {}))]
+        for mode in ("days", "hours", "past", "today") if dates else ():
+            yield Recipe(dates=mode)
+        yield self.least_amounts()
+        enums = [f for f in plain if len(f.schema.enum) > 1]
+        for index in (-1, 1):
+            yield Recipe(constraints={f.place: {"enum": [f.schema.enum[index]]} for f in enums})
+        yield Recipe(constraints={f.place: {"enum": [True]} for f in plain if f.schema.type == "boolean"})
+
+    def least_amounts(self) -> Recipe:
+        """The least amounts are those that an earlier step is likeliest to have covered."""
+        amounts: dict[Place, dict[str, int]] = {}
+        for field in self._sent:
+            is_open = field.place not in self._sources and field.place not in self._recipe.constraints
+            is_key = self._may_name_a_record(field) and field.place not in self._recipe.amounts
+            if field.in_body and field.is_number and is_open and not is_key and field.schema.accepts(1):
+                amounts[field.place] = {"maximum": 1}
+        return Recipe(constraints=dict(amounts))
+
+    def _preludes(self, start: float) -> Iterator[Ranked]:
+        least = self.least_amounts()
+        for rank, (cost, change) in enumerate(preludes(self._client, self._operation, self._recipe, self._refusal)):
+            yield start + cost + 0.5 * rank, change.plus(least)
+
+    def _forms(self) -> Iterator[Recipe]:
+        operation, form = self._operation, self._form
+        if self._refusal.status == 406:
+            kinds = dict.fromkeys(kind for response in operation.responses.values() for kind in response.content)
+            yield from (Recipe(values={("headers", "Accept"): kind}) for kind in kinds)
+        if any("/" in str(value) for value in self._refusal.request["path"].values()):
+            yield Recipe(form=replace(form, slashes=True))
+        media = media_of(operation, form)
+        if media is None:
+            return
+        others = [Recipe(form=Form(other.type)) for other in operation.bodies if other is not media]
+        if self._refusal.status == 415:
+            yield from others
+        for branch in range(1, min(len(media.schema.variants), _MOST_BRANCHES)):
+            yield Recipe(form=replace(form, branch=branch))
+        if form.patch:
+            yield Recipe(form=replace(form, patch="replace"))
+        model = self._graph.model_for(operation)
+        if model and not any(field.in_body for field in self._fields) and media.schema.type != "array":
+            yield Recipe(form=replace(form, like=model.name))
+        parts = [name for name, part in media.schema.properties.items() if is_file(part)]
+        for kind in file_types(media, "".join(parts[:1]))[1:] if parts or is_whole_file(media) else ():
+            yield Recipe(form=replace(form, file=kind))
+        yield from others
+        if form != Form():
+            yield Recipe(form=Form())

@@ -1,0 +1,143 @@
+"""What might have to be done first, so that a request finds its records in the state that it needs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from restwright.discovery.client import Client
+from restwright.discovery.places import Place, is_present
+from restwright.discovery.recipes import Prelude, Recipe
+from restwright.discovery.refusals import Refusal
+from restwright.discovery.resources import Resource
+from restwright.discovery.sources import Record
+from restwright.readers.references import is_spoken_of
+from restwright.spec import Operation
+from restwright.spec.shapes import HOLE, shared_prefix
+
+Ranked = tuple[float, Recipe]
+_MOST_MEMBERS = 5
+_MOST_NEIGHBOURS = 4
+_LARGE_AMOUNT = 100_000
+
+
+@dataclass(frozen=True)
+class _Target:
+    """A record of the request whose state may matter."""
+
+    resource: Resource
+    named_by: Place  # empty if the path names it
+    distance: float
+
+
+def preludes(client: Client, operation: Operation, recipe: Recipe, refusal: Refusal) -> list[Ranked]:
+    """Changes to the recipe, each with a cost: the lower, the likelier."""
+    found = list(_at_same_address(client, operation))
+    targets = _targets(client, operation, recipe, refusal)
+    said = f"{refusal.text} {operation.prose}"
+    for target in targets:
+        for cost, change in _on_record(client, operation, target, said):
+            found.append((cost + target.distance, change))
+    if not targets:
+        found += _neighbours(client, operation)
+    new = [(cost, change) for cost, change in found if not set(change.before) & set(recipe.before)]
+    if recipe.before:  # one line may not be enough
+        new.append((4.0, Recipe(before=recipe.before[-1:] * 2)))
+    return sorted(new, key=lambda ranked: ranked[0])
+
+
+def _targets(client: Client, operation: Operation, recipe: Recipe, refusal: Refusal) -> list[_Target]:
+    graph = client.graph
+    made = graph.creates.get(operation)
+    owned = [slot.resource for slot in graph.slots[operation] if client.creator(slot.resource)]
+    inner = [resource for resource in reversed(owned) if resource is not made]
+    targets = [_Target(resource, (), 3.0 * depth) for depth, resource in enumerate(inner[:2])]
+    for place, source in (graph.sources(operation) | recipe.sources).items():
+        resource = graph.resource(source.record) if isinstance(source, Record) else None
+        if resource and client.creator(resource) and is_present(refusal.request, place):
+            targets.append(_Target(resource, place, 0.5 * len(targets)))
+    return targets
+
+
+def _at_same_address(client: Client, operation: Operation) -> Iterator[Ranked]:
+    """What is read or removed must have been put there."""
+    here = client.graph.at(client.graph.shapes[operation])
+    for method in ("PUT", "POST"):
+        if operation.method not in ("PUT", "POST") and client.works(here.get(method)):
+            yield 0.0, _first(here[method])
+
+
+def _neighbours(client: Client, operation: Operation) -> Iterator[Ranked]:
+    shapes = client.graph.shapes
+    writes = [other for other in shapes if _is_usable(client, other, operation)]
+    writes.sort(key=lambda other: -shared_prefix(shapes[other], shapes[operation]))
+    for rank, other in enumerate(writes[:_MOST_NEIGHBOURS]):
+        yield 2.0 + rank, _first(other)
+
+
+def _is_usable(client: Client, other: Operation, operation: Operation) -> bool:
+    is_write = not client.graph.is_read(other) and other.method != "DELETE"
+    return other is not operation and is_write and client.works(other)
+
+
+def _on_record(client: Client, operation: Operation, target: _Target, said: str) -> Iterator[Ranked]:
+    graph, resource = client.graph, target.resource
+    shape = graph.shapes[operation]
+    additions = []
+    for other in graph.concerning(resource):
+        if not _is_usable(client, other, operation) or graph.creates.get(other) is resource:
+            continue
+        theirs = graph.shapes[other]
+        cost = 2.0 if graph.subject(other) is resource or other in graph.creates else 3.0
+        if not target.named_by and shared_prefix(shape, theirs) > len(resource.shape):
+            cost = 0.5
+        elif graph.is_read(operation) and other not in graph.creates:
+            cost += 1.0
+        if any(is_spoken_of(word, said) for word in theirs[len(resource.shape) :] or theirs[-1:] if word != HOLE):
+            cost -= 1.5
+        if other in graph.creates:
+            additions.append(Prelude(other.name, target.named_by))
+        if other not in resource.updates:
+            yield cost, _first(other, target.named_by)
+        yield from _with_other_values(client, other, target, cost + 1.0, said)
+    if len(additions) > 1:
+        yield 3.0, Recipe(before=tuple(additions[:_MOST_MEMBERS]), fresh=True)
+    creator = client.creator(resource)
+    for cost, values in _switches(client, creator, said) if creator else ():
+        yield cost + 3.5, Recipe(made_with={resource.kind: values}, fresh=True)
+    if client.works(resource.delete) and operation in resource.actions:  # to restore it
+        yield 5.0, _first(resource.delete)
+
+
+def _with_other_values(client: Client, other: Operation, target: _Target, cost: float, said: str) -> Iterator[Ranked]:
+    for extra, values in _switches(client, other, said):
+        yield cost + extra, _first(other, target.named_by, values)
+    fields = [field for field in client.graph.fields(other) if field.in_body]
+    for field in fields:  # a state may be reached only through those before it
+        members = field.schema.enum[1:_MOST_MEMBERS]
+        for end in range(2, len(members) + 1) if other not in client.graph.creates else ():
+            path = tuple(Prelude(other.name, target.named_by, ((field.place, member),)) for member in members[:end])
+            yield cost + 2.0 + 0.5 * end, Recipe(before=path, fresh=True)
+    amounts = {
+        field.place: min(field.schema.get("maximum", _LARGE_AMOUNT), _LARGE_AMOUNT)
+        for field in fields
+        if field.is_number and not client.graph.may_be_a_key(other, field) and not field.looks_like_id
+    }
+    if amounts:
+        yield cost + 2.5, _first(other, target.named_by, amounts)
+    if "second" in client.roles and other in target.resource.actions:
+        yield cost + 4.0, Recipe(before=(Prelude(other.name, target.named_by, user="second"),), fresh=True)
+
+
+def _switches(client: Client, operation: Operation, said: str) -> Iterator[tuple[float, dict[Place, Any]]]:
+    """Each other value of a flag or an enum in its body."""
+    count = 0
+    for field in client.graph.fields(operation):
+        members = field.schema.enum or ([True, False] if field.schema.type == "boolean" else [])
+        for member in members[:_MOST_MEMBERS] if field.in_body else ():
+            count += 1
+            is_mentioned = is_spoken_of(member if isinstance(member, str) else field.name, said)
+            yield -1.5 if is_mentioned else 0.4 * count, {field.place: member}
+
+
+def _first(operation: Operation, on: Place = (), values: dict[Place, Any] | None = None) -> Recipe:
+    return Recipe(before=(Prelude(operation.name, on, tuple((values or {}).items())),), fresh=True)

@@ -1,0 +1,129 @@
+"""After a success: finding out which of the search's decisions mattered, and turning those into facts."""
+
+from functools import reduce
+
+from restwright.discovery.client import Client
+from restwright.discovery.fields import Field
+from restwright.discovery.places import Place, subject_of
+from restwright.discovery.recipes import Recipe, recipe_data
+from restwright.discovery.sources import MadeUp, Record, source_data
+from restwright.discovery.trials import Success, Trials, large_numbers
+from restwright.facts.structure import AMOUNT, RECIPE, SOURCE
+from restwright.readers.references import resemblance
+from restwright.runner import Episode
+from restwright.scenario import MISSING
+from restwright.spec import Operation
+
+_MOST_CUTS = 8
+_NAMED_AFTER = 0.6
+_SMALL_KEY = 100_000  # below this, records of different kinds share their keys
+
+
+def settle(client: Client, success: Success) -> Episode[bool]:
+    """False if the success was luck: it does not happen again."""
+    operation = success.draft.operation
+    trials = Trials(client, operation)
+    recipe = yield from _simplified(trials, success.recipe)
+    if _may_be_luck(client, operation, recipe):
+        for _ in range(2):
+            if not (yield from trials.succeeds(recipe.copy(fresh=True))):
+                return False
+    yield from confirm_amounts(client, success, recipe, trials)
+    for place in recipe.sources:
+        yield from confirm_source(client, operation, recipe, place)
+    known = client.memory.recipes[operation]
+    client.memory.recipes[operation] = recipe.copy(proven=True, fresh=recipe.fresh or known.fresh, alone=known.alone)
+    remember(client, operation, f"It answered {success.outcome.status}.")
+    return True
+
+
+def remember(client: Client, operation: Operation, evidence: str) -> None:
+    recipe = client.memory.recipes[operation]
+    data = recipe_data(recipe, frozenset(client.graph.inputs(operation)))
+    client.facts.settle(RECIPE, operation.name, data, evidence)
+
+
+def _simplified(trials: Trials, recipe: Recipe) -> Episode[Recipe]:
+    """Drops groups of decisions that are not needed, halving each group that is."""
+    pieces = recipe.decisions()
+    optional = [piece for piece in pieces if not _is_essential(piece)]
+    if len(optional) < 2:  # the request without it has been refused
+        return recipe
+    groups = [optional[len(optional) // 2 :], optional[: len(optional) // 2]]
+    for _ in range(_MOST_CUTS):
+        if not groups:
+            break
+        group = groups.pop(0)
+        rest = [piece for piece in pieces if not any(piece is dropped for dropped in group)]
+        smaller = reduce(Recipe.plus, rest, Recipe(amounts=set(recipe.amounts)))
+        if (yield from trials.succeeds(smaller)):
+            recipe, pieces = smaller, rest
+        elif len(group) > 1:
+            groups += [group[len(group) // 2 :], group[: len(group) // 2]]
+    return recipe
+
+
+def _is_essential(piece: Recipe) -> bool:
+    """Besides what no request can do without: the least amounts, without which it would succeed only at times."""
+    is_least = any(form == {"maximum": 1} for form in piece.constraints.values())
+    in_path = any(place[0] == "path" for place in piece.sources)
+    return is_least or in_path or piece.fresh or bool(piece.set_up or piece.dates)
+
+
+def _may_be_luck(client: Client, operation: Operation, recipe: Recipe) -> bool:
+    inputs = client.graph.inputs(operation) | recipe.extra
+    guessed = [place for place in recipe.sources if place in inputs and _is_doubtful(client, inputs[place], recipe)]
+    return bool(guessed or recipe.amounts)
+
+
+def _is_doubtful(client: Client, field: Field, recipe: Recipe) -> bool:
+    """Whether only a small number links an input to a kind of record. It may as well name another kind."""
+    source = recipe.sources[field.place]
+    resource = client.graph.resource(source.record) if isinstance(source, Record) else None
+    if resource is None or resource not in client.memory.traits:
+        return False
+    key = str(client.memory.traits[resource].key)
+    is_named = resemblance(field.name, field.description, resource.name, resource.variables) >= _NAMED_AFTER
+    return key.isdecimal() and int(key) < _SMALL_KEY and not is_named
+
+
+def confirm_amounts(client: Client, success: Success, recipe: Recipe, trials: Trials) -> Episode[None]:
+    operation = success.draft.operation
+    large = large_numbers(client, success)
+    if large and (yield from trials.succeeds(recipe.plus(Recipe(amounts=set(large))))):
+        evidence = "It took a number that is no record's key."
+        for place in large:
+            client.facts.confirm(AMOUNT, subject_of(operation, place), True, evidence)
+
+
+def confirm_source(client: Client, operation: Operation, recipe: Recipe, place: Place) -> Episode[None]:
+    graph = client.graph
+    field = (graph.inputs(operation) | recipe.extra).get(place)
+    if field is None or place[0] == "path":
+        return
+    source = recipe.sources[place]
+    subject = subject_of(operation, place)
+    if isinstance(source, MadeUp):
+        overruled = graph.source_fact(operation, field)
+        if overruled:
+            client.facts.refute(SOURCE, subject, overruled.value, "It was refused, and a made-up value was taken.")
+    elif not _is_doubtful(client, field, recipe) or (yield from _refuses_deleted(client, operation, recipe, field)):
+        client.facts.confirm(SOURCE, subject, source_data(source), "It was taken, and a made-up value was refused.")
+    graph.reconsider(operation)
+
+
+def _refuses_deleted(client: Client, operation: Operation, recipe: Recipe, field: Field) -> Episode[bool]:
+    """Whether the key of a deleted record is refused, and that of the next record is taken."""
+    source = recipe.sources[field.place]
+    resource = client.graph.resource(source.record) if isinstance(source, Record) else None
+    if resource is None or not client.works(resource.delete):
+        return False
+    doomed = yield from client.create(resource)
+    deleted = (yield from client.call(resource.delete, doomed)) if doomed else None
+    key = client.key_of(doomed, field) if doomed else MISSING
+    if deleted is None or not deleted.ok or key is MISSING:
+        return False
+    trials = Trials(client, operation)
+    if (yield from trials.succeeds(recipe.plus(Recipe(values={field.place: key})))):
+        return False
+    return (yield from trials.succeeds(recipe.copy(fresh=True)))

@@ -1,0 +1,93 @@
+"""Which resource an input may name, from its name, its description and its schema."""
+
+from dataclasses import dataclass
+
+from restwright.readers.names import KEY_WORDS, is_bounded, is_plural, looks_like_id, names_an_amount
+from restwright.spec import Schema
+from restwright.words import mentions, noun, singular, snake, vocabulary, words
+
+_ABBREVIATIONS = {"organization": "org", "organisation": "org", "repository": "repo", "application": "app"}
+_FOREIGN = vocabulary("external remote upstream")  # the key of a record in another system
+
+
+@dataclass(frozen=True)
+class Naming:
+    """What an input is called after."""
+
+    nouns: list[str]  # the likeliest first: `source_account_id` is a source account, or else an account
+    is_parent: bool = False  # it names another record of the kind that is being written
+
+
+def naming(name: str, schema: Schema, description: str) -> Naming | None:
+    """None unless the input reads as a key."""
+    one = schema.items if schema.type == "array" else schema
+    parts = [singular(word) for word in words(name)]
+    if one.type not in ("string", "integer", "number") or one.enum or not parts:
+        return None
+    ends_in_key = parts[-1] in KEY_WORDS and len(parts) > 1
+    stem = parts[:-1] if ends_in_key else parts
+    if stem[0] in _FOREIGN:
+        return None
+    if stem == ["parent"] and (ends_in_key or one.type == "integer"):
+        return Naming([], is_parent=True)
+    if ends_in_key:
+        return Naming(["_".join(stem[start:]) for start in range(len(stem))])
+    said_to_be_id = one.type == "integer" and mentions(description, {"id", "ids"})
+    if said_to_be_id or one.get("format") == "uuid" or _may_be_a_bare_key(name, schema, one):
+        return Naming(["_".join(stem)])
+    return None
+
+
+def _may_be_a_bare_key(name: str, schema: Schema, one: Schema) -> bool:
+    """`author: 7` and `tags: [3]` may name records, by key or by address. `seats: 2` and `rating: 5` are amounts."""
+    is_amount = names_an_amount(name) or is_bounded(one)
+    fits = one.get("format") == "uri" or (one.type == "integer" and not is_amount)
+    return fits and is_plural(name) == (schema.type == "array")
+
+
+def spellings(name: str) -> list[str]:
+    return [name, _ABBREVIATIONS[name]] if name in _ABBREVIATIONS else [name]
+
+
+def resemblance(name: str, prose: str, resource: str, variables: list[str]) -> float:
+    """From 0 to 1: how much an input, and what is said of it, points at a resource with these path variables."""
+    if name in variables and snake(name) not in KEY_WORDS:
+        return 1.0
+    stem = [word for word in noun(name).split("_") if word not in KEY_WORDS]
+    parts = resource.split("_")
+    if stem == parts:
+        return 0.9
+    if set(stem) & set(parts):
+        return 0.7
+    if f"_{resource}_" in f"_{noun(prose)}_":
+        return 0.6
+    if any(len(word) > 2 and parts[-1].startswith(word) for word in stem):
+        return 0.5
+    return 0.0
+
+
+def likeness(wanted: str, offered: str, holder: str, prose: str = "") -> float:
+    """From 0 to 1: how likely it is that a field called `offered`, of a `holder`, is the value for an input."""
+    ours = noun(wanted)
+    theirs = noun(offered)
+    is_generic = theirs in KEY_WORDS
+    if ours == theirs and not is_generic:
+        return 1.0
+    if ours in (f"{holder}_{theirs}", f"{holder.rpartition('_')[2]}_{theirs}"):
+        return 0.95
+    if (is_generic and ours == holder) or theirs == f"default_{ours}":
+        return 0.9
+    our_words = set(ours.split("_")) - KEY_WORDS
+    their_words = set(f"{holder}_{theirs}".split("_") if is_generic else theirs.split("_")) - KEY_WORDS
+    both_ids = looks_like_id(wanted, Schema()) == looks_like_id(offered, Schema())
+    if our_words & their_words:
+        return 0.7 if both_ids else 0.5
+    if their_words and their_words <= set(noun(prose).split("_")):
+        return 0.45 if both_ids else 0.35
+    return 0.3 if ours.rpartition("_")[2] == theirs.rpartition("_")[2] else 0.0
+
+
+def is_spoken_of(word: str, text: str) -> bool:
+    """Whether a text uses some form of a word: "must be approved" speaks of `approve`."""
+    stem = noun(word).rpartition("_")[2].rstrip("e")[:6]
+    return len(stem) > 2 and any(other.startswith(stem) for other in words(text))
