@@ -26,13 +26,16 @@ def test_a_fixed_value_for_one_operation_only():
     assert {request.method for request in service.writes if b'"fixed"' in request.content} == {"PATCH"}
 
 
-def test_a_reference_that_no_name_gives_away():
+def test_a_reference_that_no_refusal_gives_away():
     def pin(request):
-        return Reply(204 if str(request.json.get("what")) in service.rows else 422)
+        named.append(str(request.json.get("what")) in service.rows)
+        return Reply(204)
 
+    named = []
     service = Shelf("/notes", record("text", text=TEXT))
     service.route("POST /board/pins", pin, body=record("what", what=WHOLE))
-    assert_needs({"references": {"what": "POST /notes"}}, service, "POST /board/pins")
+    service.run(hints={"references": {"what": "POST /notes"}}, writes="any")
+    assert named[0]
 
 
 def test_a_field_that_the_document_omits():

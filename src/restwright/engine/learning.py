@@ -9,12 +9,10 @@ from urllib.parse import parse_qsl, urlsplit
 from restwright.coverage.har import read_har
 from restwright.coverage.routing import Router
 from restwright.discovery import Graph
-from restwright.discovery.hints import HINTED
 from restwright.discovery.places import place_of
 from restwright.facts import Facts
-from restwright.facts.file import entry_of, facts_from, read_entries
+from restwright.facts.file import facts_from, read_entries
 from restwright.readers import traffic
-from restwright.runner.secrets import Secrets
 from restwright.scenario import Exchange
 from restwright.spec import Operation
 
@@ -22,15 +20,6 @@ from restwright.spec import Operation
 def load_facts(path: str | None) -> Facts:
     """A file that does not exist yet has none."""
     return facts_from(read_entries(Path(path)), path) if path and Path(path).exists() else Facts()
-
-
-def entries_of(facts: Facts, secrets: Secrets) -> list[dict[str, Any]]:
-    """Hints stay in the config, so that taking one out there ends it."""
-    kept = [fact for fact in facts if fact.evidence != HINTED]
-    for fact in kept:
-        fact.value = secrets.redact_json(fact.value)
-        fact.evidence = secrets.redact(fact.evidence)
-    return [entry_of(fact) for fact in kept]
 
 
 def learn_from_traffic(graph: Graph, path: str, base_paths: list[str]) -> str | None:

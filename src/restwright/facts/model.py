@@ -78,6 +78,9 @@ class Facts:
         rivals[:] = [rival for rival in rivals if rival.origin != "experiment" or rival.status == "refuted"]
         return self.confirm(kind, subject, value, evidence)
 
+    def forget(self, kind: Kind, subject: str) -> None:
+        self._by_kind.get(kind, {}).pop(subject, None)
+
     def rivals(self, kind: Kind, subject: str) -> list[Fact]:
         """Those that are not refuted, the best first."""
         return [fact for fact in self._by_kind.get(kind, {}).get(subject, ()) if fact.status != "refuted"]
