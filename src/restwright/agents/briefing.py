@@ -13,21 +13,28 @@ from restwright.spec import Api, Operation, Schema
 from restwright.words import words
 
 _KEYWORDS = ("format", "minimum", "maximum", "exclusiveMinimum", "minLength", "maxLength", "pattern", "default")
-_MAX_FIELDS = 30
-_MAX_ITEMS = 8
+_MAX_FIELDS = 60
+ANSWER_WIDTH = 8000
+_ITEM_LIMITS = (100, 50, 25, 12, 6, 3, 2, 1)
+_ROUTINE_HEADER = re.compile(
+    r"date|server|connection|keep-alive|vary|transfer-encoding|content-(type|length|encoding|security-policy)"
+    r"|access-control-.*|x-(frame|content-type)-options|strict-transport-security|set-cookie"
+)
 _SHORTEST_QUOTE = 4  # words
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*")
 
 
 def describe(graph: Graph, operation: Operation) -> str:
     fields = sorted(graph.fields(operation), key=lambda field: not field.required)[:_MAX_FIELDS]
-    lines = [f"## {operation.name}", one_line(operation.prose, 700)]
-    lines += [f"- {label(f)}{' (required)' * f.required}: {_outline(f.schema, 1, f.description)}" for f in fields]
+    lines = [f"## {operation.name}", one_line(operation.prose, 2000)]
+    for field in fields:
+        name = f"{label(field)} (required)" if field.required else label(field)
+        lines.append(f"- {name}: {_outline(field.schema, 2, field.description)}")
     if operation.body and not any(field.in_body for field in fields):
         lines.append(f"- body: {_outline(operation.body.schema, 2)}")
     if operation.returns.type:
-        lines.append(f"Returns {_outline(operation.returns, 2)}")
-    statuses = (f"{code} {one_line(response.description, 100)}" for code, response in operation.responses.items())
+        lines.append(f"Returns {_outline(operation.returns, 3)}")
+    statuses = (f"{code} {one_line(response.description, 200)}" for code, response in operation.responses.items())
     return "\n".join(filter(None, [*lines, "; ".join(statuses)]))
 
 
@@ -36,7 +43,7 @@ def describe_all(graph: Graph, names: Iterable[str]) -> list[str]:
 
 
 def introduce(api: Api) -> str:
-    return one_line(f"{api.title}. {api.description}", 1500)
+    return one_line(f"{api.title}. {api.description}", 4000)
 
 
 def label(field: Field) -> str:
@@ -56,33 +63,67 @@ def _outline(schema: Schema, depth: int, description: str = "") -> str:
         children = list(schema.properties.items())[:_MAX_FIELDS]
         shape = "{" + ", ".join(f"{name}: {_outline(child, depth - 1)}" for name, child in children) + "}"
     else:
-        shape = "|".join(map(str, schema.enum[:12])) or schema.type or "any"
+        shape = "|".join(map(str, schema.enum[:30])) or schema.type or "any"
     limits = [f"{keyword}={schema.get(keyword)}" for keyword in _KEYWORDS if schema.get(keyword) is not None]
-    note = one_line(description or schema.description, 200)
-    return " ".join([shape, *limits, *[f"({note})"] * bool(note)])
+    note = one_line(description or schema.description, 400)
+    if schema.nullable:
+        limits.append("nullable")
+    if note:
+        limits.append(f"({note})")
+    return " ".join([shape, *limits])
 
 
-def recount(outcome: Outcome, body: Any = None, stable: set[str] | None = None) -> str:
-    """One exchange in a line. With `stable`, the run's unique values, whatever differs between runs is left out."""
+def recount(outcome: Outcome, width: int = ANSWER_WIDTH) -> str:
+    """One exchange in a line. The answer is whole if it fits the width; a cut is always marked."""
     if outcome.exchange is None:
         return f"{outcome.step.operation} was not sent: {outcome.blocked}"
-    sent = {place: value for place, value in outcome.view["request"].items() if value not in ({}, None)}
-    answer = _shortened(outcome.body if body is None else body)
-    if stable is not None:
-        sent, answer = _without_ids([sent | {"path": {}}, answer], stable)
-    user = f" as the {outcome.step.user} user" * (outcome.step.user != "first")
-    shown = "" if answer is MISSING else one_line(compact(answer), 2500)
-    return f"{outcome.step.operation}{user} {compact(_shortened(sent))} -> {outcome.status or 'no answer'} {shown}"
+    headers = {name: value for name, value in outcome.exchange.headers.items() if not _ROUTINE_HEADER.fullmatch(name)}
+    parts = [_caller(outcome), shown(_sent(outcome), width), "->", str(outcome.status or "no answer")]
+    if outcome.body is not MISSING:
+        parts.append(shown(outcome.body, width))
+    if outcome.exchange.error:
+        parts.append(f"({outcome.exchange.error})")
+    if headers:
+        parts.append(f"headers {shown(headers, 600)}")
+    return " ".join(parts)
 
 
-def _shortened(value: Any, depth: int = 0) -> Any:
-    if isinstance(value, dict | list) and depth > 6:
+def gist(outcome: Outcome, made: set[str]) -> Any:
+    """An exchange without what differs between runs, for the cache's key. `made` are the run's unique values."""
+    if outcome.exchange is None:
+        return [outcome.step.operation]
+    parts = _shortened([_sent(outcome) | {"path": {}}, outcome.body], _ITEM_LIMITS[0])
+    return [_caller(outcome), outcome.status, _without_ids(parts, made)]
+
+
+def _caller(outcome: Outcome) -> str:
+    step = outcome.step
+    return step.operation if step.user == "first" else f"{step.operation} as the {step.user} user"
+
+
+def _sent(outcome: Outcome) -> dict[str, Any]:
+    return {place: value for place, value in outcome.view["request"].items() if value not in ({}, None)}
+
+
+def shown(value: Any, width: int) -> str:
+    """JSON within a width. Lists are shortened first, so that what follows a long list is still seen."""
+    text = compact(value)
+    for items in _ITEM_LIMITS:
+        if len(text) <= width:
+            break
+        text = compact(_shortened(value, items))
+    text = text.encode(errors="replace").decode()
+    return text if len(text) <= width else f"{text[:width]}… (cut)"
+
+
+def _shortened(value: Any, items: int, depth: int = 0) -> Any:
+    if isinstance(value, dict | list) and depth > 8:
         return "…"
     if isinstance(value, dict):
-        return {key: _shortened(child, depth + 1) for key, child in value.items()}
+        return {key: _shortened(child, items, depth + 1) for key, child in value.items()}
     if isinstance(value, list):
-        more = [f"… and {len(value) - _MAX_ITEMS} more"] * (len(value) > _MAX_ITEMS)
-        return [_shortened(item, depth + 1) for item in value[:_MAX_ITEMS]] + more
+        kept = [_shortened(item, items, depth + 1) for item in value[:items]]
+        return kept if len(value) <= items else [*kept, f"… and {len(value) - items} more"]
     return f"{value[:300]}…" if isinstance(value, str) and len(value) > 300 else value
 
 

@@ -4,19 +4,23 @@ from typing import Any
 
 from restwright.agents import vetting
 from restwright.agents.answers import Answer
-from restwright.agents.briefing import describe_all, label, recount
+from restwright.agents.background import Background
+from restwright.agents.briefing import describe, describe_all, introduce, label, recount
 from restwright.agents.gateway import Gateway
+from restwright.agents.losses import Losses
 from restwright.agents.memory import ExecutionMemory
+from restwright.agents.plans import Plan, PlanStep
 from restwright.agents.story import Story
 from restwright.agents.vetting import Value
-from restwright.discovery import Client
 from restwright.discovery.fields import Place
-from restwright.discovery.graph import Resource
+from restwright.engine.session import Session
 from restwright.runner import Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import MISSING, Role
 from restwright.scenario.language import expressions_in, names
 from restwright.scenario.model import LOCATIONS
+from restwright.scenario.sketch import Sketch
+from restwright.spec import Operation
 
 _TOKENS_A_STEP = 250
 
@@ -36,7 +40,6 @@ class Order(Answer):
     refused: bool = False
     subject: str = ""
     checks: list[Claim] = []  # noqa: RUF012
-    needs_reading: bool = False
 
 
 class Orders(Answer):
@@ -44,48 +47,48 @@ class Orders(Answer):
 
 
 class Executor:
-    def __init__(self, gateway: Gateway, client: Client, memory: ExecutionMemory) -> None:
-        self._gateway, self._client, self._graph, self._memory = gateway, client, client.graph, memory
+    def __init__(
+        self, gateway: Gateway, session: Session, background: Background, memory: ExecutionMemory, losses: Losses
+    ) -> None:
+        self._gateway, self._background, self._memory, self._losses = gateway, background, memory, losses
+        self._api, self._client, self._graph = session.api, session.client, session.graph
 
-    async def build(self, story: Story, number: int, attempts: list[Outcome]) -> dict[int, Order]:
-        """Orders by step, for this step and, since values refer to earlier steps, for those after it in the same call.
+    async def build(self, plan: Plan, story: Story, number: int, attempts: list[Outcome]) -> dict[int, Order]:
+        """Orders by step, for this step and for as many after it as one answer can hold.
 
-        A retry, which `attempts` led to, builds its own step only. So does every call when each step is judged.
+        `attempts` are the failed tries at this step. When each step is judged, each is built with a call of its own.
         """
         settings = self._gateway.settings
-        most = (
-            1
-            if attempts or settings.judge == "every-step"
-            else self._gateway.answer_tokens("executor") // _TOKENS_A_STEP
-        )
-        steps = dict(list(enumerate(story.plan.steps, 1))[number - 1 :][: max(most, 1)])
-        operations = dict.fromkeys(step.operation for step in steps.values())
-        descriptions = dict(zip(operations, describe_all(self._graph, operations), strict=True))
-        queries = [f"{descriptions[step.operation]} {step.description}" for step in steps.values()]
-        values = [line for query in queries for line in self._memory.values(query)] if settings.use_values else []
-        reflections = [line for name in operations for line in self._memory.reflections(name)]
+        most = 1 if settings.judge == "every-step" else self._gateway.answer_tokens("executor") // _TOKENS_A_STEP
+        steps = dict(list(enumerate(plan.steps, 1))[number - 1 :][: max(most, 1)])
+        operations = list(dict.fromkeys(step.operation for step in steps.values()))
         question = {
-            "plan": story.plan.title,
+            "service": introduce(self._api),
+            "plan": plan.title,
             "steps": [f"step{n}: {step}" for n, step in steps.items()],
-            "operations": list(descriptions.values()),
-            "users": ", ".join(role for role in self._client.roles if role != "invalid"),
+            "operations": describe_all(self._graph, operations),
         }
+        failed = [f"step{number}, which failed: {recount(attempt)}" for attempt in attempts]
         context = {
-            "so_far": story.told() + [f"step{number}, which failed: {recount(attempt)}" for attempt in attempts[-1:]],
-            "values": list(dict.fromkeys(values)),
-            "reflections": reflections if settings.use_reflections else [],
+            "users": self._background.users(),
+            "samples": self._background.samples(operations),
+            "so_far": [*story.filled_in(), *story.told(), *failed],
+            **self._recalled(list(steps.values())),
         }
         # The memory is left out of the identity: it grows with each run, and a rerun would never be free.
-        statuses = [outcome.status for outcome in (*story.passed.values(), *attempts)]
-        identity = [question, story.plan.model_dump(), statuses, settings.use_values, settings.use_reflections]
+        statuses = [outcome.status for outcome in (*story.steps.values(), *attempts)]
+        switches = [settings.use_values, settings.use_reflections, self._background.roles()]
+        identity = [question, plan.model_dump(), statuses, switches]
 
         def check(answer: Orders) -> None:
             """One bad order for a later step does not waste the others; that step is asked for when its turn comes."""
+            if len(steps) == len(answer.requests) == 1:
+                answer.requests[0].step = number
             usable = []
             for order in answer.requests:
-                order.step = number if len(steps) == len(answer.requests) == 1 else order.step
                 try:
-                    usable += [self._vetted(order, story)] if order.step in steps else []
+                    if order.step in steps:
+                        usable.append(self._vetted(order, plan, story))
                 except ValueError as error:
                     if order.step == number:
                         raise ValueError(f"in step {number}, {error}") from None
@@ -94,11 +97,30 @@ class Executor:
             answer.requests = usable
 
         answer = await self._gateway.ask("executor", Orders, question | context, check=check, identity=identity)
-        return {order.step: order for order in reversed(answer.requests)} if answer else {}
+        orders = {order.step: order for order in reversed(answer.requests)} if answer else {}
+        for order in orders.values():
+            order.checks = [claim for claim in order.checks if self._is_usable(claim, order, plan)]
+            planned = plan.steps[order.step - 1].refused
+            order.refused = order.refused if planned is None else planned
+        return orders
 
-    def inputs(self, order: Order, story: Story) -> dict[Place, Any]:
-        operation = self._graph.operations[story.plan.steps[order.step - 1].operation]
+    def sketch(self, order: Order, plan: Plan) -> Sketch:
+        operation = self._graph.operations[plan.steps[order.step - 1].operation]
+        return Sketch.of(operation.name, self._inputs(order, operation), f"step{order.step}", order.user)
+
+    def _inputs(self, order: Order, operation: Operation) -> dict[Place, Any]:
         return vetting.inputs(order.values, self._graph.fields(operation), _before(order.step), bool(operation.body))
+
+    def _recalled(self, steps: list[PlanStep]) -> dict[str, list[str]]:
+        settings = self._gateway.settings
+        values, reflections = [], []
+        for step in steps:
+            description = describe(self._graph, self._graph.operations[step.operation])
+            if settings.use_values:
+                values += self._memory.values(f"{description} {step.description}")
+            if settings.use_reflections:
+                reflections += self._memory.reflections(step.operation)
+        return {"values": list(dict.fromkeys(values)), "reflections": list(dict.fromkeys(reflections))}
 
     def remember(self, outcome: Outcome) -> None:
         """Keep the values of a request that passed. Ids and references mean nothing in another scenario."""
@@ -122,23 +144,25 @@ class Executor:
             for place, value in recipe.values.items() if recipe.proven else ():
                 self._memory.remember(operation.name, ".".join(place), vetting.as_written(value))
 
-    def _vetted(self, order: Order, story: Story) -> Order:
-        operation = self._graph.operations[story.plan.steps[order.step - 1].operation]
-        if order.user not in self._client.roles:
+    def _vetted(self, order: Order, plan: Plan, story: Story) -> Order:
+        operation = self._graph.operations[plan.steps[order.step - 1].operation]
+        order.user = story.sequence.role_of(order.user)
+        if order.user not in (*self._client.roles, *self._background.roles()):
             raise ValueError(f"there is no {order.user} user")
-        kinds: dict[Place, Resource] = {
-            ("path", name): slot.resource for slot in self._graph.slots[operation] for name in slot.variables
-        }
-        places = kinds | {field.place: kind for field, kind in self._graph.references(operation).items()}
-        order.values = [
-            Value(name=".".join(place), value=vetting.as_written(story.relinked(value, place[-1], places.get(place))))
-            for place, value in self.inputs(order, story).items()
-        ]
-        for claim in order.checks:
-            claim.expect = vetting.claim(claim.expect, f"step{order.step}", _before(order.step))
+        values = story.linked(operation, self._inputs(order, operation))
+        order.values = [Value(name=".".join(place), value=vetting.as_written(value)) for place, value in values.items()]
         subjects = {name: field.name for field in self._graph.fields(operation) for name in (label(field), field.name)}
         order.subject = subjects.get(order.subject, "")
         return order
+
+    def _is_usable(self, claim: Claim, order: Order, plan: Plan) -> bool:
+        """A step loses only its bad check. The validator still reads its answer."""
+        try:
+            claim.expect = vetting.claim(claim.expect, f"step{order.step}", _before(order.step))
+        except ValueError as error:
+            self._losses.add("dropped", claim.says or claim.expect, str(error), plan.steps[order.step - 1].operation)
+            return False
+        return True
 
 
 def _before(number: int) -> list[str]:

@@ -38,6 +38,7 @@ T = TypeVar("T")
 BACKOFF = (1.0, 3.0, 9.0)  # seconds before each new try after a 429 or 5xx
 _LONGEST_WAIT = 60
 _PATIENCE = 3  # questions in a row without a usable answer, before an agent is given up
+_LEAST_ANSWER_TOKENS = 512
 _EMBEDDING_BATCH = 100
 _CUT_OFF = "it was too long, and was cut off"
 
@@ -214,6 +215,8 @@ class Gateway:
                 self.usage[agent].unusable += 1
                 if failure.remedy == "shorten":  # vLLM counts the longest answer too, however short the prompt
                     connection.context_tokens = min(connection.context_tokens, (sent + reserved) // 2)
+                elif failure.remedy == "ask for less" and reserved > _LEAST_ANSWER_TOKENS:
+                    connection.most_answer_tokens = min(connection.most_answer_tokens, reserved // 2)
                 elif failure.remedy == "wait" and waits:
                     await self._unless_halted(asyncio.sleep(min(max(waits.pop(0), failure.seconds), _LONGEST_WAIT)))
                 else:

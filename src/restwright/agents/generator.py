@@ -1,4 +1,4 @@
-"""The scenario generator: plans from the document alone. It sends nothing to the service."""
+"""The scenario generator: plans in prose. It sends nothing to the service."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -7,27 +7,41 @@ from typing import Any, Literal
 from pydantic import Field, create_model
 
 from restwright.agents.answers import Answer
+from restwright.agents.background import Background
 from restwright.agents.briefing import describe_all, introduce, one_line
 from restwright.agents.gateway import Gateway
 from restwright.agents.plans import Plan, PlanStep
+from restwright.agents.prompting import count_tokens
 from restwright.agents.relations import Relations
 from restwright.discovery import Graph
 from restwright.spec import Api
 
-MAX_STEPS, MAX_EARLIER, _MAX_UNIT_PLANS, _MAX_PRODUCERS = 12, 10, 8, 4
-_AIMS = (
+MAX_STEPS, MAX_EARLIER, _MAX_UNIT_PLANS, _MAX_PRODUCERS = 30, 30, 8, 4
+_MAX_CHOICES = 150  # providers limit the size of an enum in an answer's schema
+AIMS = (
     "A valid workflow from start to end, with reads that show whether every amount, count and state adds up.",
     "Misuse: bring records into a state, try what the business must not allow, then show that nothing changed.",
 )
 
 
+def fits_whole(gateway: Gateway, graph: Graph) -> bool:
+    """Whether the generator can be shown every operation in full."""
+    text = "\n".join(describe_all(graph, graph.operations))
+    return count_tokens(text) <= gateway.context_tokens("generator") // 2
+
+
 class Generator:
     """`notes` are a reviewer's comments and verdicts; `earlier` are lines about plans that already exist."""
 
-    def __init__(self, gateway: Gateway, api: Api, relations: Relations, seed: int = 1) -> None:
+    def __init__(
+        self, gateway: Gateway, api: Api, relations: Relations, seed: int = 1, background: Background | None = None
+    ) -> None:
         self._gateway, self._api, self._relations, self._graph = gateway, api, relations, relations.graph
+        self._background = background
+        self._seed = seed
         self._rng = random.Random(seed)
         self._turn = 0
+        self._fits_whole = fits_whole(gateway, self._graph)
 
     @classmethod
     def of(cls, gateway: Gateway, api: Api, graph: Graph | None = None, seed: int = 1) -> "Generator":
@@ -43,19 +57,26 @@ class Generator:
         earlier: Sequence[str] = (),
         notes: Sequence[str] = (),
     ) -> Plan | None:
-        """A plan over these operations, or else over a random walk. By default valid use and misuse take turns."""
+        """A plan about these operations, or else about an uncovered one. It may use any other operation too."""
         known = self._graph.operations
-        if not (names := [name for name in operations if name in known]):
-            if not (starts := [name for name in uncovered if name in known] or list(known)):
-                return None
-            names = self._relations.walk(self._rng, self._rng.choice(starts))
-        names = self._with_producers(names)
+        if not known:
+            return None
+        focus = [name for name in operations if name in known]
+        if not focus:
+            focus = [self._rng.choice([name for name in uncovered if name in known] or list(known))]
         self._turn += 1
-        inputs = self._inputs(names, earlier, notes) | {
-            "aim": f"Plan {self._turn}. {aim or _AIMS[(self._turn - 1) % 2]}",
-            "uncovered": [name for name in uncovered if name in names],
-        }
-        answer = await self._gateway.ask("generator", _plan_over(names), inputs)
+        aim = aim or f"Concentrate on {' and '.join(focus)}. {AIMS[(self._turn - 1) % len(AIMS)]}"
+        described = list(known) if self._fits_whole else self._around(focus)
+        question = self._question(described, earlier, notes)
+        question["operations"] += self._index(described)
+        question |= {"aim": f"Plan {self._turn}. {aim}", "uncovered": [name for name in uncovered if name in described]}
+
+        def check(answer: Plan) -> None:
+            if unknown := [name for name in answer.operations if name not in known]:
+                raise ValueError(f"there is no operation {unknown[0]}")
+
+        inputs, identity = question | self._seen(described), [question, self._seed]
+        answer = await self._gateway.ask("generator", _plan_over(list(known)), inputs, check=check, identity=identity)
         return answer and _plain(answer)
 
     async def unit_plans(self, operation: str, *, earlier: Sequence[str] = (), notes: Sequence[str] = ()) -> list[Plan]:
@@ -71,17 +92,32 @@ class Generator:
             if not any(operation in plan.operations for plan in answer.plans):
                 raise ValueError(f"no plan calls {operation}")
 
-        inputs = self._inputs(names, earlier, notes) | {"target": operation}
+        inputs = self._question(names, earlier, notes) | {"target": operation}
         answer: Any = await self._gateway.ask("unit_generator", shape, inputs, check=check)
         return [_plain(plan) for plan in (answer.plans if answer else ()) if operation in plan.operations]
 
-    def _inputs(self, names: list[str], earlier: Sequence[str], notes: Sequence[str]) -> dict[str, Any]:
+    def _question(self, names: list[str], earlier: Sequence[str], notes: Sequence[str]) -> dict[str, Any]:
         return {
             "service": introduce(self._api),
             "operations": describe_all(self._graph, names),
             "earlier": self._rng.sample(list(earlier), MAX_EARLIER) if len(earlier) > MAX_EARLIER else list(earlier),
             "notes": list(notes),
         }
+
+    def _seen(self, names: list[str]) -> dict[str, Any]:
+        """What the run has seen of the service. It holds ids and times, so it is no part of the cache's key."""
+        if self._background is None:
+            return {"users": "first", "samples": [], "found": []}
+        background = self._background
+        return {"users": background.users(), "samples": background.samples(names), "found": background.found()}
+
+    def _around(self, focus: list[str]) -> list[str]:
+        return self._with_producers([*focus, *self._relations.walk(self._rng, focus[0])])
+
+    def _index(self, described: list[str]) -> list[str]:
+        """The other operations by name. They come last, so a small context cuts them first."""
+        others = [operation for name, operation in self._graph.operations.items() if name not in described]
+        return [f"## {operation.name} {one_line(operation.prose, 80)}" for operation in others]
 
     def _with_producers(self, names: Iterable[str]) -> list[str]:
         """A plan must be able to set up what it is about."""
@@ -95,7 +131,7 @@ class Generator:
 
 def _plan_over(names: list[str]) -> type[Plan]:
     """The type of a plan that can name only these operations, so that a server's grammar rules out the rest."""
-    operation: Any = Literal[tuple(names)]
+    operation: Any = Literal[tuple(names)] if len(names) <= _MAX_CHOICES else str
     step = create_model("Step", __base__=PlanStep, operation=(operation, ...), refused=(bool, False))
     steps: Any = list[step]  # type: ignore[valid-type]
     return create_model("Plan", __base__=Plan, steps=(steps, Field(min_length=1, max_length=MAX_STEPS)))

@@ -1,28 +1,33 @@
-"""Playing a plan: the loop of scheduler, executor, runner and validator, which leaves a recorded scenario."""
+"""Playing a plan: the loop of scheduler, executor and runner, and then the validator's and the critic's word."""
 
-import ast
 import asyncio
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from restwright.agents.briefing import one_line, verified
+from restwright.agents.background import Background
+from restwright.agents.briefing import one_line
+from restwright.agents.claims import EXPECTATION, Expectation, told_apart, verdict_on
 from restwright.agents.critic import Critic
 from restwright.agents.executor import Executor, Order
 from restwright.agents.gateway import Gateway
+from restwright.agents.losses import Losses
 from restwright.agents.memory import ExecutionMemory
 from restwright.agents.plans import Plan
 from restwright.agents.prompting import compact
 from restwright.agents.records import digest
-from restwright.agents.scheduler import MAX_RETRIES, Scheduler
-from restwright.agents.story import EXPECTATION, Story
-from restwright.agents.validator import Validator
-from restwright.agents.vetting import foreign_host, reads_nothing
-from restwright.discovery.drafting import Draft
+from restwright.agents.scheduler import Scheduler
+from restwright.agents.story import Story
+from restwright.agents.validator import Judgement, Validator, failed_claims
+from restwright.agents.vetting import reads_nothing
+from restwright.discovery import Draft
 from restwright.discovery.recipes import error_text
+from restwright.engine.rule_set_ups import learn_from
 from restwright.engine.session import Session
-from restwright.runner import Claim, Outcome
-from restwright.scenario import Check, Finding, Scenario, judge
-from restwright.scenario.language import parse
+from restwright.runner import Outcome
+from restwright.scenario import Check, Finding, Scenario
+from restwright.scenario.sketch import Sketch
+
+NO_TURN = "the run ended before it did"
 
 
 @dataclass
@@ -30,207 +35,256 @@ class Played:
     plan: Plan
     scenario: Scenario | None = None
     """What was sent, with every check that was decided, failed ones too. None if the plan got stuck."""
-    problem: str = ""
+    problem: str = NO_TURN
     """Why it got stuck."""
     findings: list[Finding] = field(default_factory=list)
     reached: list[str] = field(default_factory=list)
     """The operations of the steps that were carried out."""
+    remarks: list[str] = field(default_factory=list)
+    """On steps that did not test what they were meant to."""
 
     def __str__(self) -> str:
-        result = "raised a question" if self.findings else "passed" if self.scenario else "could not be finished"
+        if self.findings:
+            result = "raised a question"
+        else:
+            result = "passed" if self.scenario else "could not be finished"
         return f"{self.plan.title} ({', '.join(self.plan.operations)}): {result}"
 
 
+@dataclass
+class _Attempt:
+    order: Order
+    sketch: Sketch
+    draft: Draft
+    outcome: Outcome
+
+
 class _Stuck(Exception):
-    """The plan cannot go on, through no fault of the service."""
+    """The plan cannot go on."""
 
 
 class Player:
-    """Several plans may be played at once: their model calls overlap, and their requests take turns."""
+    """Several plans may be played at once. Their model calls overlap, but each has the service to itself."""
 
-    def __init__(self, gateway: Gateway, session: Session) -> None:
-        self._gateway, self._session, self._graph = gateway, session, session.graph
-        service = digest(
-            [session.api.title, sorted({name.split("/")[1] for name in session.api.operations if "/" in name})]
-        )
-        self.memory = ExecutionMemory(Path(gateway.settings.folder, "memory", f"{service}.json"), gateway.redact)
-        self.executor = Executor(gateway, session.client, self.memory)
-        self.validator = Validator(gateway, session.graph)
-        self.critic = Critic(gateway, session)
-        self._turn = asyncio.Lock()  # a proof must have the service to itself
-        session.runner.observers.append(self.validator.observe)
+    def __init__(self, gateway: Gateway, session: Session, background: Background, losses: Losses) -> None:
+        self._gateway, self._session, self._losses = gateway, session, losses
+        roots = sorted({name.split("/")[1] for name in session.api.operations if "/" in name})
+        file = Path(gateway.settings.folder, "memory", f"{digest([session.api.title, roots])}.json")
+        self.memory = ExecutionMemory(file, gateway.redact)
+        self.executor = Executor(gateway, session, background, self.memory, losses)
+        self.validator = Validator(gateway, losses)
+        self.critic = Critic(gateway, session, losses)
+        self._turn = asyncio.Lock()
+        self._judges_each_step = gateway.settings.judge == "every-step"
 
-    async def play(self, plan: Plan) -> Played:
-        story, played = Story(plan, self._session.runner.guard.made), Played(plan)
+    async def play(self, played: Played) -> None:
+        plan, story = played.plan, Story(self._session)
         try:
-            await self._follow(story)
-            steps = [replace(o.step, checks=_decided(o)) for o in story.passed.values()]
-            played.scenario = self._session.tape.scenario(plan.title, steps).tidied()
-        except _Stuck as stuck:
-            played.problem = str(stuck)
+            problem = await self._carry_out(played, story)
+            if not self._judges_each_step:
+                await self._validate(played, story, list(story.steps))
+            played.problem = problem or _unexplained_refusal(story)
+            played.reached = [outcome.step.operation for outcome in story.steps.values()]
+            if not played.problem:
+                steps = [replace(outcome.step, checks=_decided(outcome)) for outcome in story.steps.values()]
+                played.scenario = self._session.tape.scenario(plan.title, steps).tidied()
         finally:
             async with self._turn:
+                self._tell_claims_apart(story)
                 await self._session.conclude(plan.title, story.sent, "model")
-        played.reached = [outcome.step.operation for outcome in story.passed.values()]
-        failures = [verdict.check for outcome in story.sent for verdict in outcome.failures]
-        for id in dict.fromkeys(check.id for check in failures if check.name == EXPECTATION):
-            played.findings += filter(None, [await self.critic.review(id)])
-        if played.scenario and all(check.severity == "enhancement" for check in failures):
-            self._session.passed.setdefault(plan.title, played.scenario)
-        return played
-
-    async def _follow(self, story: Story) -> None:
-        if unknown := [name for name in story.plan.operations if name not in self._graph.operations]:
-            raise _Stuck(f"{unknown[0]} is not among the operations under test")
-        if not story.plan.steps:
-            raise _Stuck("it has no steps")
-        scheduler, orders, attempts = Scheduler(), dict[int, Order](), list[Outcome]()
-        scheduler.add(story.plan)
-        while not scheduler.terminated:
-            number, step = scheduler.retrieve()
-            repeated = False
-            if attempts or number not in orders:
-                if not (built := await self.executor.build(story, number, attempts)):
-                    raise _Stuck(
-                        f"step {number}: {error_text(attempts[-1]) if attempts else 'the model built no request'}"
-                    )
-                if attempts:  # a retry may change the request, never the expectation
-                    request = {"values": built[number].values, "user": built[number].user}
-                    built = {number: orders[number].model_copy(update=request)}
-                    repeated = built[number] == orders[number]
-                orders = built  # after a retry, later steps are built anew: they assumed the first request
-            order = orders[number]
-            order.refused = order.refused if step.refused is None else step.refused
-            outcome, draft = await self._send(story, order)
-            last_try = repeated or scheduler.retries == MAX_RETRIES
-            if reflection := await self._validate(story, order, outcome, last_try):
-                sent = compact({value.name: value.value for value in order.values})
-                self.memory.reflect(step.operation, f"{one_line(sent, 160)} {reflection}")
-                _retract(outcome)
-                attempts.append(outcome)
-                scheduler.update(passed=False)
-                if scheduler.failed or repeated:
-                    raise _Stuck(f"step {number}: {reflection}")
-                continue
-            self._note(story, order, outcome, draft)
-            attempts = []
-            scheduler.update(passed=True)
-            if outcome.ok == order.refused or not (outcome.ok or outcome.refused):
-                scheduler.abandon()  # the later steps expect a state that the service is not in
-
-    async def _send(self, story: Story, order: Order) -> tuple[Outcome, Draft]:
-        """Whatever the model left out, the built-in client fills in, setting up records where it must."""
-        client = self._session.client
-        operation = self._graph.operations[story.plan.steps[order.step - 1].operation]
-        values, recipe = self.executor.inputs(order, story), client.memory.recipes[operation]
-        if objection := foreign_host(values.values(), story.scope):
-            draft = client.blank(operation)
-            return Outcome(draft.step, blocked=objection), draft
-        unasked = {f.place for f in self._graph.fields(operation) if not f.required and f.place not in recipe.extra}
-        recipe = recipe.copy(before=(), omit=recipe.omit | unasked if values else recipe.omit)
-        episode = client.draft(operation, story.context, values, user=order.user, recipe=recipe)
+        await self._review(played, story)
         async with self._turn:
-            try:
-                move = next(episode)
-                while True:
-                    if isinstance(move, Claim):
-                        move = episode.send(self._session.runner.claim(move, self._session.tape))
-                    else:
-                        story.sent.append(await self._session.perform(move))
-                        move = episode.send(story.sent[-1])
-            except StopIteration as end:
-                if (draft := end.value) is None:
-                    (draft := client.blank(operation, order.user)).update(values)
-            step = draft.step.renamed(story.names)
-            step.after = list(dict.fromkeys([*step.after, *(write.name for write in story.writes)]))
-            step.checks = self._checks(story, order, step.name)
-            story.sent.append(outcome := await self._session.perform(step))
-        return outcome, draft
+            await learn_from(self._session, story.sequence, "model")
 
-    def _checks(self, story: Story, order: Order, name: str) -> list[Check]:
-        step = story.plan.steps[order.step - 1]
-        if order.refused:
-            quote = next(filter(None, (self._quote(story, claim.quote) for claim in order.checks)), "")
-            says = f"a refusal of “{(step.description or step.title).rstrip('.')}”. {step.expected}"
-            return [story.check(name, order.step, f"{name}.refused", says, order.subject, quote, on_success=False)]
-        return [self._claim(story, order.step, name, c.expect, c.says or step.expected, c.quote) for c in order.checks]
+    async def _carry_out(self, played: Played, story: Story) -> str:
+        """Why the plan got stuck; empty if it did not."""
+        plan = played.plan
+        if unknown := [name for name in plan.operations if name not in self._session.graph.operations]:
+            return f"{unknown[0]} is not among the operations under test"
+        if not plan.steps:
+            return "it has no steps"
+        orders = await self.executor.build(plan, story, 1, [])
+        if not orders:
+            return "step 1: the model built no request"
+        try:
+            async with self._turn:
+                await self._follow(played, story, orders)
+        except _Stuck as stuck:
+            return str(stuck)
+        return ""
 
-    def _claim(
-        self, story: Story, number: int, name: str, expect: str, says: str, quote: str, ok: bool = True
-    ) -> Check:
-        check = story.check(name, number, expect, says, _subject(expect), self._quote(story, quote), on_success=ok)
-        operation = self._graph.operations[story.plan.steps[number - 1].operation]
-        # A plain read of one record only shows what the last write did to it.
-        shows = operation.method == "GET" and operation.path.endswith("}") and story.writes
-        return replace(check, operation=story.writes[-1].step.operation) if shows else check
+    async def _follow(self, played: Played, story: Story, orders: dict[int, Order]) -> None:
+        plan, scheduler = played.plan, Scheduler()
+        scheduler.add(plan)
+        failures: list[_Attempt] = []
+        while not scheduler.terminated:
+            number, _ = scheduler.retrieve()
+            if failures or number not in orders:  # after a failure, later steps assumed the first request
+                orders = await self.executor.build(plan, story, number, [failure.outcome for failure in failures])
+            order = orders.get(number)
+            if order and failures:
+                order.refused = failures[0].order.refused  # a retry cannot make a refusal right
+            if failures and (order is None or _same_request(order, failures[-1].order)):
+                await self._accept_failure(played, story, failures[-1], insisted=order is not None)
+            elif order is None:
+                raise _Stuck(f"step {number}: the model built no request")
+            else:
+                attempt = await self._send(plan, story, order)
+                if self._needs_retry(attempt, story):
+                    failures.append(attempt)
+                    scheduler.update(passed=False)
+                    if scheduler.failed:
+                        await self._accept_failure(played, story, attempt, insisted=False)
+                    continue
+                await self._keep(played, story, attempt)
+            failures = []
+            scheduler.update(passed=True)
 
-    def _quote(self, story: Story, quote: str) -> str:
-        return verified(quote, self._session.api, (self._graph.operations[name] for name in story.plan.operations))
+    async def _send(self, plan: Plan, story: Story, order: Order) -> _Attempt:
+        sketch = self.executor.sketch(order, plan)
+        draft, outcome = await story.send(sketch, must_succeed=not order.refused)
+        return _Attempt(order, sketch, draft, outcome)
 
-    async def _validate(self, story: Story, order: Order, outcome: Outcome, last_try: bool) -> str:
-        """A reflection if the request must be built again; else empty. A complaint stays as a failed check."""
-        if outcome.blocked:
-            return f"was not sent: {outcome.blocked}"
-        if not (outcome.ok or outcome.refused):
-            _retract(outcome)  # the built-in checks report a crash
-            crashed = any(verdict.check.severity == "bug" for verdict in outcome.failures)
-            return "" if crashed else error_text(outcome)
-        outcome.verdicts = [
-            replace(v, result="inconclusive")
-            if v.check.name == EXPECTATION and v.result == "failed" and reads_nothing(v.check.expect, outcome)
-            else v
-            for v in outcome.verdicts
-        ]
-        results = {verdict.result for verdict in outcome.verdicts if verdict.check.name == EXPECTATION}
-        denied = outcome.refused and not order.refused
-        unread = (
-            order.needs_reading or "inconclusive" in results or (not results and outcome.step.effect.kind == "read")
-        )
-        doubtful = last_try if denied else unread and "failed" not in results
-        every = self._gateway.settings.judge == "every-step"
-        judgement = await self.validator.judge(story, order.step, outcome) if doubtful or every else None
-        if judgement and judgement.verdict == "service_wrong":
-            if "failed" not in results:
-                says = f"{story.plan.steps[order.step - 1].expected.rstrip('.')}. {judgement.reason}"
-                check = self._claim(
-                    story, order.step, outcome.name, judgement.expect, says, judgement.quote, outcome.ok
-                )
-                outcome.verdicts.append(
-                    judge(replace(check, operation=check.operation or outcome.step.operation), outcome.scope)
-                )
-            return ""
-        if judgement and judgement.verdict == "bad_request":
-            return f"{error_text(outcome) if denied else f'answered {outcome.status}'}. {judgement.reason}"
-        return error_text(outcome) if denied else ""
+    def _needs_retry(self, attempt: _Attempt, story: Story) -> bool:
+        outcome = attempt.outcome
+        crashed = outcome.status >= 500 and any(verdict.check.severity == "bug" for verdict in outcome.failures)
+        if outcome.ok or crashed or (outcome.refused and attempt.order.refused):
+            return False
+        sent = compact({value.name: value.value for value in attempt.order.values})
+        self.memory.reflect(outcome.step.operation, f"{one_line(sent, 160)} {_failure(outcome)}")
+        return True
 
-    def _note(self, story: Story, order: Order, outcome: Outcome, draft: Draft) -> None:
-        alias = f"step{order.step}"
-        story.passed[alias] = outcome
-        # Shared fixtures stay out of the context, or a later step would change them.
-        story.context |= {kind: record for kind, record in draft.context.items() if not record.outcome.kept}
-        if draft.operation in self._graph.creates and (record := self._session.client.instance(draft, outcome)):
-            story.records[alias] = story.context[record.resource] = record
-        if failed := [verdict for verdict in outcome.failures if verdict.check.name == EXPECTATION]:
-            self.memory.reflect(outcome.step.operation, f"{failed[0].check.summary} Got: {failed[0].actual}")
-        elif outcome.ok:
+    async def _accept_failure(self, played: Played, story: Story, attempt: _Attempt, insisted: bool) -> None:
+        """The refusal goes to the validator. The plan goes on only if the model stands by its request."""
+        outcome = attempt.outcome
+        if not outcome.blocked:
+            await self._keep(played, story, attempt)
+        if outcome.blocked or not insisted:
+            raise _Stuck(f"step {attempt.order.step}: {_failure(outcome)}")
+
+    async def _keep(self, played: Played, story: Story, attempt: _Attempt) -> None:
+        order, outcome, name = attempt.order, attempt.outcome, attempt.sketch.name
+        await story.keep(attempt.sketch, attempt.draft, outcome)
+        as_planned = outcome.refused if order.refused else outcome.ok
+        for expectation in _expectations(played.plan, order, outcome):
+            verdict = verdict_on(story, expectation)
+            if verdict.result != "failed" or not reads_nothing(verdict.check.expect, outcome):
+                outcome.verdicts.append(verdict)
+        if not as_planned:
+            story.surprises.add(name)
+        elif outcome.ok and not outcome.failures:
             self.executor.remember(outcome)
+        if self._judges_each_step:
+            await self._validate(played, story, [name])
+
+    async def _validate(self, played: Played, story: Story, names: list[str]) -> None:
+        judgements = await self.validator.judge(played.plan, story, names)
+        for name in names:
+            about_it = [judgement for judgement in judgements if f"step{judgement.step}" == name]
+            self._settle(played, story, name, about_it)
+
+    def _settle(self, played: Played, story: Story, name: str, judgements: list[Judgement]) -> None:
+        """Which of a step's failed checks stand, and which the validator adds."""
+        outcome = story.steps[name]
+        complaints = [judgement for judgement in judgements if judgement.verdict == "service_wrong"]
+        if complaints:
+            _uphold(story, name, complaints)
+        elif judgements:
+            self._withdraw(outcome, judgements[0].reason)
+            if judgements[0].verdict == "bad_request":
+                played.remarks.append(f"{name}: {judgements[0].reason}")
+                self.memory.reflect(outcome.step.operation, judgements[0].reason)
+        elif _follows_a_surprise(story, name):
+            self._withdraw(outcome, "an earlier step had not gone as planned")
+
+    def _withdraw(self, outcome: Outcome, reason: str) -> None:
+        for check in failed_claims(outcome):
+            self._losses.add("withdrawn", check.summary, one_line(reason, 300), check.operation)
+        _retract(outcome)
+
+    def _tell_claims_apart(self, story: Story) -> None:
+        for outcome in story.steps.values():
+            for index, verdict in enumerate(outcome.verdicts):
+                if verdict.check.name == EXPECTATION and verdict.result == "failed":
+                    outcome.verdicts[index] = replace(verdict, check=told_apart(verdict.check, self._session))
+
+    async def _review(self, played: Played, story: Story) -> None:
+        told, reviews = story.told(), {}
+        for count, outcome in enumerate(story.steps.values(), 1):
+            for check in failed_claims(outcome):
+                reviews.setdefault(check.id, [*story.filled_in(), *told[:count]])
+        findings = await asyncio.gather(*(self.critic.review(id, evidence) for id, evidence in reviews.items()))
+        played.findings = [finding for finding in findings if finding and finding.severity != "enhancement"]
+        failures = [verdict.check for outcome in story.sent for verdict in outcome.failures]
+        if played.scenario and not story.surprises and all(check.severity == "enhancement" for check in failures):
+            self._session.passed.setdefault(played.plan.title, played.scenario)
+
+
+def _expectations(plan: Plan, order: Order, outcome: Outcome) -> list[Expectation]:
+    """A step's checks apply only if it went as planned. A crash is for the built-in checks to report."""
+    step, name = plan.steps[order.step - 1], f"step{order.step}"
+    claims = [Expectation(name, claim.expect, claim.says or step.expected, claim.quote) for claim in order.checks]
+    if not order.refused:
+        return claims if outcome.ok else []
+    says = f"a refusal of “{(step.description or step.title).rstrip('.')}”. {step.expected}"
+    quote = next((claim.quote for claim in order.checks if claim.quote), "")
+    refusal = Expectation(name, f"{name}.refused", says, quote, order.subject)
+    if outcome.refused:
+        return [refusal, *claims]
+    return [refusal] if outcome.ok else []
+
+
+def _uphold(story: Story, name: str, complaints: list[Judgement]) -> None:
+    """The validator has seen the answer, so where it states the fault itself, that replaces the executor's checks."""
+    outcome = story.steps[name]
+    if all(complaint.expect for complaint in complaints):
+        _retract(outcome)
+    for complaint in complaints:
+        culprit = f"step{complaint.culprit}"
+        if complaint.expect:
+            expectation = Expectation(name, complaint.expect, complaint.reason, complaint.quote, culprit=culprit)
+            verdict = verdict_on(story, expectation)
+            outcome.verdicts.append(replace(verdict, check=replace(verdict.check, summary=_sentence(complaint.reason))))
+        elif culprit in story.steps:
+            operation = story.steps[culprit].step.operation
+            for index, verdict in enumerate(outcome.verdicts):
+                if verdict.check.name == EXPECTATION:
+                    outcome.verdicts[index] = replace(verdict, check=replace(verdict.check, operation=operation))
+
+
+def _sentence(reason: str) -> str:
+    return f"{one_line(reason, 400).rstrip('.')}."
+
+
+def _follows_a_surprise(story: Story, name: str) -> bool:
+    """After a write that went otherwise than planned, the executor's checks expect a state that never came about."""
+    names = list(story.steps)
+    surprises = story.surprises.intersection(names[: names.index(name)])
+    return any(story.steps[surprise].step.effect.kind != "read" for surprise in surprises)
+
+
+def _unexplained_refusal(story: Story) -> str:
+    for name, outcome in story.steps.items():
+        if name in story.surprises and not outcome.ok and not outcome.failures:
+            return f"step {name.removeprefix('step')}: {_failure(outcome)}"
+    return ""
+
+
+def _same_request(one: Order, other: Order) -> bool:
+    return (one.user, one.values) == (other.user, other.values)
+
+
+def _failure(outcome: Outcome) -> str:
+    return f"was not sent: {outcome.blocked}" if outcome.blocked else error_text(outcome)
 
 
 def _retract(outcome: Outcome) -> None:
-    outcome.verdicts = [verdict for verdict in outcome.verdicts if verdict.check.name != EXPECTATION]
+    outcome.verdicts = [v for v in outcome.verdicts if v.check.name != EXPECTATION or v.result != "failed"]
 
 
 def _decided(outcome: Outcome) -> list[Check]:
     checks = [v.check for v in outcome.verdicts if v.check.name == EXPECTATION and v.result != "inconclusive"]
     if outcome.ok and not outcome.failures and not outcome.step.creates:
-        checks.insert(
-            0, Check(EXPECTATION, f"{outcome.name}.ok", "Expected: success.", operation=outcome.step.operation)
-        )
+        success = Check(EXPECTATION, f"{outcome.name}.ok", "Expected: success.", operation=outcome.step.operation)
+        checks.insert(0, success)
     return checks
-
-
-def _subject(expect: str) -> str:
-    """The field that a check is about: the first one that it reads."""
-    fields = [node for node in ast.walk(parse(expect)) if isinstance(node, ast.Attribute)]
-    fields = [node for node in fields if node.attr not in ("body", "request", "ok", "refused")]
-    return min(fields, key=lambda node: (node.col_offset, -len(ast.unparse(node)))).attr if fields else ""

@@ -1,6 +1,7 @@
 """Calling one model through pydantic-ai. No other module knows that library or a provider."""
 
 import asyncio
+import re
 import ssl
 import warnings
 from collections.abc import AsyncIterator, Sequence
@@ -28,8 +29,11 @@ try:
 except ImportError:
     raise RestwrightError("Models need an extra package.", "Run: pip install 'restwright[models]'") from None
 
-Remedy = Literal["wait", "shorten", "nothing", "unknown"]
+Remedy = Literal["wait", "shorten", "ask for less", "nothing", "unknown"]
 _OLLAMA_PORT = 11434
+_USUAL_ANSWER_TOKENS = 8000  # many models refuse to be asked for more, whatever their context
+_TOO_LARGE = re.compile(r"context size|too large|reduce (the length|your (message|prompt))", re.I)
+_ANSWER_LIMIT = re.compile(r"max_?(completion_?|output_?)?tokens\W.*(too large|at most|>|less than|exceed|range)", re.I)
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
 _HOPELESS = exceptions.ModelAuthenticationError, exceptions.ModelNotFoundError, exceptions.ModelQuotaExceededError
 
@@ -44,7 +48,7 @@ class Reply:
 
 
 class CallFailed(Exception):
-    """`remedy` is what may help: to wait, at least `seconds`; a shorter prompt; or nothing, for any question."""
+    """`remedy` is what may help: to wait, at least `seconds`; a shorter prompt or answer; or nothing, ever."""
 
     def __init__(self, reason: str, remedy: Remedy = "unknown", seconds: float = 0) -> None:
         super().__init__(reason)
@@ -58,10 +62,12 @@ class Connection:
         # Ollama cuts a longer prompt in silence, and its default context is small.
         on_ollama = self.name.startswith("ollama:") or f":{_OLLAMA_PORT}" in (choice.url or "")
         self.context_tokens = choice.context_tokens or (4096 if on_ollama else 32_000)
+        self.most_answer_tokens = choice.answer_tokens or _USUAL_ANSWER_TOKENS
 
     @property
     def answer_tokens(self) -> int:
-        return min(self.choice.answer_tokens or self.context_tokens // 4, self.context_tokens // 2)
+        share = 2 if self.choice.answer_tokens else 4
+        return min(self.most_answer_tokens, self.context_tokens // share)
 
     def _connect(self) -> Model:
         if self.choice.url:
@@ -188,7 +194,12 @@ def _remedy(error: exceptions.ModelHTTPError) -> Remedy:
     """The status alone misleads: Google refuses a key with 400, and OpenAI says with 429 that the credit is spent."""
     if isinstance(error, _HOPELESS):
         return "nothing"
-    # pydantic-ai does not know llama.cpp's words for it.
-    if isinstance(error, exceptions.ModelContextWindowExceededError) or "context size" in str(error.body):
+    if isinstance(error, exceptions.ModelContextWindowExceededError):
+        return "shorten"
+    said = str(error.body)
+    if error.status_code in (400, 422) and _ANSWER_LIMIT.search(said) and "context" not in said:
+        return "ask for less"
+    # A request that alone exceeds the tokens allowed in a minute gets 429, and no wait helps it.
+    if error.status_code == 413 or _TOO_LARGE.search(said):
         return "shorten"
     return "wait" if error.status_code in (408, 429) or error.status_code >= 500 else "unknown"

@@ -1,6 +1,7 @@
 """The scout: proposes inputs for the operations that the built-in repair could not get a 2xx from."""
 
 import asyncio
+from collections import defaultdict
 from typing import Any
 
 from restwright.agents import vetting
@@ -9,11 +10,14 @@ from restwright.agents.briefing import describe, introduce
 from restwright.agents.gateway import Gateway
 from restwright.agents.vetting import Value
 from restwright.discovery.fields import Place
+from restwright.engine import schedule
+from restwright.engine.rule_set_ups import unlock
 from restwright.engine.session import Session
+from restwright.scenario.sketch import Sketch
 from restwright.spec import Operation
 
-_ROUNDS, _MAX_OPERATIONS, _TRIES = 2, 12, 2
-_ABOUT_INPUTS = ("answered 400", "answered 404", "answered 409", "answered 422", "answered 500")
+_ROUNDS, _MAX_OPERATIONS = 2, 12
+_HOPEFUL = tuple(f"answered {status}" for status in (200, 400, 402, 404, 409, 412, 422, 500))
 
 
 class Suggestion(Answer):
@@ -21,30 +25,29 @@ class Suggestion(Answer):
     values: list[Value]
 
 
-async def scout(gateway: Gateway, session: Session) -> list[str]:
-    """The operations that succeed now and did not before."""
-    client, reach = session.client, session.reach
-    missed = [operation for operation in reach.order() if not client.works(operation)]
-    tried: dict[Operation, list[str]] = {operation: [] for operation in missed}
-
-    async def attempt(operation: Operation, values: dict[Place, Any] | None = None) -> bool:
-        return await session.play(f"{operation.name} succeeds", reach.attempt(operation, _TRIES, values), "model")
-
+async def scout(gateway: Gateway, session: Session) -> None:
+    tried: defaultdict[Operation, list[str]] = defaultdict(list)
     for _ in range(_ROUNDS):
-        stuck = [op for op in missed if not client.works(op) and _is_about_inputs(session, op)][:_MAX_OPERATIONS]
+        stuck = [operation for operation in refused(session) if _has_open_inputs(session, operation)]
+        del stuck[_MAX_OPERATIONS:]
         ideas = await asyncio.gather(*(_suggest(gateway, session, op, tried[op]) for op in stuck))
-        if any([await attempt(operation, values) for operation, values in zip(stuck, ideas, strict=True) if values]):
-            for operation in missed:  # a new kind of record opens up whatever needs one
-                if not client.works(operation) and operation not in stuck:
-                    await attempt(operation)
-    return [operation.name for operation in missed if client.works(operation)]
+        unlocked = False
+        for operation, values in zip(stuck, ideas, strict=True):
+            if values:
+                unlocked |= await unlock(session, [Sketch.of(operation.name, values)], "model")
+        if unlocked:  # a new kind of record opens up whatever needs one
+            await schedule.catch_up(session)
 
 
-def _is_about_inputs(session: Session, operation: Operation) -> bool:
-    """A model can do nothing about a login, a write mode, or the state of a record."""
-    open_inputs = [f for f in session.graph.fields(operation) if f.place not in _keys(session, operation)]
-    refusals = session.client.memory.failures[operation]
-    return bool(open_inputs) and any(refusal.startswith(_ABOUT_INPUTS) for refusal in refusals)
+def refused(session: Session) -> list[Operation]:
+    """The unreached operations that other inputs or earlier steps may help. Nothing helps a login or a write mode."""
+    client = session.client
+    missed = [operation for operation in session.reach.order() if not client.works(operation)]
+    return [op for op in missed if any(refusal.startswith(_HOPEFUL) for refusal in client.memory.failures[op])]
+
+
+def _has_open_inputs(session: Session, operation: Operation) -> bool:
+    return any(field.place not in _keys(session, operation) for field in session.graph.fields(operation))
 
 
 def _keys(session: Session, operation: Operation) -> set[Place]:

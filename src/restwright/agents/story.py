@@ -1,79 +1,96 @@
-"""One plan's progress: the short-term memory that the executor and the validator share."""
+"""A model's requests, one after another. The built-in agents and the MCP server both send theirs through it."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
-from restwright.agents.briefing import names_a_record, one_line, recount
-from restwright.agents.plans import Plan
-from restwright.agents.vetting import leaves_of
-from restwright.discovery.drafting import Context
-from restwright.discovery.graph import Resource
-from restwright.discovery.instances import Instance
+from restwright.agents.briefing import gist, names_a_record, recount
+from restwright.agents.vetting import foreign_host, leaves_of
+from restwright.discovery import Draft, Resource
+from restwright.discovery.fields import Place
+from restwright.engine.rule_steps import Sequence
+from restwright.engine.session import Session
 from restwright.runner import Outcome
-from restwright.scenario import Check, at, is_ref, ref
-from restwright.scenario.language import names, substitute
+from restwright.scenario import at, is_ref, ref
+from restwright.scenario.language import substitute
+from restwright.scenario.sketch import Sketch
+from restwright.spec import Operation
 from restwright.words import snake
 
-EXPECTATION = "expectation"
 _LONG_ID = 8  # a text this long does not equal an id by chance
 
 
-@dataclass
 class Story:
-    """A model knows the steps as `step1`, `step2` and so on; the tape knows them by names that are new in the run."""
-
-    plan: Plan
-    made: set[str]  # the run's unique values
-    passed: dict[str, Outcome] = field(default_factory=dict)
-    sent: list[Outcome] = field(default_factory=list)  # with set-up and failed attempts
-    records: dict[str, Instance] = field(default_factory=dict)
-    context: Context = field(default_factory=dict)  # the latest record of each kind
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.sequence = Sequence(session.client, session.runner.users.names)
+        self.sent: list[Outcome] = []  # with the records that were filled in, and failed attempts
+        self.surprises: set[str] = set()  # the steps that succeeded and should not have, or the reverse
+        self._made = session.runner.guard.made
 
     @property
-    def names(self) -> dict[str, str]:
-        return {alias: outcome.name for alias, outcome in self.passed.items()}
+    def steps(self) -> dict[str, Outcome]:
+        return self.sequence.outcomes
 
-    @property
-    def scope(self) -> dict[str, Any]:
-        return {alias: outcome.view for alias, outcome in self.passed.items()}
+    async def send(self, sketch: Sketch, must_succeed: bool) -> tuple[Draft, Outcome]:
+        """The step becomes part of the story only through `keep`."""
+        session = self.session
+        objection = foreign_host(sketch.values().values(), self.sequence.scope)
+        if not objection:
+            draft = await session.drive(self.sequence.draft(sketch, must_succeed=must_succeed), self.sent)
+            if draft:
+                self.sent.append(await session.perform(draft.step))
+                return draft, self.sent[-1]
+            objection = "it needs a record that could not be made; create one in an earlier step, or give its key"
+        blank = session.client.blank(session.graph.operations[sketch.operation])
+        return blank, Outcome(blank.step, blocked=objection)
 
-    @property
-    def writes(self) -> list[Outcome]:
-        return [outcome for outcome in self.passed.values() if outcome.step.effect.kind != "read"]
+    async def keep(self, sketch: Sketch, draft: Draft, outcome: Outcome) -> None:
+        await self.session.drive(self.sequence.keep(sketch, draft, outcome), self.sent)
 
-    def told(self, stable: bool = False) -> list[str]:
-        made = self.made if stable else None
-        return [f"{alias}: {recount(outcome, stable=made)}" for alias, outcome in self.passed.items()]
+    def told(self) -> list[str]:
+        return [f"{name}: {recount(outcome)}" for name, outcome in self.steps.items()]
 
-    def check(
-        self, name: str, number: int, expect: str, says: str, subject: str, quote: str, *, on_success: bool
-    ) -> Check:
-        """A model's claim about a step. Its control is that every write before it went as it did this time."""
-        operation, writes = self.plan.steps[number - 1].operation, self.writes
-        needed = [o for alias, o in self.passed.items() if o in writes or alias in names(expect)]
-        given = [f"{o.name}.{'ok' if o.ok else 'refused'}" for o in needed] + [f"{name}.ok"] * on_success
-        expect = substitute(expect, self.names | {f"step{number}": name})
-        # The same field can be wrong for several reasons, and what happened last tells them apart.
-        cause = "\n".join([operation, subject, str(on_success), *(write.step.operation for write in writes[-1:])])
-        summary = f"Expected: {one_line(says, 240).rstrip('.')}."
-        return Check(EXPECTATION, expect, summary, "guess", " and ".join(given), "", subject, quote, cause)
+    def filled_in(self, since: int = 0) -> list[str]:
+        """The records that were made for the steps."""
+        steps = list(self.steps.values())
+        others = [outcome for outcome in self.sent[since:] if outcome.ok and outcome not in steps]
+        return [f"set-up: {recount(outcome, 1500)}" for outcome in others]
 
-    def relinked(self, value: Any, name: str, kind: Resource | None) -> Any:
-        """The value with every id or unique text that was copied from an earlier step replaced by a reference."""
+    def gist(self) -> list[Any]:
+        return [gist(outcome, self._made) for outcome in self.steps.values()]
+
+    def linked(self, operation: Operation, values: dict[Place, Any]) -> dict[Place, Any]:
+        """The values, with a reference in place of every id or unique text that was copied from an earlier step."""
+        graph = self.session.graph
+        kinds = {field.place: kind for field, kind in graph.references(operation).items()}
+        for slot in graph.slots[operation]:
+            kinds |= {("path", name): slot.resource for name in slot.variables}
+        return {place: self._linked(value, place[-1], kinds.get(place)) for place, value in values.items()}
+
+    def _linked(self, value: Any, name: str, kind: Resource | None) -> Any:
         if isinstance(value, dict) and not is_ref(value):
-            return {key: self.relinked(child, key, None) for key, child in value.items()}
+            return {key: self._linked(child, key, None) for key, child in value.items()}
         if isinstance(value, list):
-            return [self.relinked(child, name, kind) for child in value]
+            return [self._linked(child, name, kind) for child in value]
         if type(value) not in (str, int):
             return value
-        for alias, record in reversed(self.records.items()):
+        return self._as_key(value, name, kind) or self._as_copy(value) or value
+
+    def _as_key(self, value: str | int, name: str, kind: Resource | None) -> dict[str, str] | None:
+        for step, record in reversed(self.sequence.records.items()):
             named = names_a_record(name) and snake(name).startswith(record.resource.name)
-            keys = record.outcome.step.creates.keys if record.outcome.step.creates else []
-            for key in filter(is_ref, keys) if record.resource is kind or named or len(str(value)) >= _LONG_ID else ():
+            creation = record.outcome.step.creates
+            if not creation or not (record.resource is kind or named or len(str(value)) >= _LONG_ID):
+                continue
+            for key in filter(is_ref, creation.keys):
                 if str(record.outcome.value(key["$"])) == str(value):
-                    return ref(substitute(key["$"], {record.name: alias}))
-        for alias, outcome in self.passed.items() if value in self.made else ():
-            for place, sent in leaves_of(outcome.view["request"]):
+                    return ref(substitute(key["$"], {record.name: step}))
+        return None
+
+    def _as_copy(self, value: str | int) -> dict[str, str] | None:
+        if value not in self._made:
+            return None
+        for step, outcome in self.steps.items():
+            for place, sent in leaves_of(outcome.view.get("request")):
                 if sent == value:
-                    return ref(at(f"{alias}.request", place))
-        return value
+                    return ref(at(f"{step}.request", place))
+        return None

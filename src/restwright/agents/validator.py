@@ -1,129 +1,138 @@
-"""The response validator: a judge for what code cannot decide, trusted only after it passes a test."""
+"""The validator: reads a plan's transcript against its prose. It is trusted only after it passes an exam."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from copy import deepcopy
-from dataclasses import dataclass
 from typing import Any, Literal
 
-from restwright.agents import vetting
-from restwright.agents.answers import Answer
-from restwright.agents.briefing import describe_all, names_a_record, recount
-from restwright.agents.gateway import Gateway
-from restwright.agents.story import Story
-from restwright.discovery import Graph
-from restwright.runner import Outcome
-from restwright.runner.pages import dig
-from restwright.scenario import Check, judge
+from pydantic import model_validator
 
-_SAMPLES = 2  # exchanges whose content the test is made from, each once true and once corrupted
+from restwright.agents import exam, vetting
+from restwright.agents.answers import Answer
+from restwright.agents.briefing import describe_all, introduce, recount
+from restwright.agents.claims import EXPECTATION
+from restwright.agents.gateway import Gateway
+from restwright.agents.losses import Losses
+from restwright.agents.plans import Plan
+from restwright.agents.story import Story
+from restwright.runner import Outcome
+from restwright.scenario import Check, judge
+from restwright.scenario.language import substitute
 
 
 class Judgement(Answer):
+    step: int = 0
     reason: str
-    verdict: Literal["as_expected", "bad_request", "service_wrong"]
+    verdict: Literal["as_expected", "bad_request", "consequence", "service_wrong"]
     expect: str = ""
+    culprit: int = 0
     quote: str = ""
 
 
-@dataclass(frozen=True)
-class _Case:
-    outcome: Outcome
-    expected: str
-    right: bool
-    about: str  # what the case is, without values that differ between runs
-    body: Any = None
+class Judgements(Answer):
+    judgements: list[Judgement]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_a_single_one(cls, data: Any) -> Any:
+        """A user's own prompt may show one judgement as its example."""
+        return {"judgements": [data]} if isinstance(data, dict) and "verdict" in data else data
 
 
 class Validator:
-    def __init__(self, gateway: Gateway, graph: Graph) -> None:
-        self._gateway, self._graph = gateway, graph
-        self._samples: dict[str, Outcome] = {}
-        self._testing = asyncio.Lock()
+    def __init__(self, gateway: Gateway, losses: Losses) -> None:
+        self._gateway, self._losses = gateway, losses
+        self._examining = asyncio.Lock()
         self.trusted: bool | None = None
-        """None until the test has been taken."""
+        """None until the exam has been taken."""
         self.score = (0, 0)
         """Right answers, and cases asked."""
 
-    def observe(self, outcome: Outcome) -> list[Check]:
-        if outcome.ok and outcome.step.operation not in self._samples and next(_facts(outcome), None):
-            self._samples[outcome.step.operation] = outcome
-        return []
+    async def judge(self, plan: Plan, story: Story, names: list[str]) -> list[Judgement]:
+        """What is to be said of these steps. A complaint has a failed check, or an `expect` that its step fails."""
+        if not names or self._gateway.settings.judge == "never" or not await self._is_trusted():
+            return []
+        numbers = {int(name.removeprefix("step")): name for name in names}
+        earlier = [f"{name}: {recount(outcome)}" for name, outcome in story.steps.items() if name not in names]
+        question = {
+            "service": introduce(story.session.api),
+            "operation": describe_all(story.session.graph, plan.operations),
+            "plan": plan.title,
+            "step": [f"{name}: {plan.steps[number - 1]}" for number, name in numbers.items()],
+        }
+        seen = {
+            "so_far": [*story.filled_in(), *earlier],
+            "exchange": [line for name in names for line in _with_checks(name, story)],
+        }
+        objected = False
 
-    async def judge(self, story: Story, number: int, outcome: Outcome) -> Judgement | None:
-        """A complaint comes with `expect`, an expression that this response fails."""
-        if self._gateway.settings.judge == "never" or not await self._is_trusted(outcome):
-            return None
-        alias, step = f"step{number}", story.plan.steps[number - 1]
-        scope = story.scope | {alias: outcome.view}
+        def check(answer: Judgements) -> None:
+            """It gets one chance to mend a complaint. After that, a bad one no longer costs the others."""
+            nonlocal objected
+            if len(numbers) == 1:
+                for judgement in answer.judgements:
+                    judgement.step = min(numbers)
+            usable = []
+            for judgement in (judgement for judgement in answer.judgements if judgement.step in numbers):
+                try:
+                    usable.append(_vetted(judgement, story))
+                except ValueError as error:
+                    if not objected and self._gateway.settings.reasks:
+                        objected = True
+                        raise ValueError(f"in step {judgement.step}, {error}") from None
+                    operation = plan.steps[judgement.step - 1].operation
+                    self._losses.add("dropped", judgement.reason, str(error), operation)
+            answer.judgements = usable
 
-        def check(answer: Judgement) -> None:
-            if answer.verdict == "service_wrong":
-                answer.expect = vetting.claim(
-                    answer.expect or ("" if outcome.ok else "response.ok"), alias, story.passed
-                )
-                if (result := judge(Check("", answer.expect), scope).result) != "failed":
-                    raise ValueError(f"`expect` must be false for this response, but the check {result}")
+        identity = [question, story.gist()]
+        answer = await self._gateway.ask("validator", Judgements, question | seen, check=check, identity=identity)
+        return answer.judgements if answer else []
 
-        identity = [str(step), story.told(stable=True), recount(outcome, stable=story.made)]
-        return await self._ask(outcome, f"{alias}: {step}", story.told(), recount(outcome), identity, check)
-
-    async def _ask(
-        self,
-        outcome: Outcome,
-        step: str,
-        so_far: list[str],
-        exchange: str,
-        identity: Any,
-        check: Callable[[Judgement], None] = lambda answer: None,
-    ) -> Judgement | None:
-        operation = describe_all(self._graph, [outcome.step.operation])
-        inputs = {"operation": operation, "so_far": so_far, "step": step, "exchange": exchange}
-        return await self._gateway.ask("validator", Judgement, inputs, check=check, identity=[operation, identity])
-
-    async def _is_trusted(self, latest: Outcome) -> bool:
-        async with self._testing:
+    async def _is_trusted(self) -> bool:
+        async with self._examining:
             if self.trusted is None:
-                await self._test(list(self._cases(latest)))
+                await self._take_exam()
         return bool(self.trusted)
 
-    async def _test(self, cases: list[_Case]) -> None:
-        for asked, case in enumerate(cases, 1):
-            step = f"step1: {case.outcome.step.operation} Expected: {case.expected}"
-            exchange = recount(case.outcome, case.body)
-            if (answer := await self._ask(case.outcome, step, [], exchange, [case.about, case.right])) is None:
-                return  # no answer is no wrong answer: the test goes on when the judge is next needed
-            self.trusted = None if (answer.verdict == "as_expected") == case.right else False
-            self.score = (asked - (self.trusted is False), asked)
-            if self.trusted is False:
-                self._gateway.notify("The judge got a case with a known answer wrong, and is not used.")
-                return
-        self.trusted = True
-
-    def _cases(self, latest: Outcome) -> Iterator[_Case]:
-        samples = list(self._samples.values())[:_SAMPLES]
-        for outcome in samples:
-            place, value = next(_facts(outcome))
-            corrupted = deepcopy(outcome.body)
-            dig(corrupted, place[:-1])[place[-1]] = "something else" if isinstance(value, str) else value * 2 + 13
-            expected = f"It succeeds, and {'.'.join(map(str, place))} in the answer is {value!r}."
-            yield _Case(outcome, expected, False, str(place), corrupted)
-            yield _Case(outcome, expected, True, str(place))
-        outcome = next(iter(samples), latest)
-        yield _Case(outcome, "It is refused with a 4xx status.", outcome.refused, f"refused {outcome.status}")
-        yield _Case(outcome, "It succeeds with a 2xx status.", outcome.ok, f"succeeds {outcome.status}")
-
-
-def _facts(outcome: Outcome) -> Iterator[tuple[tuple[Any, ...], Any]]:
-    """Plain values near the top of a response, which a prompt is sure to show."""
-    for count, (place, value) in enumerate(vetting.leaves_of(outcome.body)):
-        if count == 12:
+    async def _take_exam(self) -> None:
+        answer = await self._gateway.ask("validator", Judgements, exam.QUESTION)
+        if answer is None:  # no answer is no wrong answer: it is asked again when it is next needed
             return
-        plain = type(value) in (int, float, str) and 0 < len(str(value)) <= 60
-        if (
-            plain
-            and 0 < len(place) <= 3
-            and all(key in (0, str(key)) for key in place)
-            and not names_a_record(str(place[-1]))
-        ):
-            yield place, value
+        right = exam.score({judgement.step for judgement in answer.judgements if judgement.verdict == "service_wrong"})
+        self.score, self.trusted = (right, exam.CASES), right >= exam.PASS_MARK
+        if not self.trusted:
+            self._gateway.notify(f"The judge got {right} of {exam.CASES} known cases right, and is not used.")
+
+
+def failed_claims(outcome: Outcome) -> list[Check]:
+    return [verdict.check for verdict in outcome.failures if verdict.check.name == EXPECTATION]
+
+
+def _with_checks(name: str, story: Story) -> list[str]:
+    outcome = story.steps[name]
+    written = {step.name: name for name, step in story.steps.items()}
+    lines = [f"{name}: {recount(outcome)}"]
+    for verdict in outcome.failures:
+        if verdict.check.name == EXPECTATION:
+            expect = substitute(verdict.check.expect, written)
+            lines.append(f"  failed check: {expect} (expected {verdict.expected}, got {verdict.actual})")
+        elif verdict.check.severity == "bug":
+            lines.append(f"  already reported: {verdict.check.summary}")
+    return lines
+
+
+def _vetted(judgement: Judgement, story: Story) -> Judgement:
+    name = f"step{judgement.step}"
+    outcome = story.steps[name]
+    if judgement.verdict != "service_wrong":
+        return judgement
+    if not judgement.expect.strip() and (outcome.failures or not (outcome.ok or outcome.refused)):
+        judgement.expect = ""
+        return judgement
+    steps = list(story.steps)
+    expect = judgement.expect.strip() or ("response.refused" if outcome.ok else "response.ok")
+    if outcome.ok and not judgement.expect.strip() and outcome.step.effect.kind == "read":
+        raise ValueError("`expect` must say what a correct answer is")
+    judgement.expect = vetting.claim(expect, name, steps[: steps.index(name)])
+    result = judge(Check("", judgement.expect), story.sequence.scope).result
+    if result != "failed":
+        raise ValueError(f"`expect` must be false for this response, but its result is: {result}")
+    return judgement

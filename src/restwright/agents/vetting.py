@@ -14,8 +14,9 @@ from restwright.runner import Outcome
 from restwright.scenario import MISSING, ExpressionError, Inconclusive, is_ref, parse, ref, resolve
 from restwright.scenario.evaluation import Scope
 from restwright.scenario.language import names, substitute
+from restwright.scenario.sketch import Sketch
 
-_MAX_EXPRESSION = 600
+_MAX_EXPRESSION = 1500
 _RANDOM_PARTS = 6  # fewer would let `unique('staging')` pass an existing record off as the run's own
 _MAX_NESTING = 12
 _HOST = re.compile(r"(?:(?<=://)|(?<=@)(?=[\w-]+\.[\w-]))[^\s/?#,;<>\"')]+")
@@ -78,7 +79,7 @@ def inputs(
     for entry in values:
         field, place = known.get(entry.name), tuple(entry.name.split("."))
         if not field and (place[0] != "body" or not has_body or "_method" in place or len(place) > _MAX_NESTING):
-            raise ValueError(f"there is no input {entry.name}; there are: {', '.join(map(label, fields)) or 'none'}")
+            raise ValueError(f"there is no input {entry.name}; there are: {_listed(fields)}")
         value = _parsed(entry.value)
         if value == "=missing" and (place == ("body",) or (field and field.place[0] == "path")):
             raise ValueError(f"{entry.name} cannot be left out")
@@ -86,6 +87,30 @@ def inputs(
             value = entry.value
         found[field.place if field else place] = MISSING if value == "=missing" else _computed(value, visible)
     return found
+
+
+def permit(sketch: Sketch, fields: list[Field], visible: Collection[str], has_body: bool) -> None:
+    """Hold a sketch to the same limits as `inputs`."""
+    offered = {_spelling(field.place) for field in fields}
+    for place, value in sketch.values().items():
+        in_body = place[0] == "body" and has_body and "_method" not in place
+        if not in_body and _spelling(place) not in offered:
+            raise ValueError(f"there is no input {'.'.join(place)}; there are: {_listed(fields)}")
+        if value is MISSING and place[0] == "path":
+            raise ValueError(f"{'.'.join(place)} cannot be left out")
+        for inner, leaf in leaves_of(value):
+            if "_method" in inner:
+                raise ValueError("a value overrides the method")
+            if is_ref(leaf):
+                expression(leaf["$"], visible)
+
+
+def _spelling(place: Place) -> Place:
+    return tuple(map(str.lower, place)) if place[0] == "headers" else place
+
+
+def _listed(fields: list[Field]) -> str:
+    return ", ".join(map(label, fields)) or "none"
 
 
 def foreign_host(values: Iterable[Any], scope: Scope) -> str:

@@ -16,7 +16,7 @@ from restwright.engine.rule_steps import Sequence
 from restwright.engine.session import Session
 from restwright.errors import RestwrightError
 from restwright.facts import Fact, Origin
-from restwright.facts.set_ups import SET_UP
+from restwright.facts.taught import SET_UP
 from restwright.runner import Episode
 from restwright.scenario import Role
 from restwright.scenario.language import expressions_in, names
