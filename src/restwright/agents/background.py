@@ -46,7 +46,10 @@ class Background:
             if profile := session.client.memory.profiles.get(role):
                 line += f": {shown(profile.body, 300)}"
             lines.append(line)
-        return [*lines, _WRITES[session.runner.target.writes]]
+        return [*lines, self.permission()]
+
+    def permission(self) -> str:
+        return _WRITES[self._session.runner.target.writes]
 
     def found(self) -> list[str]:
         findings = [finding for finding in self._session.findings.ranked() if finding.severity != "enhancement"]
