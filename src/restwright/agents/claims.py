@@ -31,7 +31,7 @@ def verdict_on(story: Story, expectation: Expectation) -> Verdict:
     earlier = _before(story, expectation.step)
     expect = story.sequence.on_tape(expectation.expect, outcome.name)
     operations = [story.session.graph.operations[step.step.operation] for step in story.steps.values()]
-    about_status = bool(re.search(rf"\b{outcome.name}\.(ok|refused)\b", expect))
+    about_status = bool(re.search(rf"\b{outcome.name}\.(ok|refused|status)\b", expect))
     controls = [step for name, step in earlier.items() if _is_control(name, step, outcome, expect, story)]
     if not about_status:
         controls.append(outcome)
@@ -45,7 +45,8 @@ def verdict_on(story: Story, expectation: Expectation) -> Verdict:
         field=_subject(expect) if expectation.subject is None else expectation.subject,
         quote=verified(expectation.quote, story.session.api, operations),
     )
-    return judge(_identified(check, story, expectation.step, outcome.ok and not about_status), outcome.scope)
+    on_success = outcome.ok and expect != f"{outcome.name}.refused"
+    return judge(_identified(check, story, expectation.step, on_success), outcome.scope)
 
 
 def told_apart(check: Check, session: Session) -> Check:

@@ -83,18 +83,14 @@ class Critic:
 
     async def _ask(self, finding: Finding, evidence: list[str], known: list[str]) -> Defence | None:
         session, steps = self._session, finding.scenario.steps
+        complaint = [finding.scenario.title, finding.summary, f"The last step fails: {steps[-1].checks[0].expect}"]
         question = {
             "service": introduce(session.api),
             "operations": describe_all(session.graph, [step.operation for step in reversed(steps)]),
-            "complaint": [
-                finding.scenario.title,
-                finding.summary,
-                f"The last step fails: {steps[-1].checks[0].expect}",
-            ],
         }
-        identity = [question, [(step.operation, step.status) for step in steps]]
+        identity = [question, complaint, [(step.operation, step.status) for step in steps]]
         particulars = [f"Expected {finding.expected}; got {finding.actual}."]
         if finding.quote:
             particulars.append(f"The tester quotes the document: {finding.quote}")
-        inputs = question | {"complaint": [*question["complaint"], *particulars], "evidence": evidence, "known": known}
+        inputs = question | {"complaint": [*complaint, *particulars], "evidence": evidence, "known": known}
         return await self._gateway.ask("critic", Defence, inputs, identity=identity)

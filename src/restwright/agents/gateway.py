@@ -66,6 +66,8 @@ class Gateway:
         self.usage: defaultdict[str, Usage] = defaultdict(Usage)
         self.stopped: str | None = None
         """Why no more calls are made. Cached answers are still given."""
+        self.failure: str | None = None
+        """Why the latest question without a usable answer got none."""
         self.given_up: dict[str, str] = {}
         """The agents that are no longer asked, each with the reason."""
         self.transcript = Transcript(Path(settings.folder, "transcripts"))
@@ -178,7 +180,7 @@ class Gateway:
         summary += [f"Transcript: {transcript}"] * bool(transcript)
         agents = {agent: {"model": self._choice(agent).name, **used.to_json()} for agent, used in self.usage.items()}
         facts = {"name": self.settings.name, **total.to_json(), "agents": agents, "stopped": self.stopped}
-        return facts | {"transcript": transcript, "summary": summary}
+        return facts | {"failure": self.failure, "transcript": transcript, "summary": summary}
 
     def context_tokens(self, agent: str) -> int:
         return self._connection(agent).context_tokens
@@ -273,6 +275,7 @@ class Gateway:
 
     def _miss(self, agent: str, reason: str, hopeless: bool = False) -> None:
         """A model may be useless at one job or at all of them; the empty name counts for the shared model."""
+        self.failure = reason
         self._misses[agent] += 1
         if agent not in self._connections:
             self._misses[""] += 1

@@ -44,10 +44,9 @@ class Played:
     """On steps that did not test what they were meant to."""
 
     def __str__(self) -> str:
+        result = "passed" if self.scenario else "could not be finished"
         if self.findings:
             result = "raised a question"
-        else:
-            result = "passed" if self.scenario else "could not be finished"
         return f"{self.plan.title} ({', '.join(self.plan.operations)}): {result}"
 
 
@@ -168,7 +167,11 @@ class Player:
         as_planned = outcome.refused if order.refused else outcome.ok
         for expectation in _expectations(played.plan, order, outcome):
             verdict = verdict_on(story, expectation)
-            if verdict.result != "failed" or not reads_nothing(verdict.check.expect, outcome):
+            misread = verdict.result == "failed" and reads_nothing(verdict.check.expect, outcome)
+            if misread or verdict.result == "inconclusive":
+                why = f"`{expectation.expect}` does not fit the answer"
+                self._losses.add("dropped", expectation.says, why, outcome.step.operation)
+            else:
                 outcome.verdicts.append(verdict)
         if not as_planned:
             story.surprises.add(name)
@@ -283,7 +286,7 @@ def _retract(outcome: Outcome) -> None:
 
 
 def _decided(outcome: Outcome) -> list[Check]:
-    checks = [v.check for v in outcome.verdicts if v.check.name == EXPECTATION and v.result != "inconclusive"]
+    checks = [v.check for v in outcome.verdicts if v.check.name == EXPECTATION]
     if outcome.ok and not outcome.failures and not outcome.step.creates:
         success = Check(EXPECTATION, f"{outcome.name}.ok", "Expected: success.", operation=outcome.step.operation)
         checks.insert(0, success)

@@ -19,7 +19,7 @@ class ModelChoice(Section):
     context_tokens: int | None = Field(default=None, ge=1024)
     """Prompt and answer together; prompts are cut to fit. By default 32,000, or 4,096 on Ollama's port."""
     answer_tokens: int | None = Field(default=None, ge=16)
-    """The longest answer. By default a quarter of the context."""
+    """The longest answer. By default a quarter of the context, and at most 8,000."""
     temperature: float | None = Field(default=None, ge=0, le=2)
     timeout: float = Field(default=180, gt=0)
     """Seconds that one call may take."""
@@ -53,10 +53,10 @@ class ModelSettings(ModelChoice):
     cache: bool = True
     """Whether a question that was answered before is answered from disk."""
 
-    scenarios: int = Field(default=10, ge=0)
-    """How many plans a run asks for."""
+    scenarios: int | None = Field(default=None, ge=0)
+    """How many plans a run asks for. By default, as many as its limits allow, up to three rounds of the operations."""
     judge: Literal["doubtful", "every-step", "never"] = "doubtful"
-    """Which responses the validator reads: those that code cannot decide, all of them, or none."""
+    """When the validator reads the responses: once for each plan, after every step, or never."""
     calls_per_request: float = Field(default=0.3, gt=0)
     """A run keeps its model calls below this share of its requests, unless `judge` is `every-step`."""
     mine_rules: bool = True

@@ -1,6 +1,5 @@
 """The user's rules in a run: checking their names, playing their scenarios, and saying which were left undecided."""
 
-from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from restwright.engine.rule_steps import Sequence
 from restwright.engine.session import Session
 from restwright.errors import RestwrightError
 from restwright.runner import Episode, Outcome
-from restwright.scenario import Check, Ground, Verdict
+from restwright.scenario import Check, Verdict
 from restwright.scenario.rules import Accepted, Invariant, Rules, load_rules
 from restwright.scenario.sketch import ScenarioRule
 from restwright.spec import Api
@@ -47,7 +46,7 @@ class RuleChecks:
         """After discovery, and before the probes, which then also test what a scenario unlocks."""
         await rule_set_ups.recall(self._session)
         for scenario in self._rules.scenario:
-            self._undecided[f"“{scenario.name}”"] = await play_rule(self._session, scenario)
+            self._undecided[f"“{scenario.name}”"] = await self._play_scenario(scenario)
         for accepted in self._rules.accepted:
             self._undecided[accepted.id] = await self._play_accepted(accepted)
 
@@ -56,6 +55,17 @@ class RuleChecks:
         silent = [rule for rule in self._rules.rule if rule.name not in self._session.decided_rules]
         reasons = {f"“{rule.name}”": self._why_silent(rule) for rule in silent} | self._undecided
         return [f"rule {name} ({reason})" for name, reason in reasons.items() if reason]
+
+    async def _play_scenario(self, rule: ScenarioRule) -> str:
+        """Why it gave no verdict; empty if it held or was broken."""
+        session = self._session
+        for sketch in rule.steps:
+            if sketch.operation not in session.graph.operations:
+                return f"{sketch.operation} is not among the operations under test"
+        sequence = Sequence(session.client, session.runner.users.names)
+        problem = await session.play(rule.name, _episode(rule, sequence, session.api), "rule")
+        await rule_set_ups.learn_from(session, sequence, "user")
+        return problem
 
     async def _play_accepted(self, accepted: Accepted) -> str:
         scenario = accepted.load()
@@ -83,37 +93,26 @@ class RuleChecks:
         return []
 
 
-async def play_rule(session: Session, rule: ScenarioRule, ground: Ground = "accepted") -> str:
-    """Why it gave no verdict; empty if it held or was broken. A model's rule has the ground `guess`."""
-    for sketch in rule.steps:
-        if sketch.operation not in session.graph.operations:
-            return f"{sketch.operation} is not among the operations under test"
-    by_user = ground == "accepted"
-    sequence = Sequence(session.client, session.runner.users.names)
-    episode = _episode(rule, ground, sequence, session.api)
-    problem = await session.play(rule.name, episode, "rule" if by_user else "model")
-    await rule_set_ups.learn_from(session, sequence, "user" if by_user else "model")
-    return problem
-
-
-def rule_check(rule: ScenarioRule, ground: Ground) -> Check:
-    """What all the checks of a scenario share, so that it is one finding wherever it breaks."""
-    name = "rule" if ground == "accepted" else "mined-rule"
-    return Check(name, "", f"The rule “{rule.name}” is broken.", ground, cause=f"scenario\n{rule.name}")
-
-
-def _episode(rule: ScenarioRule, ground: Ground, sequence: Sequence, api: Api) -> Episode[str]:
+def _episode(rule: ScenarioRule, sequence: Sequence, api: Api) -> Episode[str]:
     held: list[str] = []  # every earlier step is a control, so that proof cannot cut one and change the claim
     for number, sketch in enumerate(rule.steps, 1):
         draft = yield from sequence.draft(sketch, must_succeed=not sketch.expect)
         if draft is None:
             return f"step {number}, {sketch.operation}, needs a record that could not be made"
         expect = sequence.on_tape(sketch.expect or "response.ok", draft.name, sketch.name)
-        check = replace(rule_check(rule, ground), expect=expect, given=" and ".join(held), operation=sketch.operation)
+        check = Check(
+            "rule",
+            expect,
+            f"The rule “{rule.name}” is broken.",
+            "accepted",
+            given=" and ".join(held),
+            operation=sketch.operation,
+            cause=f"scenario\n{rule.name}",  # it is one finding, at whichever step it breaks
+        )
         if sketch.expect:
             draft.step.checks.append(check)
         outcome = yield draft.step
-        verdict = next((verdict for verdict in outcome.verdicts if verdict.check == check), None)
+        verdict = next((verdict for verdict in outcome.verdicts if verdict.check.cause == check.cause), None)
         if problem := _problem(outcome, verdict, api):
             outcome.verdicts = [other for other in outcome.verdicts if other is not verdict]
             return f"step {number}, {sketch.operation}, {problem}"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 from restwright.agents import vetting
 from restwright.agents.background import Background, headline
@@ -89,7 +88,7 @@ class Desk:
         """The steps, each with a name. One mistake refuses them all, before any is sent."""
         graph, earlier, vetted = self.session.graph, list(self.story.steps), []
         for number, sketch in enumerate(steps, 1):
-            with _as_mistake(f"Step {number} of this call: "):
+            with as_mistake(f"Step {number} of this call: "):
                 sketch = checked(sketch, self.session.api, self.session.config)
                 sketch.name = sketch.name or f"step{len(earlier) + 1}"
                 operation = graph.operations[self._under_test(sketch.operation)]
@@ -101,7 +100,7 @@ class Desk:
 
     def check(self, expression: str, step: str) -> str:
         step = self._step_named(step)
-        with _as_mistake():
+        with as_mistake():
             vetting.expression(expression, ["response", "request", *self.story.steps])
         expression = substitute(expression, {"response": step, "request": f"{step}.request"})
         scope = self.story.sequence.scope
@@ -122,7 +121,7 @@ class Desk:
             raise RestwrightError(f"{step} was not sent: {outcome.blocked}.")
         if expectation.culprit:
             self._step_named(expectation.culprit)
-        with _as_mistake():
+        with as_mistake():
             expectation.expect = vetting.claim(expectation.expect, step, earlier)
         verdict = verdict_on(story, expectation)
         if verdict.result != "failed":
@@ -191,7 +190,7 @@ class Desk:
 
 
 @contextmanager
-def _as_mistake(prefix: str = "") -> Iterator[None]:
+def as_mistake(prefix: str = "") -> Iterator[None]:
     try:
         yield
     except (ValueError, RestwrightError) as error:

@@ -117,7 +117,9 @@ class Tools:
         reported, and an operation that succeeds for the first time becomes reachable for `probe`.
         A fact is {kind, subject, value}, and is tried before it is believed. Call with no arguments to see the kinds.
         """
-        return await self._do(lambda lines: teaching.teach(self._desk, rules or [], scenarios or [], facts or [], lines))
+        return await self._do(
+            lambda lines: teaching.teach(self._desk, rules or [], scenarios or [], facts or [], lines)
+        )
 
     async def probe(self) -> str:
         """End the open sequence, and run the built-in checks on whatever is reachable and not yet probed."""
@@ -186,7 +188,9 @@ def _cause(error: Exception) -> str:
 
 
 def _server(tools: Tools) -> MCPServer[None]:
-    server = MCPServer[None]("restwright", instructions=INSTRUCTIONS, version=version("restwright"), log_level="WARNING")
+    server = MCPServer[None](
+        "restwright", instructions=INSTRUCTIONS, version=version("restwright"), log_level="WARNING"
+    )
     reading: list[Callable[..., Any]] = [tools.status, tools.describe, tools.check]
     for tool in [*reading, tools.send, tools.report, tools.teach, tools.probe, tools.finish]:
         hints = ToolAnnotations(read_only_hint=tool in reading)
