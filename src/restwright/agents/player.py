@@ -212,7 +212,8 @@ class Player:
                     outcome.verdicts[index] = replace(verdict, check=told_apart(verdict.check, self._session))
 
     async def _review(self, played: Played, story: Story) -> None:
-        told, reviews = story.told(), {}
+        told = story.told()
+        reviews: dict[str, list[str]] = {}  # the evidence for each id
         for count, outcome in enumerate(story.steps.values(), 1):
             for check in failed_claims(outcome):
                 reviews.setdefault(check.id, [*story.filled_in(), *told[:count]])

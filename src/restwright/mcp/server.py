@@ -79,8 +79,8 @@ class Tools:
         """Evaluate a Python expression over the open sequence. It sends nothing, and reports nothing.
 
         It sees each step by name, with .status, .ok, .refused, .headers, .body and .request.body/.query/.path.
-        `response` and `request` are those of `step`, by default the latest. Reach fields with dots; an absent one equals
-        `missing`. Example: sum(line.price for line in response.body.lines) == step2.body.total
+        `response` and `request` are those of `step`, by default the latest. Reach fields with dots; an absent one
+        equals `missing`. Example: sum(line.price for line in response.body.lines) == step2.body.total
         """
         return await self._read(lambda: self._desk.check(expression, step))
 
@@ -97,7 +97,7 @@ class Tools:
         """Report a fault of the open sequence. It is replayed on fresh records, and is new, merged or unproven.
 
         `title` states the correct behaviour. `expect` is an expression as in `check`: true of a correct service, false
-        at `step` (by default the latest), and free of copied ids. Examples: response.refused, response.body.total == 30.
+        at `step` (by default the latest), and free of copied ids. Examples: response.refused, response.body.sum == 30.
         `quote` is the document's sentence that it rests on. `culprit` is the step whose operation is at fault, if that
         is an earlier one. `distinct` insists that it is another fault than the one it was merged with.
         """
@@ -192,7 +192,8 @@ def _server(tools: Tools) -> MCPServer[None]:
         "restwright", instructions=INSTRUCTIONS, version=version("restwright"), log_level="WARNING"
     )
     reading: list[Callable[..., Any]] = [tools.status, tools.describe, tools.check]
-    for tool in [*reading, tools.send, tools.report, tools.teach, tools.probe, tools.finish]:
+    sending: list[Callable[..., Any]] = [tools.send, tools.report, tools.teach, tools.probe, tools.finish]
+    for tool in reading + sending:
         hints = ToolAnnotations(read_only_hint=tool in reading)
         server.add_tool(tool, description=cleandoc(tool.__doc__ or ""), annotations=hints, structured_output=False)
     return server

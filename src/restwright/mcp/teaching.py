@@ -16,15 +16,16 @@ from restwright.scenario.rules import Invariant, as_toml, nearest_tip
 from restwright.scenario.sketch import ScenarioRule
 
 _INPUT = "an input, such as `POST /pets body.owner`"
+_FIELD = "a field of a resource, such as `/pets/{} name`"
 _LIST = "an operation that lists, such as `GET /pets`"
 # Each with its subject. Left out is whatever the write guard relies on: what only reads, what creates, and keys.
 _TEACHABLE = {
     "fixed": _INPUT,
     "source": _INPUT,
-    "unique": _INPUT,
-    "minimum": _INPUT,
-    "maximum": _INPUT,
-    "follows": _INPUT,
+    "unique": _FIELD,
+    "minimum": _FIELD,
+    "maximum": _FIELD,
+    "follows": _FIELD,
     "filter": "a query parameter, such as `GET /pets query.max_age`",
     "paging": _LIST,
     "repeats": "an operation",
@@ -84,6 +85,8 @@ def _subjects(desk: Desk) -> list[str]:
     subjects = list(graph.operations)
     for name, operation in graph.operations.items():
         subjects += [f"{name} {'.'.join(field.place)}" for field in graph.fields(operation)]
+    for creator, resource in graph.creates.items():
+        subjects += [f"{resource.kind} {field.name}" for field in graph.fields(creator) if field.in_body]
     return subjects
 
 

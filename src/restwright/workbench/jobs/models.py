@@ -59,7 +59,7 @@ def plans(work: Work, config: Config, operations: list[str], again: list[Proposa
     notes[:0] = [f"The reviewer says: {asked['comment']}"] * bool(asked["comment"])
     operations = testable(graph, operations)
     subjects = operations or list(graph.operations)
-    walks = [[name] for name in operations] or [[]] * config.model.scenarios
+    walks = [[name] for name in operations] or [[]] * (10 if config.model.scenarios is None else config.model.scenarios)
     if again:
         subjects = [name for name in operations if any(row.endpoint and row.endpoint.name == name for row in again)]
         walks = [[name for name in row.operations if name in operations] for row in again if not row.endpoint]
