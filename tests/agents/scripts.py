@@ -55,6 +55,7 @@ STORIES = {
     ],
     TAKEN: [step("POST /courts"), reserve(9), reserve(10), reserve(9, refused=True, subject="hour")],
 }
+OVERDRAWING = [send(71, refused=True, subject="amount")]
 PRICE_RULE = {
     "says": "An hour costs twelve credits",
     "operation": "GET /quote",
@@ -80,20 +81,16 @@ def executor(stories):
     return answer
 
 
-def honest_judge(otherwise=None):
-    """Answers the cases with known answers by reading them, and anything else with `otherwise`."""
+def judgement(number, verdict, reason="I looked.", **more):
+    return {"step": number, "reason": reason, "verdict": verdict, **more}
+
+
+def honest_judge(*judgements, exam=(2, 5, 6)):
+    """Blames the steps in `exam` when it is examined, and gives these judgements of any plan."""
 
     def answer(call):
-        expected, exchange = call.input("step"), call.input("exchange")
-        if fact := re.search(r"(\w+) in the answer is (.*)\.$", expected):
-            right = f'"{fact[1]}":{fact[2].replace(chr(39), chr(34))}' in exchange.partition("->")[2].replace(
-                fact[2] + "3", ""
-            )
-        elif status := re.search(r"with a (\d)xx status", expected):
-            right = f"-> {status[1]}" in exchange
-        else:
-            return otherwise or {"reason": "It fits.", "verdict": "as_expected"}
-        return {"reason": "I looked.", "verdict": "as_expected" if right else "service_wrong"}
+        examined = call.input("service") == "Polls."
+        return {"judgements": [judgement(n, "service_wrong") for n in exam] if examined else list(judgements)}
 
     return answer
 
@@ -101,24 +98,23 @@ def honest_judge(otherwise=None):
 def expert():
     """Scripts for every agent. The miner's templates lead the generator to the three stories."""
     templates = [{"says": title, "operations": plan(title, steps).operations} for title, steps in STORIES.items()]
-    prices = {"Longer play has its price": [step("GET /quote", {"query.hours": 3})]}
+    known = {}
 
     def generator(call):
-        title = next((title for title in STORIES if title in call.input("aim")), None)
-        if title:
-            return plan(title, STORIES[title]).model_dump()
-        if "## GET /quote" in call.input("operations"):
-            return plan(*next(iter(prices.items()))).model_dump()
-        name = re.match("## (.*)", call.input("operations"))[1]
-        prices[name] = [step(name)]
-        return plan(name, prices[name]).model_dump()
+        titles = [title for title in STORIES if title in call.input("aim")]
+        if titles:
+            known[titles[0]] = STORIES[titles[0]] if len(titles) == 1 else STORIES[CONSERVED] + OVERDRAWING
+            return plan(titles[0], known[titles[0]]).model_dump()
+        name = re.search(r"[A-Z]+ /[\w/{}]*", call.input("aim"))[0]
+        known[name] = [step(name, {"query.hours": 3} if name == "GET /quote" else {})]
+        return plan(name, known[name]).model_dump()
 
     return {
         "miner": {"rules": [PRICE_RULE], "templates": templates},
         "scout": {"values": [{"name": "query.label", "value": "red/east"}]},
         "linker": {"related": [1]},
         "generator": generator,
-        "executor": lambda call: executor(STORIES | prices)(call),
+        "executor": executor(known),
         "validator": honest_judge(),
         "critic": UPHELD,
     }
@@ -126,7 +122,7 @@ def expert():
 
 def run(service, model, stories=None, *, probes=False, config=None, listeners=(), **settings):
     """The report and the source of one run. With `stories`, just those are played."""
-    config = Config.model_validate({"model": model.settings(**settings), **(config or {})})
+    config = Config.model_validate({"model": model.settings(**settings), "explore": False, **(config or {})})
     source = ModelSource(config, stories and [plan(*story) for story in stories.items()])
     job = Run(load_document(service.document, config), config, sources=[source], probes=probes, listeners=listeners)
     return complete(job.execute(), job.interrupt), source

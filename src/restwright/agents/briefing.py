@@ -66,6 +66,7 @@ def _outline(schema: Schema, depth: int, description: str = "") -> str:
         shape = "|".join(map(str, schema.enum[:30])) or schema.type or "any"
     limits = [f"{keyword}={schema.get(keyword)}" for keyword in _KEYWORDS if schema.get(keyword) is not None]
     note = one_line(description or schema.description, 400)
+    limits += [mark for mark in ("readOnly", "writeOnly") if schema.get(mark)]
     if schema.nullable:
         limits.append("nullable")
     if note:

@@ -32,7 +32,7 @@ def verdict_on(story: Story, expectation: Expectation) -> Verdict:
     expect = story.sequence.on_tape(expectation.expect, outcome.name)
     operations = [story.session.graph.operations[step.step.operation] for step in story.steps.values()]
     about_status = bool(re.search(rf"\b{outcome.name}\.(ok|refused|status)\b", expect))
-    controls = [step for name, step in earlier.items() if _is_control(name, step, outcome, expect, story)]
+    controls = [step for name, step in earlier.items() if _is_control(name, story, outcome, expect, about_status)]
     if not about_status:
         controls.append(outcome)
     check = Check(
@@ -62,14 +62,15 @@ def _before(story: Story, step: str) -> dict[str, Outcome]:
     return dict(steps[: list(story.steps).index(step)])
 
 
-def _is_control(name: str, earlier: Outcome, outcome: Outcome, expect: str, story: Story) -> bool:
+def _is_control(name: str, story: Story, outcome: Outcome, expect: str, about_status: bool) -> bool:
     """Proof cuts any step that is no control. A claim rests on every write, and on a read that may fill a cache."""
+    earlier = story.steps[name]
     if earlier.name in names(expect):
         return True
     if name in story.surprises:  # it would go otherwise once its own fault is fixed
         return False
     if earlier.step.effect.kind != "read":
-        return True
+        return earlier.ok or not about_status  # a claim about data may be that a refusal changed nothing
     return earlier.step.operation == outcome.step.operation
 
 

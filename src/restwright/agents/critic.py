@@ -83,13 +83,13 @@ class Critic:
 
     async def _ask(self, finding: Finding, evidence: list[str], known: list[str]) -> Defence | None:
         session, steps = self._session, finding.scenario.steps
-        complaint = [finding.scenario.title, finding.summary, f"The last step fails: {steps[-1].checks[0].expect}"]
+        complaint = [finding.scenario.title, finding.summary]
         question = {
             "service": introduce(session.api),
             "operations": describe_all(session.graph, [step.operation for step in reversed(steps)]),
         }
-        identity = [question, complaint, [(step.operation, step.status) for step in steps]]
-        particulars = [f"Expected {finding.expected}; got {finding.actual}."]
+        identity = [question, complaint, steps[-1].checks[0].expect, [(step.operation, step.status) for step in steps]]
+        particulars = [f"At the last step it expected {finding.expected}; got {finding.actual}."]
         if finding.quote:
             particulars.append(f"The tester quotes the document: {finding.quote}")
         inputs = question | {"complaint": [*complaint, *particulars], "evidence": evidence, "known": known}

@@ -16,12 +16,12 @@ from restwright.agents.plans import Plan
 from restwright.agents.prompting import compact
 from restwright.agents.records import digest
 from restwright.agents.scheduler import Scheduler
+from restwright.agents.settling import settle
 from restwright.agents.story import Story
-from restwright.agents.validator import Judgement, Validator, failed_claims
+from restwright.agents.validator import Validator, failed_claims, transcript
 from restwright.agents.vetting import reads_nothing
 from restwright.discovery import Draft
 from restwright.discovery.recipes import error_text
-from restwright.engine.rule_set_ups import learn_from
 from restwright.engine.session import Session
 from restwright.runner import Outcome
 from restwright.scenario import Check, Finding, Scenario
@@ -93,7 +93,7 @@ class Player:
                 await self._session.conclude(plan.title, story.sent, "model")
         await self._review(played, story)
         async with self._turn:
-            await learn_from(self._session, story.sequence, "model")
+            await story.unlock()
 
     async def _carry_out(self, played: Played, story: Story) -> str:
         """Why the plan got stuck; empty if it did not."""
@@ -184,26 +184,11 @@ class Player:
         judgements = await self.validator.judge(played.plan, story, names)
         for name in names:
             about_it = [judgement for judgement in judgements if f"step{judgement.step}" == name]
-            self._settle(played, story, name, about_it)
-
-    def _settle(self, played: Played, story: Story, name: str, judgements: list[Judgement]) -> None:
-        """Which of a step's failed checks stand, and which the validator adds."""
-        outcome = story.steps[name]
-        complaints = [judgement for judgement in judgements if judgement.verdict == "service_wrong"]
-        if complaints:
-            _uphold(story, name, complaints)
-        elif judgements:
-            self._withdraw(outcome, judgements[0].reason)
-            if judgements[0].verdict == "bad_request":
-                played.remarks.append(f"{name}: {judgements[0].reason}")
-                self.memory.reflect(outcome.step.operation, judgements[0].reason)
-        elif _follows_a_surprise(story, name):
-            self._withdraw(outcome, "an earlier step had not gone as planned")
-
-    def _withdraw(self, outcome: Outcome, reason: str) -> None:
-        for check in failed_claims(outcome):
-            self._losses.add("withdrawn", check.summary, one_line(reason, 300), check.operation)
-        _retract(outcome)
+            settle(story, name, about_it, self._losses)
+            for judgement in about_it:
+                if judgement.verdict == "bad_request":
+                    played.remarks.append(f"{name}: {judgement.reason}")
+                    self.memory.reflect(story.steps[name].step.operation, judgement.reason)
 
     def _tell_claims_apart(self, story: Story) -> None:
         for outcome in story.steps.values():
@@ -212,11 +197,11 @@ class Player:
                     outcome.verdicts[index] = replace(verdict, check=told_apart(verdict.check, self._session))
 
     async def _review(self, played: Played, story: Story) -> None:
-        told = story.told()
+        names = list(story.steps)
         reviews: dict[str, list[str]] = {}  # the evidence for each id
         for count, outcome in enumerate(story.steps.values(), 1):
             for check in failed_claims(outcome):
-                reviews.setdefault(check.id, [*story.filled_in(), *told[:count]])
+                reviews.setdefault(check.id, [*story.filled_in(), *transcript(story, names[:count])])
         findings = await asyncio.gather(*(self.critic.review(id, evidence) for id, evidence in reviews.items()))
         played.findings = [finding for finding in findings if finding and finding.severity != "enhancement"]
         failures = [verdict.check for outcome in story.sent for verdict in outcome.failures]
@@ -238,35 +223,6 @@ def _expectations(plan: Plan, order: Order, outcome: Outcome) -> list[Expectatio
     return [refusal] if outcome.ok else []
 
 
-def _uphold(story: Story, name: str, complaints: list[Judgement]) -> None:
-    """The validator has seen the answer, so where it states the fault itself, that replaces the executor's checks."""
-    outcome = story.steps[name]
-    if all(complaint.expect for complaint in complaints):
-        _retract(outcome)
-    for complaint in complaints:
-        culprit = f"step{complaint.culprit}"
-        if complaint.expect:
-            expectation = Expectation(name, complaint.expect, complaint.reason, complaint.quote, culprit=culprit)
-            verdict = verdict_on(story, expectation)
-            outcome.verdicts.append(replace(verdict, check=replace(verdict.check, summary=_sentence(complaint.reason))))
-        elif culprit in story.steps:
-            operation = story.steps[culprit].step.operation
-            for index, verdict in enumerate(outcome.verdicts):
-                if verdict.check.name == EXPECTATION:
-                    outcome.verdicts[index] = replace(verdict, check=replace(verdict.check, operation=operation))
-
-
-def _sentence(reason: str) -> str:
-    return f"{one_line(reason, 400).rstrip('.')}."
-
-
-def _follows_a_surprise(story: Story, name: str) -> bool:
-    """After a write that went otherwise than planned, the executor's checks expect a state that never came about."""
-    names = list(story.steps)
-    surprises = story.surprises.intersection(names[: names.index(name)])
-    return any(story.steps[surprise].step.effect.kind != "read" for surprise in surprises)
-
-
 def _unexplained_refusal(story: Story) -> str:
     for name, outcome in story.steps.items():
         if name in story.surprises and not outcome.ok and not outcome.failures:
@@ -280,10 +236,6 @@ def _same_request(one: Order, other: Order) -> bool:
 
 def _failure(outcome: Outcome) -> str:
     return f"was not sent: {outcome.blocked}" if outcome.blocked else error_text(outcome)
-
-
-def _retract(outcome: Outcome) -> None:
-    outcome.verdicts = [v for v in outcome.verdicts if v.check.name != EXPECTATION or v.result != "failed"]
 
 
 def _decided(outcome: Outcome) -> list[Check]:

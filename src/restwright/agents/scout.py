@@ -27,14 +27,17 @@ class Suggestion(Answer):
 
 async def scout(gateway: Gateway, session: Session) -> None:
     tried: defaultdict[Operation, list[str]] = defaultdict(list)
+    beyond_help: set[Operation] = set()
     for _ in range(_ROUNDS):
-        stuck = [operation for operation in refused(session) if _has_open_inputs(session, operation)]
+        stuck = [op for op in refused(session) if _has_open_inputs(session, op) and op not in beyond_help]
         del stuck[_MAX_OPERATIONS:]
         ideas = await asyncio.gather(*(_suggest(gateway, session, op, tried[op]) for op in stuck))
         unlocked = False
         for operation, values in zip(stuck, ideas, strict=True):
             if values:
                 unlocked |= await unlock(session, [Sketch.of(operation.name, values)], "model")
+            else:
+                beyond_help.add(operation)
         if unlocked:  # a new kind of record opens up whatever needs one
             await schedule.catch_up(session)
 

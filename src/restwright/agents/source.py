@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 from restwright.agents.agenda import Agenda, Topic
-from restwright.agents.briefing import recount
 from restwright.agents.crew import Crew
 from restwright.agents.gateway import Gateway
 from restwright.agents.generator import Generator, fits_whole
@@ -138,7 +137,7 @@ class ModelSource:
     async def _prove_rules(self) -> None:
         found = await self._crew.miner.watcher.prove()
         critic = self._crew.player.critic
-        await asyncio.gather(*(critic.review(id, list(map(recount, outcomes))) for id, outcomes in found.items()))
+        await asyncio.gather(*(critic.review(id, evidence) for id, evidence in found.items()))
 
     async def _play_topics(
         self, session: Session, next_topic: Callable[[], Topic | None], share: float, final: bool

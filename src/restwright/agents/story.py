@@ -6,6 +6,7 @@ from restwright.agents.briefing import gist, names_a_record, recount
 from restwright.agents.vetting import foreign_host, leaves_of
 from restwright.discovery import Draft, Resource
 from restwright.discovery.fields import Place
+from restwright.engine.rule_set_ups import learn_from
 from restwright.engine.rule_steps import Sequence
 from restwright.engine.session import Session
 from restwright.runner import Outcome
@@ -45,6 +46,11 @@ class Story:
 
     async def keep(self, sketch: Sketch, draft: Draft, outcome: Outcome) -> None:
         await self.session.drive(self.sequence.keep(sketch, draft, outcome), self.sent)
+
+    async def unlock(self) -> list[str]:
+        """Keep the ways to operations that only this story reached. A success that was a fault shows no way."""
+        sound = [(sketch, outcome) for sketch, outcome in self.sequence.played if sketch.name not in self.surprises]
+        return await learn_from(self.session, sound, "model")
 
     def told(self) -> list[str]:
         return [f"{name}: {recount(outcome)}" for name, outcome in self.steps.items()]

@@ -60,7 +60,7 @@ class Validator:
         }
         seen = {
             "so_far": [*story.filled_in(), *earlier],
-            "exchange": [line for name in names for line in _with_checks(name, story)],
+            "exchange": transcript(story, names),
         }
         objected = False
 
@@ -104,6 +104,11 @@ class Validator:
 
 def failed_claims(outcome: Outcome) -> list[Check]:
     return [verdict.check for verdict in outcome.failures if verdict.check.name == EXPECTATION]
+
+
+def transcript(story: Story, names: list[str]) -> list[str]:
+    """These steps' exchanges, each with the checks that it failed."""
+    return [line for name in names for line in _with_checks(name, story)]
 
 
 def _with_checks(name: str, story: Story) -> list[str]:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from restwright.agents import vetting
-from restwright.agents.briefing import one_line, verified
+from restwright.agents.briefing import one_line, recount, verified
 from restwright.engine.session import Session
 from restwright.facts import Fact
 from restwright.facts.taught import INVARIANT
@@ -58,8 +58,8 @@ class Watcher:
         value = invariant.model_dump(exclude={"operation"})
         session.facts.add(Fact(INVARIANT, invariant.operation, value, "model", quote))
 
-    async def prove(self) -> dict[str, list[Outcome]]:
-        """Play again the exchanges that broke a rule. Returns the id of each new finding, with its exchanges."""
+    async def prove(self) -> dict[str, list[str]]:
+        """Play again the exchanges that broke a rule. Returns the id of each new finding, with its evidence."""
         found = {}
         for rule in self.rules:
             while rule.examples and not rule.reported:
@@ -68,7 +68,7 @@ class Watcher:
                 id = scenario.steps[-1].checks[0].id
                 if id in self._session.findings.by_id:
                     rule.reported = True
-                    found[id] = outcomes
+                    found[id] = [*map(recount, outcomes), f"  failed check: {rule.invariant.expect}"]
         return found
 
     def _observe(self, outcome: Outcome) -> list[Check]:

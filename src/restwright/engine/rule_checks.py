@@ -64,7 +64,7 @@ class RuleChecks:
                 return f"{sketch.operation} is not among the operations under test"
         sequence = Sequence(session.client, session.runner.users.names)
         problem = await session.play(rule.name, _episode(rule, sequence, session.api), "rule")
-        await rule_set_ups.learn_from(session, sequence, "user")
+        await rule_set_ups.learn_from(session, sequence.played, "user")
         return problem
 
     async def _play_accepted(self, accepted: Accepted) -> str:
@@ -116,9 +116,9 @@ def _episode(rule: ScenarioRule, sequence: Sequence, api: Api) -> Episode[str]:
         if problem := _problem(outcome, verdict, api):
             outcome.verdicts = [other for other in outcome.verdicts if other is not verdict]
             return f"step {number}, {sketch.operation}, {problem}"
-        yield from sequence.keep(sketch, draft, outcome)
         if verdict and verdict.result == "failed":
             break
+        yield from sequence.keep(sketch, draft, outcome)
         held.append(f"({expect})")
     return ""
 

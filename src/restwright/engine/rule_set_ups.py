@@ -17,19 +17,19 @@ from restwright.engine.session import Session
 from restwright.errors import RestwrightError
 from restwright.facts import Fact, Origin
 from restwright.facts.taught import SET_UP
-from restwright.runner import Episode
+from restwright.runner import Episode, Outcome
 from restwright.scenario import Role
 from restwright.scenario.language import expressions_in, names
 from restwright.scenario.sketch import Sketch
 
 
-async def learn_from(session: Session, sequence: Sequence, origin: Origin) -> list[str]:
-    """Unlock the operations that succeeded in a sequence and nowhere else. Returns their names."""
+async def learn_from(session: Session, played: list[tuple[Sketch, Outcome]], origin: Origin) -> list[str]:
+    """Unlock the operations that succeeded in these steps and nowhere else. Returns their names."""
     unlocked = []
-    for index, (sketch, outcome) in enumerate(sequence.played):
+    for index, (sketch, outcome) in enumerate(played):
         if not outcome.ok or session.client.works(session.graph.operations[sketch.operation]):
             continue
-        steps = _leading_to(sequence, index)
+        steps = _leading_to(sketch, played[:index])
         for candidate in ([_on_its_own(sketch)], steps) if len(steps) > 1 else (steps,):
             if await unlock(session, candidate, origin):
                 unlocked.append(sketch.operation)
@@ -70,10 +70,10 @@ async def unlock(session: Session, steps: list[Sketch], origin: Origin) -> bool:
     return True
 
 
-def _leading_to(sequence: Sequence, index: int) -> list[Sketch]:
+def _leading_to(last: Sketch, earlier: list[tuple[Sketch, Outcome]]) -> list[Sketch]:
     """A step, after the writes that succeeded before it and the reads that they take values from."""
-    steps = [sequence.played[index][0]]
-    for sketch, outcome in reversed(sequence.played[:index]):
+    steps = [last]
+    for sketch, outcome in reversed(earlier):
         wrote = outcome.ok and outcome.step.effect.kind != "read"
         if wrote or any(sketch.name in later.needs() for later in steps):
             steps.insert(0, sketch)

@@ -13,7 +13,6 @@ from restwright.agents.story import Story
 from restwright.agents.watching import Watcher
 from restwright.engine import Run, Session
 from restwright.engine.rule_names import checked, operation_named
-from restwright.engine.rule_set_ups import learn_from
 from restwright.errors import RestwrightError
 from restwright.runner import Outcome
 from restwright.scenario import MISSING, Check, Inconclusive, Verdict, evaluate, judge
@@ -82,6 +81,8 @@ class Desk:
             return None
         verdict = judge(Check("", story.sequence.on_tape(sketch.expect, outcome.name)), outcome.scope)
         lines.append(f"  expect {_wording(verdict)}")
+        if verdict.result == "failed" and verdict.check.expect == f"{outcome.name}.refused":
+            story.surprises.add(sketch.name)
         return verdict
 
     def vetted(self, steps: list[Sketch]) -> list[Sketch]:
@@ -156,7 +157,7 @@ class Desk:
         with self.telling_findings(lines):
             await self.session.conclude("The service answers as its document says", story.sent, "model")
             if learn:
-                unlocked = await learn_from(self.session, story.sequence, "model")
+                unlocked = await story.unlock()
                 lines += [f"{name} is now reachable for the probes." for name in unlocked]
                 await self.watcher.prove()
 

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
@@ -71,14 +71,25 @@ class Dismissed(Section):
     reason: str = ""
 
 
+@dataclass
+class _File:
+    """Where rules were read from. The same rules are equal wherever that was."""
+
+    path: str = field(default="The rules", compare=False)
+    text: str = field(default="", compare=False)
+
+    def where(self, location: tuple[str | int, ...]) -> str:
+        line = line_of(self.text, location)
+        return f"{self.path}, line {line}" if line else self.path
+
+
 class Rules(Section):
     format: Literal[1] = 1
     rule: list[Invariant] = Field(default_factory=list)
     scenario: list[ScenarioRule] = Field(default_factory=list)
     accepted: list[Accepted] = Field(default_factory=list)
     dismissed: list[Dismissed] = Field(default_factory=list)
-    _path: str = PrivateAttr("the rules")
-    _text: str = PrivateAttr("")
+    _file: _File = PrivateAttr(default_factory=_File)
 
     @contextmanager
     def pointing_at(self, *location: str | int) -> Iterator[None]:
@@ -87,7 +98,7 @@ class Rules(Section):
             yield
         except RestwrightError as error:
             inner = error.place if isinstance(error, StepMistake) else ()
-            where = _where(self._path, self._text, (*location, *inner))
+            where = self._file.where((*location, *inner))
             raise RestwrightError(f"{where}: {error.message}", error.tip) from None
 
 
@@ -101,24 +112,19 @@ class StepMistake(RestwrightError):
 
 def load_rules(path: str | Path) -> Rules:
     """A file that does not exist has no rules."""
-    file = Path(path)
-    if not file.is_file():
+    if not Path(path).is_file():
         return Rules()
-    data, text = read_toml(file, "rules file"), read_text(file, "rules file")
+    data = read_toml(Path(path), "rules file")
+    file = _File(str(path), read_text(Path(path), "rules file"))
     try:
         rules = Rules.model_validate(data)
     except ValidationError as error:
         first = min(error.errors(), key=lambda mistake: mistake["type"] != "extra_forbidden")
-        where = _where(str(path), text, first["loc"])
+        where = file.where(first["loc"])
         raise RestwrightError(f"Bad rules in {where}:\n{describe(error, Rules)}", _FORMAT_TIP) from None
-    rules._path, rules._text = str(path), text
+    rules._file = file
     _check_expressions(rules)
     return rules
-
-
-def _where(path: str, text: str, location: tuple[str | int, ...]) -> str:
-    line = line_of(text, location)
-    return f"{path}, line {line}" if line else path
 
 
 def _check_expressions(rules: Rules) -> None:
