@@ -54,7 +54,7 @@ def still_failing(report, findings, faults):
 def measure(config, faults):
     with club.serve(faults) as service:
         report = run_with(service.document, config)
-    questions = [finding for finding in report.findings if finding.source == "model" and finding.ground == "guess"]
+    questions = [finding for finding in report.findings if finding.source == "model" and finding.severity == "question"]
     false = still_failing(report, questions, ()) if faults else {question.id for question in questions}
     exposing = {fault: still_failing(report, questions, [fault]) - false for fault in faults}
     return {
@@ -88,6 +88,8 @@ def main(arguments=None):
     if not base.name:
         parser.error("name a model with --model")
     folder, rows = Path(tempfile.mkdtemp(prefix="restwright-models-")), []
+    no_rules = folder / "rules.toml"
+    no_rules.write_text("format = 1\n")
     print(f"{base.name}; {len(club.FAULTS)} planted faults; transcripts in {folder}\n")
     print("| " + " | ".join(COLUMNS) + " |\n" + "|---" * len(COLUMNS) + "|")
     for variant in options.variant or VARIANTS:
@@ -96,7 +98,7 @@ def main(arguments=None):
                 # A folder of its own: no run may profit from another's cache or memory.
                 own = folder / f"{variant}-{seed}-{service}"
                 model = base.model_copy(update=VARIANTS[variant] | {"folder": str(own)})
-                config = Config(model=model, seed=seed, max_time=options.max_time, rules=str(own / "rules.toml"))
+                config = Config(model=model, seed=seed, max_time=options.max_time, rules=str(no_rules), explore=False)
                 row = {"variant": variant, "seed": seed, "service": service}
                 rows.append(row := row | measure(config, club.FAULTS if service == "faulty" else ()))
                 cells = (len(row[name]) if name == "found" else row[name] for name in COLUMNS)

@@ -279,3 +279,17 @@ def test_a_bad_choice_of_model_says_what_to_do(settings, cause, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
     with pytest.raises(RestwrightError, match=cause):
         Gateway(ModelSettings(**settings))
+
+
+def test_a_large_context_does_not_ask_for_a_large_answer_and_a_refused_size_is_halved():
+    refusal = Status(400, "max_tokens is too large: 8000. This model supports at most 4096 completion tokens.")
+    with scripted(reviewer=[refusal, YES]) as model:
+        assert ask(Gateway(model.settings(context_tokens=128_000))).fine
+    assert [call.request["max_tokens"] for call in model.calls] == [8000, 4000]
+
+
+def test_a_429_that_says_the_request_is_too_large_is_shortened():
+    with scripted(reviewer=[Status(429, "Request too large on tokens per min: Limit 30000"), YES]) as model:
+        gateway = Gateway(model.settings())
+        assert ask(gateway).fine
+    assert gateway.context_tokens("reviewer") < 16_000

@@ -1,7 +1,9 @@
 """The relationship graph, the generator, and the small parts that need no service."""
 
 import asyncio
+import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -74,14 +76,24 @@ def test_inspect_draws_the_graph():
     assert (refused.returncode, ".dot" in refused.stderr) == (2, True)
 
 
-def test_a_plan_names_only_offered_operations_and_heeds_what_came_before():
-    right, wrong = (plan("Read.", [step(name)]).model_dump() for name in ("GET /reservations/{id}", "GET /quote"))
+def test_a_plan_may_use_any_operation_of_the_document_and_heeds_what_came_before():
+    right, wrong = (plan("Read.", [step(name)]).model_dump() for name in ("GET /quote", "GET /nowhere"))
     with scripted(generator=[wrong, right]) as model:
-        generator, earlier = Generator.of(Gateway(model.settings()), API), [f"Plan {n}" for n in range(30)]
+        generator, earlier = Generator.of(Gateway(model.settings()), API), [f"Plan {n}" for n in range(40)]
         made = asyncio.run(generator.system_plan(["GET /reservations/{id}"], earlier=earlier, notes=["Try midnight"]))
-    assert (made.title, made.operations) == ("Read", ["GET /reservations/{id}"])
-    assert "## POST /courts" in model.calls[0].input("operations")
-    assert (len(model.calls[0].input("earlier").splitlines()), model.calls[0].input("notes")) == (10, "Try midnight")
+    assert (made.title, made.operations) == ("Read", ["GET /quote"])
+    assert all(f"## {name}\n" in model.calls[0].input("operations") for name in GRAPH.operations)
+    assert (len(model.calls[0].input("earlier").splitlines()), model.calls[0].input("notes")) == (30, "Try midnight")
+
+
+def test_where_the_context_is_small_the_operations_near_the_aim_are_described_and_the_rest_named():
+    paths = {f"/shelves{n}": {"get": {"description": "Lists the things on one shelf. " * 30}} for n in range(40)}
+    api = parse_document(json.dumps({"openapi": "3.1.0", "paths": paths}))
+    with scripted(generator=plan("Listed", [step("GET /shelves3")]).model_dump()) as model:
+        asyncio.run(Generator.of(Gateway(model.settings(context_tokens=12000)), api).system_plan(["GET /shelves7"]))
+    shown = model.calls[0].input("operations")
+    assert shown.startswith("## GET /shelves7\n")
+    assert (shown.count("## GET"), len(re.findall(r"## GET /shelves\d+\n", shown))) == (40, 10)
 
 
 def test_walks_start_at_what_is_uncovered_and_alternate_use_and_misuse():
@@ -89,7 +101,7 @@ def test_walks_start_at_what_is_uncovered_and_alternate_use_and_misuse():
         generator = Generator.of(Gateway(model.settings()), API)
         plans = [asyncio.run(generator.system_plan(uncovered=["GET /quote"])) for _ in range(2)]
     assert [made.title for made in plans] == ["Priced", "Priced"]
-    assert all(call.input("operations").startswith("## GET /quote") for call in model.calls)
+    assert all("Concentrate on GET /quote" in call.input("aim") for call in model.calls)
     assert sorted("Misuse" in call.input("aim") for call in model.calls) == [False, True]
 
 

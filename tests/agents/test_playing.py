@@ -3,6 +3,7 @@
 import json
 import random
 import threading
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -15,15 +16,18 @@ from tests.agents.scripts import (
     UPHELD,
     executor,
     honest_judge,
+    judgement,
     read_wallet,
     run,
     send,
     step,
     wallet,
 )
+from restwright.scenario import Check
 from tests.support.models import scripted
 
 MISTAKEN = {"Wallets start rich": [wallet(10), read_wallet(1, "response.body.balance == 1000")]}
+BONUS = "response.body.balance == 11"
 UNCHECKED = {"A wallet keeps its credit": [wallet(10), read_wallet(1)]}
 
 
@@ -43,10 +47,10 @@ def attempts(*orders, number=1):
     return [{"requests": [order | {"step": number}]} for _, order in orders]
 
 
-def test_right_plans_pass_with_one_call_each_and_are_recorded(correct):
+def test_right_plans_pass_with_two_calls_each_and_are_recorded(correct):
     questions, report, _, model = play(correct, STORIES)
     assert questions == []
-    assert [call.agent for call in model.calls] == ["executor"] * 3
+    assert sorted(call.agent for call in model.calls) == ["executor"] * 3 + ["validator"] * 4  # one is the exam
     recorded = {scenario.title: scenario for scenario in report.passed}
     assert recorded.keys() >= STORIES.keys()
     assert recorded[CONSERVED].steps[2].body["wallet_id"] == {"$": "wallet_2.body.id"}
@@ -60,9 +64,9 @@ def test_calls_for_different_plans_overlap(correct):
 
 
 def test_every_step_is_built_and_judged_on_request(correct):
-    _, report, _, model = play(correct, {CONSERVED: STORIES[CONSERVED]}, {"judge": "every-step"})
+    *_, model = play(correct, {CONSERVED: STORIES[CONSERVED]}, {"judge": "every-step"})
     assert len(model.calls_of("executor")) == 5
-    assert len(model.calls_of("validator")) == 5 + report.model["judge"]["asked"]
+    assert len(model.calls_of("validator")) == 5 + 1
     assert "step3: POST /wallets/{id}/send" in model.calls_of("executor")[3].input("so_far")
 
 
@@ -71,11 +75,12 @@ def test_records_that_a_plan_leaves_out_are_set_up(correct):
     assert [s.operation for s in played.scenario.steps] == ["POST /courts", "POST /reservations"]
 
 
-def test_a_retry_changes_the_request_but_not_the_expectation(correct):
-    bad = step("POST /wallets", {"body.balance": -1}, "response.body.balance == 5")
-    good = step("POST /wallets", {"body.balance": 5}, "response.body.balance > 0")
-    _, _, played, model = play(correct, {"Opened": [bad]}, executor=attempts(bad, good))
-    assert [check.expect for check in played.scenario.steps[0].checks] == ["wallet.body.balance == 5"]
+def test_a_retry_brings_checks_that_fit_its_values_but_cannot_make_a_refusal_right(correct):
+    bad = step("POST /wallets", {"body.balance": -1}, "response.body.balance == -1")
+    good = step("POST /wallets", {"body.balance": 5}, "response.body.balance == 5", refused=True)
+    questions, _, played, model = play(correct, {"Opened": [bad]}, executor=attempts(bad, good))
+    assert questions == []
+    assert [check.expect.partition(".")[2] for check in played.scenario.steps[0].checks] == ["body.balance == 5"]
     assert '"-1"} answered 400 the body is invalid' in model.calls_of("executor")[1].input("reflections")
 
 
@@ -99,15 +104,16 @@ def test_a_crash_that_a_plan_provokes_is_one_bug_and_no_question(correct):
 
 def test_a_step_is_retried_three_times_and_then_its_plan_ends(correct):
     tries = [wallet(-number) for number in range(1, 9)]
-    judge = honest_judge({"reason": "A balance is never negative.", "verdict": "bad_request"})
+    judge = honest_judge(judgement(1, "bad_request", "A balance is never negative."))
     questions, _, played, model = play(correct, {"Opened": tries[:2]}, executor=attempts(*tries), validator=judge)
     assert len(model.calls_of("executor")) == 4
     assert (questions, played.scenario) == ([], None)
-    assert played.problem == "step 1: answered 400 the body is invalid. A balance is never negative."
+    assert played.problem == "step 1: answered 400 the body is invalid"
+    assert played.remarks == ["step1: A balance is never negative."]
 
 
 def test_a_refusal_that_the_judge_finds_wrong_is_a_question(correct):
-    judge = honest_judge({"reason": "Members may owe.", "verdict": "service_wrong"})
+    judge = honest_judge(judgement(3, "service_wrong", "Members may owe."))
     [question], *_ = play(correct, {"Debt is allowed": [wallet(1), wallet(1), send(2)]}, validator=judge)
     assert (question.operation, question.expected, question.actual) == ("POST /wallets/{id}/send", "success", "409")
 
@@ -116,7 +122,7 @@ def test_an_id_copied_from_a_response_becomes_a_reference(correct):
     def copying(call):
         if "step1:" in call.input("steps"):
             return attempts(wallet(3))[0]
-        id = json.loads(call.input("so_far").partition("-> 201")[2])["id"]
+        id = json.loads(call.input("so_far").partition("-> 201")[2].partition(" headers")[0])["id"]
         return attempts(step("GET /wallets/{id}", {"path.id": id}), number=2)[0]
 
     with scripted(executor=copying) as model:
@@ -127,36 +133,25 @@ def test_an_id_copied_from_a_response_becomes_a_reference(correct):
 
 
 @pytest.mark.parametrize(
-    ("defence", "quote", "rank"),
+    ("defence", "quote", "severity", "rank"),
     [
-        (UPHELD, "A wallet must be opened with a thousand credits.", 0.6),
-        (UPHELD, "members keep credit in wallets", 1.0),
-        ({"argument": "Who knows.", "verdict": "unsure"}, "", 0.3),
-        ("no JSON", "", 0.3),
-        ({"argument": "Ten were paid in.", "verdict": "service_right"}, "", None),
-        (
-            {"argument": "Ten were paid in.", "verdict": "service_right", "quote": "I made all of this up"},
-            "Members keep credit in wallets",
-            0.7,
-        ),
-        (
-            {"argument": "It says so.", "verdict": "service_right", "quote": "reserve courts by the hour"},
-            "Members keep credit in wallets",
-            None,
-        ),
+        (UPHELD | {"harm": "low"}, "members keep credit in wallets", "question", 0.3),
+        (UPHELD | {"harm": "high"}, "A wallet must be opened with a thousand credits.", "question", 0.95),
+        ({"argument": "Who knows.", "verdict": "unsure"}, "", "question", 0.45),
+        ("no JSON", "", "question", 0.45),
+        ({"argument": "Ten were paid.", "verdict": "service_right"}, "Members keep credit in wallets", "enhancement", 0),
     ],
 )
-def test_the_critic_and_a_true_quotation_decide_the_rank(correct, defence, quote, rank):
+def test_the_critic_ranks_by_harm_and_demotes_but_deletes_nothing(correct, defence, quote, severity, rank):
     story = {"Wallets start rich": [wallet(10), read_wallet(1, "response.body.balance == 1000", quote=quote)]}
-    questions, report, _, _ = play(correct, story, critic=defence)
-    assert [(q.severity, q.rank, bool(q.quote)) for q in questions] == (
-        [("question", rank, rank > 0.6)] if rank else []
-    )
-    assert len(report.model["withdrawn"]) == (rank is None)
+    [finding], report, _, model = play(correct, story, critic=defence)
+    assert (finding.severity, finding.rank, bool(finding.quote)) == (severity, rank, "keep credit" in quote)
+    assert len(report.model["withdrawn"]) == (severity == "enhancement")
     assert "Wallets start rich" not in [scenario.title for scenario in report.passed]
+    assert "expected 1000; got 10" in model.calls_of("critic")[0].input("complaint")
 
 
-def test_a_complaint_that_does_not_reproduce_ranks_last_and_costs_no_call(correct):
+def test_a_complaint_that_does_not_reproduce_says_so(correct):
     answer, reads = correct.answer, []
 
     def flaky(operation, id, query, body):
@@ -167,8 +162,8 @@ def test_a_complaint_that_does_not_reproduce_ranks_last_and_costs_no_call(correc
         return status, record
 
     correct.answer = flaky
-    [question], _, _, model = play(correct, MISTAKEN)
-    assert (question.rank, question.reproduced, model.calls_of("critic")) == (0, 1, [])
+    [question], *_ = play(correct, MISTAKEN)
+    assert (question.reproduced, "It did not happen again." in question.summary) == (1, True)
 
 
 def test_proof_keeps_every_step_and_field_that_the_claim_rests_on(correct):
@@ -184,27 +179,94 @@ def test_a_check_on_a_field_that_is_not_there_goes_to_the_judge(correct):
     assert "step2" in model.calls_of("validator")[-1].input("step")
 
 
-def test_the_judges_complaint_must_be_a_check_that_fails(correct):
-    claims = iter(["response.body.balance == 10", "response.body.id == 3", "response.body.balance == 11"])
-    testing = honest_judge()
-
-    def judge(call):
-        complains = "step2" in call.input("step")
-        return (
-            {"reason": "No bonus.", "verdict": "service_wrong", "expect": next(claims)} if complains else testing(call)
-        )
-
-    [question], *_ = play(correct, UNCHECKED, validator=judge)
+@pytest.mark.parametrize("first", ["response.body.balance == 10", "response.body.id == 3", ""])
+def test_the_judges_complaint_must_be_a_check_that_fails(correct, first):
+    judges = [honest_judge(judgement(2, "service_wrong", "No bonus.", expect=e)) for e in (first, first, BONUS)]
+    [question], *_ = play(correct, UNCHECKED, validator=judges)
     assert (question.subject, question.expected, question.actual) == ("balance", "11", "10")
     assert "No bonus." in question.summary
 
 
-@pytest.mark.parametrize("verdict", ["as_expected", "service_wrong"])
-def test_a_judge_that_always_says_the_same_is_dropped(correct, verdict):
-    questions, report, played, model = play(correct, UNCHECKED, validator={"reason": "", "verdict": verdict})
-    assert questions == [] and played.scenario
-    assert len(model.calls_of("validator")) <= 2
-    assert any("judge was dropped" in line for line in report.model["summary"])
+def test_a_complaint_that_the_judge_cannot_state_is_listed_and_costs_no_other(correct):
+    complaints = [judgement(1, "service_wrong", "Odd.", expect="1 +"), judgement(2, "service_wrong", expect=BONUS)]
+    [question], report, *_ = play(correct, UNCHECKED, validator=honest_judge(*complaints))
+    assert question.subject == "balance"
+    assert [(loss["fate"], loss["what"]) for loss in report.model["set_aside"]] == [("dropped", "Odd.")]
+
+
+def test_the_judge_reads_the_whole_transcript_and_may_explain_a_failed_check(correct):
+    correct.motto = [f"line {number}" for number in range(40)]
+    judge = honest_judge(judgement(2, "as_expected", "Ten were paid in."))
+    questions, report, _, model = play(correct, MISTAKEN, validator=judge)
+    call = model.calls_of("validator")[-1]
+    assert "Members keep credit" in call.input("service")
+    assert call.input("exchange").count("line 39") == 2
+    assert "failed check: step2.body.balance == 1000" in call.input("exchange")
+    assert (questions, report.model["withdrawn"][0]["argument"]) == ([], "Ten were paid in.")
+
+
+@pytest.mark.parametrize(("blamed", "trusted"), [((), False), (range(1, 7), False), ((2, 5), True)])
+def test_a_judge_that_always_says_the_same_is_dropped_but_not_one_that_errs_once(correct, blamed, trusted):
+    judge = honest_judge(judgement(2, "service_wrong", expect=BONUS), exam=blamed)
+    questions, report, played, _ = play(correct, UNCHECKED, validator=judge)
+    assert (bool(questions), bool(played.scenario)) == (trusted, True)
+    assert any("judge was dropped" in line for line in report.model["summary"]) != trusted
+
+
+def test_a_plan_goes_on_after_a_wrongly_accepted_step_and_two_faults_keep_two_ids(correct):
+    def to_itself(**more):
+        values = {"path.id": "=step1.body.id", "body.wallet_id": "=step1.body.id", "body.amount": 1}
+        return step("POST /wallets/{id}/send", values, **more)
+
+    refusal = {"refused": True, "subject": "wallet_id"}
+    unchanged = read_wallet(1, "response.body.balance == 9")
+    stories = {
+        "One": [wallet(9), wallet(0), send(1, **refusal), unchanged],
+        "Two": [wallet(9), wallet(0), to_itself(**refusal)],
+    }
+    questions, report, played, _ = play(correct, stories)
+    assert [question.operation for question in questions] == ["POST /wallets/{id}/send"] * 2
+    assert played.reached[-1] == "GET /wallets/{id}"
+    assert [loss["fate"] for loss in report.model["set_aside"]] == ["withdrawn"]
+
+    Path("restwright-rules.toml").write_text(f'[[dismissed]]\nid = "{questions[0].id}"')
+    assert [question.id for question in play(correct, stories)[0]] == [questions[1].id]
+
+
+def test_a_question_that_was_dismissed_under_its_first_id_stays_dismissed(correct):
+    id = Check("expectation", "", cause="GET /wallets/{id}\nbalance\nTrue\nPOST /wallets").id
+    Path("restwright-rules.toml").write_text(f'[[dismissed]]\nid = "{id}"')
+    assert play(correct, MISTAKEN)[0] == []
+
+
+def test_the_critic_merges_a_second_question_about_one_fault(correct):
+    def critic(call):
+        return UPHELD | {"same_as": call.input("known")[:6]}
+
+    stories = MISTAKEN | {"Owned": [wallet(10), read_wallet(1, "response.body.owner == 'x'")]}
+    questions, report, *_ = play(correct, stories, critic=critic)
+    assert (len(questions), [loss["fate"] for loss in report.model["set_aside"]]) == (1, ["merged"])
+
+
+def test_a_refusal_for_the_wrong_reason_fails_its_check_and_a_bad_check_spares_the_others(correct):
+    refused = step("POST /wallets", {"body.balance": -1}, "response.body.", "response.status == 409", refused=True)
+    [question], report, *_ = play(correct, {"Debt is a conflict": [refused]})
+    assert (question.expected, question.actual) == ("409", "400")
+    assert [loss["fate"] for loss in report.model["set_aside"]] == ["dropped"]
+
+
+def test_plans_do_not_interleave(correct):
+    stories = {name: [step("POST /courts", {"name": name})] * 4 for name in "ABC"}
+    answer, names = correct.answer, []
+    correct.answer = lambda *call: (names.append((call[3] or {}).get("name")), answer(*call))[1]
+    play(correct, stories)
+    assert len(list(groupby(name for name in names if name in stories))) == 3
+
+
+def test_proof_keeps_a_read_that_may_have_filled_a_cache(correct):
+    quotes = [step("GET /quote", {"hours": 2}), step("GET /quote", {"hours": 3}, "response.body.price == 1")]
+    [question], *_ = play(correct, {"Priced": quotes})
+    assert [s.query["hours"] for s in question.scenario.steps] == [2, 3]
 
 
 @pytest.mark.parametrize(

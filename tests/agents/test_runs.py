@@ -24,7 +24,7 @@ from tests.support.models import Status, scripted
 
 def test_domain_faults_become_questions_then_rules_that_need_no_model():
     with club.serve(club.FAULTS) as faulty, scripted(**expert()) as model:
-        result = restwright("run", faulty.document, *model.options)
+        result = restwright("run", faulty.document, *model.options, "--no-explore")
     assert result.returncode == 0, result.stderr
     assert "Model scripted:" in result.stdout
     report = json.loads(Path("restwright-report.json").read_text())
@@ -36,7 +36,7 @@ def test_domain_faults_become_questions_then_rules_that_need_no_model():
     assert restwright("accept", *(question["id"] for question in questions)).returncode == 0
     for faults, broken in [(club.FAULTS, {question["id"] for question in questions}), ((), set())]:
         with club.serve(faults) as service:
-            later = run_with(service.document, Config())
+            later = run_with(service.document, Config(explore=False))
         assert {finding.id for finding in later.findings if finding.severity == "bug"} == broken
         assert not any("rule" in gap for gap in later.not_checked)
 
@@ -71,6 +71,8 @@ def test_mined_rules_are_vetted_and_a_wrong_one_is_only_a_question():
     with club.serve() as service, scripted(**expert() | {"miner": {"rules": rules}}) as model:
         report, _ = run(service, model, scenarios=0)
     assert [rule["name"] for rule in report.model["rules"]] == [PRICE_RULE["says"], "Misspelled"]
+    lost = [(loss["fate"], loss["what"]) for loss in report.model["set_aside"]]
+    assert lost == [("dropped", "Code"), ("dropped", "Elsewhere"), ("unexercised", "Misspelled")]
     assert [(f.check, f.severity, f.source, f.quote) for f in report.findings] == [
         ("mined-rule", "question", "model", "")
     ]
@@ -81,7 +83,7 @@ def test_a_useless_or_absent_model_costs_the_probes_nothing(faulty_demo, answer)
     with scripted(answer) as model, socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = model.url if answer else f"http://127.0.0.1:{closed.getsockname()[1]}"
-        config = Config.model_validate({"users": demo.USERS, "model": model.settings(url=url)})
+        config = Config.model_validate({"users": demo.USERS, "explore": False, "model": model.settings(url=url)})
         report = run_with(faulty_demo.document, config)
     assert report.stop_reason == "done"
     assert any(finding.severity == "bug" for finding in report.findings)
@@ -122,6 +124,7 @@ def test_the_end_of_the_budget_ends_the_agents_cleanly(requests):
     assert report.stop_reason in ("done", "max_requests")
     assert len(service.log) <= requests
     assert (report.left, list(service.tables["wallets"])) == ([], [1])
+    assert len(report.model["plans"]) == len(model.calls_of("generator"))
     assert report.model["calls"] == len(model.calls)
 
 

@@ -39,11 +39,13 @@ def test_a_rule_holds_on_every_exchange_of_its_operations(operation, expect, bro
 
 
 @pytest.mark.parametrize(
-    ("operation", "expect"), [("POST /span", "response.ok"), ("POST /spans", "response.body.seets > 0")]
+    ("operation", "expect", "nearest"),
+    [("POST /span", "response.ok", "POST /spans"), ("POST /spans", "response.body.seets > 0", "seats")],
 )
-def test_a_rule_that_never_gave_a_verdict_is_not_passed_over_in_silence(operation, expect):
+def test_a_rule_that_never_gave_a_verdict_is_named_with_the_nearest_match(operation, expect, nearest):
     RULES.write_text(rule(operation, expect))
-    assert any("Our rule" in gap for gap in spans().run().not_checked)
+    [unfinished] = spans().run().unfinished
+    assert "Our rule" in unfinished and f"the nearest is `{nearest}`" in unfinished
 
 
 def test_an_accepted_question_is_a_bug_until_it_is_fixed():

@@ -19,6 +19,7 @@ from restwright.scenario.sketch import Sketch
 _MAX_EXPRESSION = 1500
 _RANDOM_PARTS = 6  # fewer would let `unique('staging')` pass an existing record off as the run's own
 _MAX_NESTING = 12
+_FORBIDDEN_KEYS = {"_method", "$"}  # one overrides the method; the other would make an unread expression of a text
 _HOST = re.compile(r"(?:(?<=://)|(?<=@)(?=[\w-]+\.[\w-]))[^\s/?#,;<>\"')]+")
 _RESERVED = re.compile(r"([\w:%+-]+@)?([\w-]+\.)*(test|example|invalid|example\.(com|org|net))\.?(:\d+)?", re.I)
 
@@ -78,7 +79,7 @@ def inputs(
     found: dict[Place, Any] = {}
     for entry in values:
         field, place = known.get(entry.name), tuple(entry.name.split("."))
-        if not field and (place[0] != "body" or not has_body or "_method" in place or len(place) > _MAX_NESTING):
+        if not field and (place[0] != "body" or not has_body or _FORBIDDEN_KEYS & set(place) or len(place) > _MAX_NESTING):
             raise ValueError(f"there is no input {entry.name}; there are: {_listed(fields)}")
         value = _parsed(entry.value)
         if value == "=missing" and (place == ("body",) or (field and field.place[0] == "path")):
@@ -93,7 +94,7 @@ def permit(sketch: Sketch, fields: list[Field], visible: Collection[str], has_bo
     """Hold a sketch to the same limits as `inputs`."""
     offered = {_spelling(field.place) for field in fields}
     for place, value in sketch.values().items():
-        in_body = place[0] == "body" and has_body and "_method" not in place
+        in_body = place[0] == "body" and has_body and _FORBIDDEN_KEYS.isdisjoint(place)
         if not in_body and _spelling(place) not in offered:
             raise ValueError(f"there is no input {'.'.join(place)}; there are: {_listed(fields)}")
         if value is MISSING and place[0] == "path":
