@@ -1,6 +1,7 @@
 """Rules of several steps."""
 
 import asyncio
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from restwright import RestwrightError
+from restwright import RestwrightError, demo
 from restwright.config import Config
 from restwright.engine import Run, replay
 from restwright.engine.document import load_document
@@ -81,9 +82,12 @@ def test_a_scenario_is_exported_like_any_other():
     RULES.write_text(ARRIVES)
     with club.serve() as correct, club.serve(["money-vanishes"]) as faulty:
         run(correct.document, include=["wallets"]).save("restwright-report.json")
-        exported = restwright("export", "--out", "suite")
+        exported = restwright("export", "restwright-report.json", "--out", "suite")
         assert exported.returncode == 0, exported.stderr
-        EXPORT
+        on_correct, on_faulty = (
+            run_suite("suite", {"API_URL": service.url}, "-k", "credit_that_is_sent") for service in (correct, faulty)
+        )
+    assert (list(on_correct.values()), list(on_faulty.values())) == (["passed"], ["failed"])
 
 
 def test_a_step_acts_as_any_configured_user_and_its_values_are_computed():
@@ -186,3 +190,11 @@ def test_any_value_survives_the_rules_file(value):
     add_scenario(RULES, ScenarioRule(name="kept", steps=[Sketch.of("POST /x", values)]))
     read = load_rules(RULES).scenario[0].steps[0].values()
     assert read | {("body", "a"): resolve(read["body", "a"], {})} == values
+
+
+def test_the_manual_s_scenarios_hold_on_the_demo_service(correct_demo):
+    page = Path(__file__).parents[2].joinpath("docs/rules.md").read_text()
+    RULES.write_text(re.findall(r"(?s)```toml\n(\[\[scenario.*?)```", page)[0])
+    report = run(correct_demo.document, users=demo.USERS)
+    assert (broken(report), report.unfinished) == ([], [])
+    assert {rule.name for rule in load_rules(RULES).scenario} <= {passed.title for passed in report.passed}
