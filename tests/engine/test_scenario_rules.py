@@ -105,7 +105,7 @@ steps = [
     with shelf:
         users = {name: {"headers": {"X-Who": name}} for name in ("al", "bo", "cy")}
         assert run(shelf.spec, users=users).unfinished == []
-    created, changed, removed = (request for request in shelf.log if request.headers.get("X-Who") == "cy")
+    created, changed, removed = (request for request in shelf.log if request.headers.get("x-who") == "cy")
     assert (created.json["day"], created.json["lines"][0]["count"]) == ("2031-02-03", 7)
     assert created.json["title"] and created.json["lines"][0]["note"]
     assert changed.json == {"title": f"No. {changed.path['id']}", "size": 6}

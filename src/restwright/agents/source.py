@@ -18,7 +18,6 @@ from restwright.agents.prompting import BUILT_IN, Prompt
 from restwright.agents.relations import Relations
 from restwright.agents.scout import refused, scout
 from restwright.config import Config
-from restwright.engine import schedule
 from restwright.engine.events import Notice
 from restwright.engine.session import Session
 from restwright.errors import RestwrightError
@@ -122,7 +121,6 @@ class ModelSource:
         await self._prove_rules()
         rounds = _ROUNDS if self._settings.scenarios is None else None
         agenda = Agenda(session.graph, crew.miner.templates, crew.miner.watcher.rules, rounds)
-        reached_before = len(crew.unlocked)
         try:
             with crew.noting_what_is_unlocked():
                 share = _SHARE_BESIDE_EXPLORER if self._config.explore and rounds else 1.0
@@ -131,8 +129,6 @@ class ModelSource:
         finally:
             agenda.note_what_is_left(crew.losses)
             crew.note_idle_rules()
-        if len(crew.unlocked) > reached_before:
-            await schedule.probe(session)
 
     async def _prove_rules(self) -> None:
         found = await self._crew.miner.watcher.prove()

@@ -18,7 +18,7 @@ from restwright.errors import RestwrightError
 from restwright.facts import Fact, Origin
 from restwright.facts.taught import SET_UP
 from restwright.runner import Episode, Outcome
-from restwright.scenario import Role
+from restwright.scenario import MISSING, Role
 from restwright.scenario.language import expressions_in, names
 from restwright.scenario.sketch import Sketch
 
@@ -59,7 +59,9 @@ async def unlock(session: Session, steps: list[Sketch], origin: Origin) -> bool:
     operation = session.graph.operations[steps[-1].operation]
     recipe = session.client.without_preludes(operation)
     if len(steps) == 1 and not steps[0].user:
-        recipe.values |= steps[0].values()
+        values = steps[0].values()
+        recipe.omit |= {place for place, value in values.items() if value is MISSING}
+        recipe.values |= {place: value for place, value in values.items() if value is not MISSING}
     else:
         recipe.set_up = _SetUp(session.client, session.runner.users.names, steps)
     source = "model" if origin == "model" else "rule"

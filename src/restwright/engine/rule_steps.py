@@ -1,5 +1,6 @@
 """From sketches to steps. Rules, the MCP server and the agents all build their requests here."""
 
+import re
 from collections.abc import Mapping
 from itertools import cycle
 from typing import Any
@@ -72,7 +73,8 @@ class Sequence:
         recipe = self._recipe(operation, given, stands_alone)
         recipe.extra |= {field.place: field for field in self._graph.fields(operation) if field.place in lists}
         recipe.omit -= lists.keys()
-        draft = yield from self.client.draft(operation, self.context, whole, user=user, stem=sketch.name, recipe=recipe)
+        stem = "" if re.fullmatch(r"step\d+", sketch.name) else sketch.name  # a mere number says nothing in a report
+        draft = yield from self.client.draft(operation, self.context, whole, user=user, stem=stem, recipe=recipe)
         if draft is None:
             return None
         for place, items in lists.items():
