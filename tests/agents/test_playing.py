@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from restwright.scenario import Check
 from tests.agents import club
 from tests.agents.scripts import (
     CONSERVED,
@@ -23,7 +24,6 @@ from tests.agents.scripts import (
     step,
     wallet,
 )
-from restwright.scenario import Check
 from tests.support.models import scripted
 
 MISTAKEN = {"Wallets start rich": [wallet(10), read_wallet(1, "response.body.balance == 1000")]}
@@ -139,7 +139,12 @@ def test_an_id_copied_from_a_response_becomes_a_reference(correct):
         (UPHELD | {"harm": "high"}, "A wallet must be opened with a thousand credits.", "question", 0.95),
         ({"argument": "Who knows.", "verdict": "unsure"}, "", "question", 0.45),
         ("no JSON", "", "question", 0.45),
-        ({"argument": "Ten were paid.", "verdict": "service_right"}, "Members keep credit in wallets", "enhancement", 0),
+        (
+            {"argument": "Ten were paid.", "verdict": "service_right"},
+            "Members keep credit in wallets",
+            "enhancement",
+            0,
+        ),
     ],
 )
 def test_the_critic_ranks_by_harm_and_demotes_but_deletes_nothing(correct, defence, quote, severity, rank):

@@ -58,4 +58,6 @@ def test_the_probes_run_on_what_a_plan_unlocks_and_the_facts_keep_the_way():
     assert f"{strongbox.ADD_GEM} has never succeeded" in model.calls_of("generator")[0].input("aim")
     assert strongbox.ADD_GEM in report.model["reached"]
     assert strongbox.REMOVE_GEM in [bug.operation for bug in report.bugs]
-    assert [(f["subject"], f["origin"]) for f in report.facts if f["kind"] == "set-up"] == [(strongbox.ADD_GEM, "model")]
+    assert [(f["subject"], f["origin"]) for f in report.facts if f["kind"] == "set-up"] == [
+        (strongbox.ADD_GEM, "model")
+    ]

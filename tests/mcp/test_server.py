@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -26,7 +27,7 @@ def talk(conversation, *arguments):
     """Returns the report that is left when the client has gone."""
 
     async def connected():
-        server = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], *arguments], cwd=Path.cwd())
+        server = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], *arguments], env=dict(os.environ))
         async with Client(server) as client:
 
             async def call(tool, fails=False, **given):
@@ -71,7 +72,9 @@ def test_an_agent_sends_judges_reports_and_teaches_within_the_guard():
         price = {"name": "Twelve an hour", "operation": "GET /quote"}
         await call("teach", rules=[price | {"expect": "response.body.price == 12 * request.query.hours"}])
         await call("send", steps=[{"operation": "GET /quote", "query": {"hours": 3}}])
-        twice = [{"operation": "POST /reservations", "body": {"hour": 9}, "expect": e} for e in ("", "response.refused")]
+        twice = [
+            {"operation": "POST /reservations", "body": {"hour": 9}, "expect": e} for e in ("", "response.refused")
+        ]
         taught = await call("teach", scenarios=[{"name": "One party a court", "steps": twice}])
         assert "Twelve an hour" in taught and "new: question" in taught
         Path("offered.toml").write_text(taught[taught.index("[[scenario]]") :])
@@ -102,7 +105,9 @@ def test_what_an_agent_unlocks_is_probed_and_the_budget_holds():
     assert [fact["origin"] for fact in report.facts if fact["kind"] in ("fixed", "set-up")] == ["model"] * 2
 
 
-@pytest.mark.parametrize("leave", [lambda server: server.stdin.close(), lambda server: server.send_signal(signal.SIGTERM)])
+@pytest.mark.parametrize(
+    "leave", [lambda server: server.stdin.close(), lambda server: server.send_signal(signal.SIGTERM)]
+)
 def test_a_client_that_leaves_in_the_middle_of_a_call_leaves_no_record(leave):
     def say(method, params, **id):
         server.stdin.write(json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **id}) + "\n")
