@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from restwright.agents import vetting
 from restwright.agents.background import Background, headline
-from restwright.agents.briefing import describe, introduce, one_line, recount, shown
+from restwright.agents.briefing import describe, introduce, one_line, recount
 from restwright.agents.claims import Expectation, told_apart, verdict_on
 from restwright.agents.critic import Harm, rank
 from restwright.agents.story import Story
@@ -15,7 +15,8 @@ from restwright.engine import Run, Session
 from restwright.engine.rule_names import checked, operation_named
 from restwright.errors import RestwrightError
 from restwright.runner import Outcome
-from restwright.scenario import MISSING, Check, Inconclusive, Verdict, evaluate, judge
+from restwright.scenario import Check, Inconclusive, Verdict, evaluate, judge
+from restwright.scenario.evaluation import show
 from restwright.scenario.language import substitute
 from restwright.scenario.rules import check_references, nearest_tip
 from restwright.scenario.sketch import Sketch
@@ -111,7 +112,7 @@ class Desk:
             return f"It has no value: {reason}."
         if isinstance(value, bool):
             return f"It {_wording(judge(Check('', expression), scope))}"
-        return "missing" if value is MISSING else shown(value, _WIDTH)
+        return show(value, _WIDTH)
 
     async def report(self, expectation: Expectation, harm: Harm = "medium", distinct: bool = False) -> str:
         story, findings = self.story, self.session.findings.by_id

@@ -206,7 +206,7 @@ def dismiss(path: str | Path, finding: Finding, reason: str = "") -> bool:
     """Silence a finding for good. False if it already is."""
     if any(entry.id == finding.id for entry in load_rules(path).dismissed):
         return False
-    reason = reason or f"{finding.check} at {finding.operation}"
+    reason = reason or f"{finding.check} at {finding.operation}: {finding.summary}"
     _append(path, f"[[dismissed]]\nid = {_quoted(finding.id)}\nreason = {_quoted(reason)}")
     return True
 
