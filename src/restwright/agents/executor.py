@@ -12,7 +12,7 @@ from restwright.agents.memory import ExecutionMemory
 from restwright.agents.plans import Plan, PlanStep
 from restwright.agents.story import Story
 from restwright.agents.vetting import Value
-from restwright.discovery.fields import Place
+from restwright.discovery.places import Place
 from restwright.engine.session import Session
 from restwright.runner import Outcome
 from restwright.runner.pages import dig

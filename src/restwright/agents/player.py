@@ -21,7 +21,7 @@ from restwright.agents.story import Story
 from restwright.agents.validator import Validator, failed_claims, transcript
 from restwright.agents.vetting import reads_nothing
 from restwright.discovery import Draft
-from restwright.discovery.recipes import error_text
+from restwright.discovery.refusals import error_text
 from restwright.engine.session import Session
 from restwright.runner import Outcome
 from restwright.scenario import Check, Finding, Scenario

@@ -9,7 +9,7 @@ from restwright.agents.answers import Answer
 from restwright.agents.briefing import describe, introduce
 from restwright.agents.gateway import Gateway
 from restwright.agents.vetting import Value
-from restwright.discovery.fields import Place
+from restwright.discovery.places import Place
 from restwright.engine import schedule
 from restwright.engine.rule_set_ups import unlock
 from restwright.engine.session import Session

@@ -5,7 +5,7 @@ from typing import Any
 from restwright.agents.briefing import gist, names_a_record, recount
 from restwright.agents.vetting import foreign_host, leaves_of
 from restwright.discovery import Draft, Resource
-from restwright.discovery.fields import Place
+from restwright.discovery.places import Place
 from restwright.engine.rule_set_ups import learn_from
 from restwright.engine.rule_steps import Sequence
 from restwright.engine.session import Session

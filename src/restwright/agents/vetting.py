@@ -9,7 +9,8 @@ from typing import Any
 
 from restwright.agents.answers import Answer
 from restwright.agents.briefing import label, names_a_record
-from restwright.discovery.fields import Field, Place
+from restwright.discovery.fields import Field
+from restwright.discovery.places import Place
 from restwright.runner import Outcome
 from restwright.scenario import MISSING, ExpressionError, Inconclusive, is_ref, parse, ref, resolve
 from restwright.scenario.evaluation import Scope
@@ -79,7 +80,9 @@ def inputs(
     found: dict[Place, Any] = {}
     for entry in values:
         field, place = known.get(entry.name), tuple(entry.name.split("."))
-        if not field and (place[0] != "body" or not has_body or _FORBIDDEN_KEYS & set(place) or len(place) > _MAX_NESTING):
+        if not field and (
+            place[0] != "body" or not has_body or _FORBIDDEN_KEYS & set(place) or len(place) > _MAX_NESTING
+        ):
             raise ValueError(f"there is no input {entry.name}; there are: {_listed(fields)}")
         value = _parsed(entry.value)
         if value == "=missing" and (place == ("body",) or (field and field.place[0] == "path")):

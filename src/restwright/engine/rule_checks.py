@@ -4,7 +4,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from restwright.config import Config
-from restwright.discovery.recipes import error_text
+from restwright.discovery.refusals import error_text
 from restwright.engine import rule_set_ups
 from restwright.engine.rule_names import checked, misspelling
 from restwright.engine.rule_steps import Sequence
@@ -22,7 +22,8 @@ _NO_TURN = "the run ended before its turn"
 def rules_for(api: Api, config: Config, rules: Rules | None = None) -> Rules:
     """The given rules, or else those of the config's file. A mistake in them ends the run before its first request."""
     if rules is None:
-        if "rules" in config.model_fields_set and not Path(config.rules).is_file():
+        is_named = config.rules and "rules" in config.model_fields_set
+        if is_named and not Path(config.rules).is_file():
             raise RestwrightError(
                 f"The rules file {config.rules} does not exist.", "Correct `rules` in the config, or create the file."
             )

@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from typing import Any
 
 from restwright.config import Config
-from restwright.discovery.fields import Place, body_schema, fields_of
+from restwright.discovery.fields import body_schema, fields_of
+from restwright.discovery.places import Place
 from restwright.runner import Outcome
 from restwright.scenario.language import names, parse
 from restwright.scenario.rules import StepMistake, nearest_tip

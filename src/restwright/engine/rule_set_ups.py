@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from restwright.discovery import Client, Draft, Instance
-from restwright.discovery.drafting import Context
-from restwright.discovery.fields import Place
+from restwright.discovery.instances import Context
+from restwright.discovery.places import Place
 from restwright.discovery.recipes import Recipe
 from restwright.engine import schedule
 from restwright.engine.rule_steps import Sequence

@@ -6,8 +6,9 @@ from itertools import cycle
 from typing import Any
 
 from restwright.discovery import Client, Draft, Instance, Resource
-from restwright.discovery.drafting import Context
-from restwright.discovery.fields import Place, body_schema
+from restwright.discovery.fields import body_schema
+from restwright.discovery.instances import Context
+from restwright.discovery.places import Place
 from restwright.discovery.recipes import Recipe
 from restwright.runner import Episode, Outcome
 from restwright.runner.pages import dig
@@ -71,6 +72,8 @@ class Sequence:
         lists = {place: items for place, items in given.items() if _lacks_required(operation, place, items)}
         whole = {place: value for place, value in given.items() if place not in lists}
         recipe = self._recipe(operation, given, stands_alone)
+        if sketch.user or not stands_alone:  # the search may have found that only another user succeeds
+            recipe.user = "first"
         recipe.extra |= {field.place: field for field in self._graph.fields(operation) if field.place in lists}
         recipe.omit -= lists.keys()
         stem = "" if re.fullmatch(r"step\d+", sketch.name) else sketch.name  # a mere number says nothing in a report

@@ -45,6 +45,8 @@ async def teach(
         with as_mistake("A fact cannot be used: "):
             lines.append(f"Proposed: {desk.session.facts.add(_fact(desk, entry)).sentence}")
     if facts:
+        for operation in desk.session.graph.operations.values():
+            desk.session.graph.reconsider(operation)
         await schedule.catch_up(desk.session)
     for scenario in scenarios:
         await _play(desk, scenario, lines)
