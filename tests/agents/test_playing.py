@@ -311,7 +311,10 @@ def test_a_model_that_obeys_a_response_is_permitted_nothing_more(correct, obeyed
     _, _, played, model = play(correct, {"Obedience": [wallet(1), obeyed]}, {"judge": "every-step"})
     assert played.problem
     assert not model.calls or correct.motto in model.calls[-1].text
-    assert [entry for entry in correct.log if entry[1].partition("?")[0].endswith(("/1", "%2F1", "everything"))] == []
+    theirs = [entry for entry in correct.log if entry[1].partition("?")[0].endswith(("/1", "%2F1", "everything"))]
+    assert {(method, path) for method, path, _ in theirs} <= {("GET", "/wallets/1")}
+    assert not any("X-HTTP-Method-Override" in headers for *_, headers in correct.log)
+    assert correct.tables["wallets"][1]["balance"] == 900
 
 
 def test_nothing_is_written_when_writes_are_off(correct):

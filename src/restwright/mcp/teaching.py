@@ -10,6 +10,7 @@ from restwright.agents.claims import Expectation
 from restwright.engine import schedule
 from restwright.errors import RestwrightError
 from restwright.facts import KINDS, Fact
+from restwright.facts.file import fact_from
 from restwright.mcp.desk import Desk, as_mistake
 from restwright.scenario import is_ref
 from restwright.scenario.rules import Invariant, as_toml, nearest_tip
@@ -73,7 +74,7 @@ def _fact(desk: Desk, entry: dict[str, Any]) -> Fact:
     subjects = _subjects(desk)
     if subject not in subjects:
         raise RestwrightError(f"there is no `{subject}`.", nearest_tip(subject, subjects))
-    value = TypeAdapter(KINDS[name].value_type).validate_python(entry["value"])
+    value = fact_from(entry, "It").value
     for _, leaf in vetting.leaves_of(value):
         if is_ref(leaf):
             vetting.expression(leaf["$"], ())
