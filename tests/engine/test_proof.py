@@ -7,6 +7,7 @@ import pytest
 
 from restwright.engine import replay
 from restwright.scenario import Report
+from tests.probes.conftest import impatient_proofs  # noqa: F401
 from tests.services import Reply, Service
 from tests.services.apiary import Apiary
 from tests.services.schemas import TEXT, WHOLE, record
@@ -54,7 +55,7 @@ def test_cutting_keeps_the_field_that_brings_the_fault_on():
 
 def test_a_failure_that_does_not_come_back_is_only_a_question():
     service = Shelf("/notes", record("text", text=TEXT))
-    service.before = lambda request: Reply(500) if len(service.log) == 2 else None
+    service.before = lambda request: Reply(500) if request.method == "POST" and len(service.writes) == 1 else None
     report = service.run()
     assert (only(report, "crash").severity, report.exit_status) == ("question", 0)
 

@@ -1,10 +1,11 @@
 """The checks that the apiary and the marina have no fault for. Each service here is right until `faulty` is set."""
 
 import threading
+import tomllib
+from importlib.resources import files
 
 import pytest
 
-from restwright.probes.catalogue import explanations
 from tests.probes import test_faults
 from tests.services import Refusal, Reply, Service
 from tests.services.schemas import FLAG, NUMBER, READ_ONLY, TEXT, WHOLE, about, record, writable
@@ -238,4 +239,6 @@ def test_it_is_silent_on_the_correct_service(check):
 def test_every_check_has_a_fault_that_makes_it_fire():
     tables = (test_faults.OF_HIVES, test_faults.OF_RELATIONS, test_faults.OF_PAGES, test_faults.OF_THE_MARINA)
     fired = {row[1] for table in tables for row in table}
-    assert explanations().keys() - {"rule", "expectation"} == fired | SERVICES.keys()
+    of_probes = tomllib.loads((files("restwright.probes") / "checks.toml").read_text())
+    checks = {name for family in of_probes.values() for name in family}
+    assert checks - {"rule", "hook", "expectation"} == fired | SERVICES.keys()

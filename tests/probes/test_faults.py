@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from restwright.engine import Found, Run
-from restwright.spec import load
+from restwright.engine.document import load_document
 from tests.services import apiary_schemas, marina
 from tests.services.apiary import Apiary
 from tests.services.marina import Marina
@@ -126,14 +126,14 @@ OF_THE_MARINA = [
     ("departure_before_arrival", "order-not-enforced", "POST /stays"),
     ("edit_puts_departure_first", "order-not-enforced", f"PATCH {STAY}"),
     ("stays_overlap", "duplicate-accepted", "POST /stays"),
-    ("crew_limit_is_ignored", "limit-exceeded", "POST /stays"),
-    ("nights_are_one_too_many", "derived-value", "POST /stays"),
+    ("crew_limit_is_ignored", "limit-exceeded", "POST /stays", "question"),
+    ("nights_are_one_too_many", "derived-value", "POST /stays", "question"),
     ("nights_go_stale", "derived-value", f"PATCH {STAY}"),
     ("unblock_does_nothing", "not-restored", "POST /berths/{id}/unblock"),
     ("unblock_loses_the_rate", "not-restored", "POST /berths/{id}/unblock", "question"),
-    ("amount_ignores_quantity", "derived-value", "POST /slips"),
+    ("amount_ignores_quantity", "derived-value", "POST /slips", "question"),
     ("total_is_the_last_line", "derived-value", "POST /slips"),
-    ("void_keeps_the_stock", "not-restored", "POST /slips/{id}/void"),
+    ("void_keeps_the_stock", "not-restored", "POST /slips/{id}/void", "question"),
     ("stock_is_oversold", "limit-exceeded", "POST /slips"),
     ("refused_slip_takes_stock", "refused-write-applied", "POST /slips"),
     ("cards_are_overdrawn", "limit-exceeded", "POST /cards/{id}/withdraw"),
@@ -147,7 +147,7 @@ def each(rows):
 
 
 def ids_of(finding):
-    return {finding.id, *getattr(finding, "aliases", ())}
+    return {finding.id, *finding.aliases}
 
 
 def assert_found(service, check, operation, severity="bug", **settings):
@@ -160,11 +160,15 @@ def assert_found(service, check, operation, severity="bug", **settings):
         return finding.check == check and named and pinned and finding.severity in (severity, "bug")
 
     def listen(event):
-        if isinstance(event, Found) and is_wanted(event.finding):
+        if isinstance(event, Found):
+            emitted.append(event.finding)
+        if any(map(is_wanted, emitted)):  # a failure may also join an earlier finding
             run.interrupt()
 
+    emitted = []
     with service:
-        run = Run(load(service.spec), service.config(**settings), listeners=[listen])
+        config = service.config(**settings)
+        run = Run(load_document(service.spec, config), config, listeners=[listen])
         findings = asyncio.run(run.execute()).findings
     found = list(filter(is_wanted, findings))
     assert found, [(f.id, f.severity, f.check, f.operation, f.subject) for f in findings]

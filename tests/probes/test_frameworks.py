@@ -106,7 +106,7 @@ def test_records_that_have_an_address_and_no_id():
 
     service = Linked("/rooms", record("name", name=TEXT), key=TEXT)
     assert_silent(service)
-    assert next(request for request in service.log if request.operation == "GET /rooms/{id}").status == 200
+    assert 200 in [request.status for request in service.log if request.operation == "GET /rooms/{id}"]
 
 
 @pytest.mark.parametrize(
@@ -203,7 +203,8 @@ def test_an_unknown_reference_gets_a_tip():
 
     service = Service()
     service.route("POST /shows", refuse, body=record("curator", curator=WHOLE))
-    assert "hints.references" in service.run().operations[0].reason
+    [result] = service.run(writes="any").operations
+    assert "hints.references" in f"{result.reason} {result.hint}"
 
 
 @BOTH_WAYS
@@ -244,7 +245,7 @@ def test_filters_on_a_nested_field_and_on_several_values(fault, found):
     [
         (TEXT, "", ["bug"]),
         (or_null(TEXT), "", ["question"]),
-        (or_null(TEXT), "Send null to clear it.", ["bug"]),
+        (or_null(TEXT), "Send null to clear it.", ["question"]),
         (TEXT, "Null leaves it unchanged.", []),
     ],
 )
@@ -255,5 +256,5 @@ def test_null_clears_a_nullable_field(name, description, severity, faulty):
             return {key: value for key, value in super().sent(request).items() if value is not None or not faulty}
 
     service = Skipping("/tasks", record(name=name, note=about(or_null(TEXT), description)))
-    findings = [finding for finding in service.run().findings if finding.subject != "name"]
+    findings = [finding for finding in service.run().findings if "note" in finding.summary]
     assert [(f.check, f.severity) for f in findings] == [("null-ignored", s) for s in severity if faulty]

@@ -2,13 +2,12 @@
 
 import pytest
 
-from restwright.discovery import Field
-from restwright.probes import quantities, rules
-from restwright.probes.phrases import quote
-from restwright.probes.transitions import States
-from restwright.spec import Operation, Schema
+from restwright.readers.prose import rules
+from restwright.readers.prose.states import States
+from restwright.spec import Operation
 
 STATES = States(["draft", "sent", "paid", "void"])
+CREATE = Operation("POST", "/teams")
 
 
 @pytest.mark.parametrize(
@@ -22,20 +21,23 @@ STATES = States(["draft", "sent", "paid", "void"])
     ],
 )
 def test_uniqueness(text, unique):
-    assert bool(quote(rules._UNIQUE, text)) == unique
+    assert bool(list(rules.uniqueness("name", CREATE, "name", text))) == unique
 
 
 @pytest.mark.parametrize(
-    ("text", "beyond"),
+    ("text", "bounds"),
     [
-        ("Must be between 4 and 10, inclusive.", [11, 3]),
-        ("At most 50; larger values are clamped.", []),
-        ("Up to 2.5.", []),
+        ("Must be between 4 and 10, inclusive.", {"maximum": 10, "minimum": 4}),
+        ("At most 50; larger values are clamped.", {}),
+        ("Up to 2.5.", {}),
+        ("It has to be 12 seats or fewer.", {"maximum": 12}),
+        ("Must be greater than 0.", {"minimum": 1}),
+        ("Cannot be more than 8.", {"maximum": 8}),
+        ("A value of 0 or less disables it.", {}),
     ],
 )
-def test_bounds(text, beyond):
-    field = Field(("body", "size"), Schema({"type": "integer"}), description=text)
-    assert [value for value, _ in quantities._beyond_bounds(field)] == beyond
+def test_bounds(text, bounds):
+    assert {fact.kind.name: fact.value for fact in rules.bounds("size", CREATE, "size", text)} == bounds
 
 
 @pytest.mark.parametrize(

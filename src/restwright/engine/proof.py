@@ -1,15 +1,23 @@
-"""Reproducing a failure on fresh resources, and cutting it down."""
+"""Reproducing a failure on fresh records, and ruling out its innocent explanations: lag, and other clients."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from copy import deepcopy
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from restwright.discovery import Graph
-from restwright.runner import Outcome, Runner, Stop
-from restwright.scenario import Scenario, Verdict, is_ref
+from restwright.facts import SERVICE
+from restwright.facts.behaviour import BUSY
+from restwright.facts.structure import LAG
+from restwright.readers.prose.writes import may_lag
+from restwright.runner import Outcome, Runner
+from restwright.scenario import Check, Scenario, Step, Verdict
 
-MAX_CUTS = 8
+PATIENCE = 1.5  # the seconds that a write is given to show in reads; twice that where the document speaks of lag
+_RACE_ATTEMPTS = 8
+_CRASH_ATTEMPTS = 2
+_QUIET_ATTEMPTS = 3
+_MAX_RESETS = 12
+Reset = Callable[[], Awaitable[bool]]  # restores the service; False if there is no way to
 
 
 @dataclass
@@ -21,61 +29,177 @@ class Failure:
     verdict: Verdict
     needs_other_fields: bool = False  # it was seen to depend on optional fields that the check does not name
 
+    @property
+    def check(self) -> Check:
+        return self.verdict.check
 
-async def reproduce(runner: Runner, scenario: Scenario) -> Failure | None:
-    outcomes = await runner.replay(scenario, "prove")
+
+@dataclass
+class Proof:
+    """The counts include the first time that it failed."""
+
+    failure: Failure
+    reproduced: int = 1
+    attempts: int = 1
+    excused: bool = False  # the service was right after all
+
+    @property
+    def holds(self) -> bool:
+        return self.reproduced > 1 and not self.excused
+
+
+def is_read(step: Step) -> bool:
+    return step.effect.kind == "read"
+
+
+class Prover:
+    def __init__(self, runner: Runner, graph: Graph, reset: Reset | None = None) -> None:
+        self.runner, self.graph, self._facts = runner, graph, graph.facts
+        self._reset, self._resets = reset, 0
+        self._prompt: set[str] = set()  # reads for which waiting has made no difference
+
+    async def reset(self) -> bool:
+        if self._reset is None or self._resets >= _MAX_RESETS:
+            return False
+        self._resets += 1
+        return await self._reset()
+
+    async def reproduce(self, scenario: Scenario) -> Failure | None:
+        return _failure_in(scenario, await self.runner.replay(scenario, "prove"))
+
+    async def prove(self, proof: Proof, in_context: Scenario) -> None:
+        """`in_context` has the episode's other steps too: it may need another write, or a read that filled a cache."""
+        alone = proof.failure.scenario
+        for scenario in (alone, in_context) if len(in_context.steps) > len(alone.steps) else (alone,):
+            proof.attempts = 1
+            await self._repeat(proof, self._patient(scenario, self._facts.value(LAG, SERVICE, 0)))
+            if proof.holds or proof.excused:
+                return
+        last = alone.steps[-1]
+        if _compares_answers(proof.failure.check):
+            is_lag = self._facts.value(LAG, SERVICE) and _reads_after_writing(alone)
+            proof.excused = bool(is_lag or (last.pages and self._facts.value(BUSY, last.operation)))
+
+    async def _repeat(self, proof: Proof, scenario: Scenario) -> None:
+        """A race is tried a fixed number of times, which gives its rate. A crash gets a second chance."""
+        check = proof.failure.check
+        is_race = any(step.copies > 1 for step in scenario.steps)
+        for _ in range(_RACE_ATTEMPTS if is_race else _CRASH_ATTEMPTS if check.ground == "crash" else 1):
+            if scenario.steps[-1].pages and _compares_answers(check):
+                outcomes = await self._replay_undisturbed(scenario)
+            else:
+                outcomes = await self._replay(scenario)
+            if outcomes is None:
+                proof.excused = True
+                return
+            proof.attempts += 1
+            if failure := _failure_in(scenario, outcomes):
+                proof.failure = failure
+                proof.reproduced += 1
+                if not is_race:
+                    return
+
+    async def _replay(self, scenario: Scenario) -> list[Outcome]:
+        """If it cannot be set up, what the run left in the service may be in the way."""
+        outcomes = await self.runner.replay(scenario, "prove")
+        is_refused = len(outcomes) < len(scenario.steps) and not outcomes[-1].blocked
+        if is_refused and await self.reset():
+            return await self.runner.replay(scenario, "prove")
+        return outcomes
+
+    async def _replay_undisturbed(self, scenario: Scenario) -> list[Outcome] | None:
+        """Read the list before and after the reads that the check compares. None if it changed each time."""
+        steps = scenario.steps
+        first = _first_final_list(steps)
+        watch = replace(steps[first], checks=[], until="")
+        # A read of several pages may be torn, so it cannot be its own control.
+        watched = [
+            *steps[:first],
+            replace(watch, name="list_before"),
+            *steps[first:],
+            replace(watch, name="list_after"),
+        ]
+        for _ in range(_QUIET_ATTEMPTS):
+            outcomes = await self._replay(replace(scenario, steps=watched))
+            if len(outcomes) < len(watched) or _holds_the_same(outcomes[first], outcomes[-1]):
+                return [*outcomes[:first], *outcomes[first + 1 : len(steps) + 1]]
+            self._facts.confirm(BUSY, watch.operation, True, "It changed between two reads, with no write of the run.")
+        return None
+
+    async def rule_out_lag(self, proof: Proof) -> None:
+        """Try once more with time for each write to show. If the check then passes, the service only lags."""
+        scenario = proof.failure.scenario
+        read = scenario.steps[-1].operation
+        if not _compares_answers(proof.failure.check) or not _reads_after_writing(scenario):
+            return
+        if read in self._prompt or self._facts.value(LAG, SERVICE):
+            return
+        operation = self.graph.operations.get(read)
+        seconds = PATIENCE * (2 if operation and may_lag(operation) else 1)
+        patient = self._patient(scenario, seconds)
+        outcomes = await self.runner.replay(patient, "prove")
+        if _failure_in(patient, outcomes):
+            self._prompt.add(read)
+        elif len(outcomes) == len(patient.steps) and not outcomes[-1].blocked:
+            # A fault that comes and goes must not pass for lag.
+            proof.excused = bool(await self.reproduce(scenario))
+            if proof.excused:
+                self._facts.settle(LAG, SERVICE, seconds, f"{read} showed a write only after a pause.")
+
+    @staticmethod
+    def _patient(scenario: Scenario, seconds: float) -> Scenario:
+        """Each read that follows a write waits first."""
+        steps = scenario.steps[:1]
+        for step in scenario.steps[1:]:
+            waits = is_read(step) and not is_read(steps[-1]) and seconds > step.pause
+            steps.append(replace(step, pause=seconds) if waits else step)
+        return replace(scenario, steps=steps)
+
+
+def _failure_in(scenario: Scenario, outcomes: list[Outcome]) -> Failure | None:
     verdicts = outcomes[-1].verdicts if len(outcomes) == len(scenario.steps) else []
     return Failure(scenario, outcomes, verdicts[0]) if verdicts and verdicts[0].result == "failed" else None
 
 
-async def shrink(runner: Runner, graph: Graph, failure: Failure) -> Failure:
-    """Steps that a check or a value refers to are never cut, so the claim stays the same."""
-    cuts, tried = MAX_CUTS, []
-    with suppress(Stop):
-        while cuts and runner.budget.left > 0:
-            candidates = (*_with_fewer_steps(failure.scenario), *_with_fewer_fields(failure.scenario, graph))
-            if (candidate := next((c for c in candidates if c not in tried), None)) is None:
-                break
-            tried.append(candidate)
-            cuts -= 1
-            smaller = await reproduce(runner, candidate)
-            failure.needs_other_fields |= not smaller and len(candidate.steps) == len(failure.scenario.steps)
-            failure = smaller or failure
-    return failure
+def _compares_answers(check: Check) -> bool:
+    """A crash, or an answer that breaks its schema, is wrong whenever it happens."""
+    return check.ground not in ("crash", "schema") or check.name == "null-ignored"
 
 
-def _with_fewer_steps(scenario: Scenario) -> Iterator[Scenario]:
-    last = scenario.steps[-1]
-    # Without the records that it was given, a list would fail only thanks to whatever else the service holds.
-    seeds = (
-        {step.name for step in scenario.steps if step.creates}
-        if last.pages and last.checks[0].name != "filter-too-narrow"
-        else set()
-    )
-    optional = [name for name in dict.fromkeys(n for step in scenario.steps for n in step.after) if name not in seeds]
-    for dropped in (optional, *([name] for name in reversed(optional))):
-        steps = [replace(step, after=[name for name in step.after if name not in dropped]) for step in scenario.steps]
-        if len((smaller := replace(scenario, steps=steps).needed_for({last.name})).steps) < len(steps):
-            yield smaller
+def _reads_after_writing(scenario: Scenario) -> bool:
+    return is_read(scenario.steps[-1]) and not all(map(is_read, scenario.steps))
 
 
-def _with_fewer_fields(scenario: Scenario, graph: Graph) -> Iterator[Scenario]:
-    check = scenario.steps[-1].checks[0]
-    if check.name == "expectation":  # a model's claim may rest on a field that it does not name
-        return
-    mentioned = " ".join(text for step in scenario.steps for text in step.expressions())
-    spare = []
-    # A request that should be refused would, without its offending field, rightly succeed and still "fail".
-    for index, step in enumerate(scenario.steps if check.ground == "crash" else scenario.steps[:-1]):
-        operation = graph.operations.get(step.operation)
-        if operation and isinstance(step.body, dict) and not is_ref(step.body):
-            fields = [f for f in graph.fields(operation) if len(f.place) == 2 and f.in_body and f.name in step.body]
-            optional = [f for f in fields if not f.required and f.name != check.field and f".{f.name}" not in mentioned]
-            # One field stays: a body with nothing in it tests something else.
-            spare += [(index, f.name) for f in optional[len(optional) == len(step.body) :]]
-    on_last = [[pair] for pair in spare if pair[0] == len(scenario.steps) - 1]
-    for dropped in (spare, *on_last) if spare else ():
-        steps = deepcopy(scenario.steps)
-        for index, name in dropped:
-            del steps[index].body[name]
-        yield replace(scenario, steps=steps).needed_for({steps[-1].name})
+def _first_final_list(steps: list[Step]) -> int:
+    """The position of the first read of the last step's list that no write follows."""
+    first = len(steps) - 1
+    for index in reversed(range(len(steps))):
+        if not is_read(steps[index]):
+            break
+        if steps[index].pages and steps[index].operation == steps[-1].operation:
+            first = index
+    return first
+
+
+def _holds_the_same(before: Outcome, after: Outcome) -> bool:
+    """Whether two reads of a list have the same records. Their fields may move, as a count of views does."""
+    old, new = before.view.get("items", []), after.view.get("items", [])
+    key = _distinguishing_key(old)
+    if len(old) != len(new) or (key and _values(old, key) != _values(new, key)):
+        return False
+    return bool(before.view.get("complete", True)) or _counts(before) == _counts(after)
+
+
+def _distinguishing_key(items: list[Any]) -> str | None:
+    keys = sorted(items[0], key=lambda key: key != "id") if items and isinstance(items[0], dict) else []
+    return next((key for key in keys if len(_values(items, key)) == len(items)), None)
+
+
+def _values(items: list[Any], key: str) -> set[str]:
+    return {repr(item.get(key)) for item in items if isinstance(item, dict)}
+
+
+def _counts(page: Outcome) -> list[Any]:
+    """What the first page may say about the records beyond those that were read."""
+    numbers = [value for value in page.body.values() if type(value) is int] if isinstance(page.body, dict) else []
+    return [*numbers, page.view["headers"].get("x-total-count")]

@@ -1,6 +1,5 @@
 """What a source of tests is given: the service, what is known about it, and a way to play episodes."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -19,31 +18,12 @@ from restwright.facts import Facts
 from restwright.probes.responses import response_checks
 from restwright.runner import Claim, Episode, Outcome, Runner, Stop, Tape, selected
 from restwright.runner.execution import spoils_set_up
-from restwright.scenario import Check, Role, Scenario, Step, Verdict
+from restwright.scenario import Check, Role, Scenario, Step
 from restwright.scenario.rules import Rules
 from restwright.spec import Api, Operation
 
 T = TypeVar("T")
 _ROLES: tuple[Role, ...] = ("first", "second", "anonymous", "invalid")
-
-
-def _merged(failures: list[Verdict]) -> list[Verdict]:
-    """When many fields of one step fail the same check, the cause is one: the whole write or view is at fault."""
-    groups = defaultdict(list)
-    for verdict in failures:
-        groups[verdict.check.name, verdict.check.ground, verdict.check.cause].append(verdict)
-    merged = []
-    for first, *others in groups.values():
-        if len(others) < 2:
-            merged += [first, *others]
-        else:
-            summary = f"{first.check.summary} The same goes for {', '.join(v.check.field for v in others[:6])}."
-            merged.append(
-                replace(first, check=replace(first.check, summary=summary))
-                if others[0].check.field != first.check.field
-                else first
-            )
-    return merged
 
 
 class Session:
@@ -65,7 +45,7 @@ class Session:
         self.client.least_free_number = lambda: runner.guard.least_free_number
         self.census = Census(self.client, runner, config)
         self.reach = Reach(self.client)
-        self.findings = Findings(runner, self.graph, config, rules, emit)
+        self.findings = Findings(runner, self.graph, config, rules, emit, self.census.reset)
         self.tape = Tape()
         self.passed: dict[str, Scenario] = {}
         self.probed: set[tuple[str, Resource | None]] = set()  # the cases that have been played
@@ -175,9 +155,7 @@ class Session:
                 for v in o.verdicts
                 if v.check.name == "rule" and v.result != "inconclusive"
             }
-            for index, outcome in enumerate(history):
-                for verdict in _merged(outcome.failures):
-                    await self.findings.consider(verdict, history[: index + 1], self.tape, title, source)
+            await self.findings.review(history, self.tape, title, source)
             self.tape.forget(spent + removals)
 
     async def remove_fixtures(self) -> None:

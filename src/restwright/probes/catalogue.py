@@ -2,7 +2,12 @@
 
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
+
+from restwright.readers.prose.text import sentences
+
+_PACKAGES = ("probes", "explorer")  # each has its checks.toml
 
 
 @dataclass(frozen=True)
@@ -12,6 +17,18 @@ class Explanation:
     example: str
 
 
+@cache
 def explanations() -> dict[str, Explanation]:
-    families = tomllib.loads(files("restwright.probes").joinpath("checks.toml").read_text(encoding="utf-8"))
-    return {name: Explanation(family, *texts) for family, checks in families.items() for name, texts in checks.items()}
+    found: dict[str, Explanation] = {}
+    for package in _PACKAGES:
+        file = files("restwright") / package / "checks.toml"
+        families = tomllib.loads(file.read_text(encoding="utf-8")) if file.is_file() else {}
+        for family, checks in families.items():
+            found |= {name: Explanation(family, *texts) for name, texts in checks.items()}
+    return found
+
+
+def title_of(check: str) -> str:
+    """The correct behaviour, as the title of a scenario."""
+    explanation = explanations().get(check)
+    return sentences(explanation.rule)[0].removesuffix(".") if explanation else check

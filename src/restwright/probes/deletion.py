@@ -5,38 +5,29 @@ from collections.abc import Callable, Iterator
 from restwright.discovery import Client, Draft, Instance, Resource
 from restwright.discovery.views import View, kinds, view
 from restwright.probes.case import Case, a, expect
-from restwright.probes.phrases import quote
 from restwright.probes.read_back import settle
 from restwright.probes.writing import volatile
+from restwright.readers.prose.writes import deletes_softly, may_create
 from restwright.runner import Episode, Outcome
-from restwright.scenario import Ground, literal
+from restwright.scenario import literal
 from restwright.spec import Operation
-
-_SOFT = (
-    r"archiv|soft|deactivat|disabl|trash|\bmark(s|ed)?\b|cancel|schedul|asynchron|eventually|reset|revert"
-    r"|(stay|remain)s? (readable|visible|available)"
-)
-_UPSERT = r"creat|upsert|restor|insert"
 
 
 def cases(client: Client, resource: Resource) -> Iterator[Case]:
-    if not client.works(resource.delete):
+    delete = resource.delete
+    if not client.works(delete):
         return
-    yield Case(f"A deleted {resource.label} is gone", _gone(client, resource), resource, 0)
-    yield Case(f"Deleting {a(resource)} leaves the others alone", _bystander(client, resource), resource, 2)
+    yield Case(f"A deleted {resource.label} is gone", _gone(client, resource, delete), resource, 0)
+    yield Case(f"Deleting {a(resource)} leaves the others alone", _bystander(client, resource, delete), resource, 2)
     for update in filter(client.works, resource.updates):
-        if update not in resource.creators and "201" not in update.responses and not quote(_UPSERT, update.prose):
-            yield Case(
-                f"{update.method} does not bring back a deleted {resource.label}",
-                _stays_gone(client, resource, update),
-                resource,
-                2,
-            )
+        if update not in resource.creators and not may_create(update):
+            title = f"{update.method} does not bring back a deleted {resource.label}"
+            yield Case(title, _stays_gone(client, resource, update), resource, 2)
     for child in client.graph.children(resource):
-        if client.creator(child) and child in client.memory.traits:
-            yield Case(
-                f"Deleting {a(resource)} leaves no {child.label} behind", _orphan(client, resource, child), resource, 2
-            )
+        creator = client.creator(child)
+        if creator and child in client.memory.traits:
+            title = f"Deleting {a(resource)} leaves no {child.label} behind"
+            yield Case(title, _orphan(client, resource, child, creator), resource, 2)
 
 
 def absent(seen: View) -> str:
@@ -51,27 +42,37 @@ def survival_is_clear(before: View, attempt: Outcome, after: View) -> str:
 
 def remove(client: Client, instance: Instance) -> Episode[View | None]:
     """Delete a record. Returns the view that shows it to be gone, if it is gone and not just marked."""
-    deleted = instance.resource.delete and (yield from client.call(instance.resource.delete, instance))
-    if not deleted or not deleted.ok or (seen := (yield from view(client, instance, stem="gone"))) is None:
+    if instance.resource.delete is None:
         return None
-    settle(seen, deleted, absent(seen))
-    return seen if (yield seen.step).holds(absent(seen)) else None
+    deleted = yield from client.call(instance.resource.delete, instance)
+    if not deleted or not deleted.ok:
+        return None
+    seen = yield from view(client, instance, stem="gone")
+    if seen is None:
+        return None
+    settle(client, seen, deleted, absent(seen))
+    outcome = yield seen.step
+    return seen if outcome.holds(absent(seen)) else None
 
 
 def remove_and_verify(
     client: Client, instance: Instance, before: list[View], adjust: Callable[[Draft], None] | None = None
 ) -> Episode[Outcome | None]:
-    resource = instance.resource
-    if not resource.delete or (draft := (yield from client.draft(resource.delete, instance))) is None:
+    """Delete a record, and check each of the views that showed it before."""
+    resource, delete = instance.resource, instance.resource.delete
+    draft = delete and (yield from client.draft(delete, instance))
+    if not delete or not draft:
         return None
     if adjust:
         adjust(draft)
-    if not (deleted := (yield draft.step)).ok:
+    deleted = yield draft.step
+    if not deleted.ok:
         return None
     instance.after.append(deleted.name)
-    soft, first = quote(_SOFT, resource.delete.prose), None
+    first = None
     for earlier in before:
-        if (seen := (yield from view(client, instance, earlier.kind, stem="after"))) is None:
+        seen = yield from view(client, instance, earlier.kind, stem="after")
+        if seen is None:
             continue
         gone = f"{seen.name}.refused" if seen.kind == "item" else f"{seen.record} is missing"
         # A tombstone or an archived record differs from the living one; only an untouched record is a fault.
@@ -80,117 +81,118 @@ def remove_and_verify(
         if first:
             summary = f"A deleted {resource.label} is gone when read on its own, but is still listed."
             expect(seen.step, "deleted-still-listed", gone, summary, given=f"{control} and {absent(first)}")
-        elif not soft:
-            ground: Ground = "guess" if deleted.status == 202 else "consistency"
+        elif not deletes_softly(delete):
             expect(
                 seen.step,
                 "delete-ignored",
                 gone,
                 f"The {resource.label} is still there after it was deleted.",
                 given=control,
-                ground=ground,
-                blame=resource.delete,
+                ground="guess" if deleted.status == 202 else "consistency",
+                blame=delete,
             )
-        settle(seen, deleted, gone)
+        settle(client, seen, deleted, gone)
         yield seen.step
         first = first or seen
     return deleted
 
 
-def _gone(client: Client, resource: Resource) -> Episode[None]:
-    if (instance := (yield from client.create(resource))) is None:
+def _gone(client: Client, resource: Resource, delete: Operation) -> Episode[None]:
+    instance = yield from client.create(resource)
+    if instance is None:
         return
     before = []
     for kind in kinds(client.memory.traits[resource]):
-        if seen := (yield from view(client, instance, kind, stem="before")):
+        seen = yield from view(client, instance, kind, stem="before")
+        if seen:
+            settle(client, seen, instance.outcome)
             yield seen.step
             before.append(seen)
-    if (yield from remove_and_verify(client, instance, before)) and resource.delete:
-        yield from client.call(resource.delete, instance, stem="delete_again")  # any answer but a crash is right
+    deleted = yield from remove_and_verify(client, instance, before)
+    if deleted:
+        yield from client.call(delete, instance, stem="delete_again")  # any answer but a crash is right
 
 
-def _bystander(client: Client, resource: Resource) -> Episode[None]:
+def _bystander(client: Client, resource: Resource, delete: Operation) -> Episode[None]:
     kept = yield from client.create(resource)
-    doomed = kept and (yield from client.create(resource, resource.parents_in(kept.context)))
-    if (
-        not kept
-        or not doomed
-        or not resource.delete
-        or (before := (yield from view(client, kept, stem="before"))) is None
-    ):
+    if kept is None:
+        return
+    doomed = yield from client.create(resource, resource.parents_in(kept.context))
+    before = yield from view(client, kept, stem="before")
+    if doomed is None or before is None:
         return
     yield before.step
-    deleted = yield from client.call(resource.delete, doomed)
-    if deleted and kept.keys != doomed.keys and (after := (yield from view(client, kept, stem="after"))):
-        distinct = f"{literal(kept.keys)} != {literal(doomed.keys)}"
-        summary = f"Deleting one {resource.label} removed another."
-        expect(
-            after.step,
-            "bystander-changed",
-            after.shows,
-            summary,
-            given=f"{distinct} and {survival_is_clear(before, deleted, after)}",
-            blame=resource.delete,
-        )
-        yield after.step
+    deleted = yield from client.call(delete, doomed)
+    after = yield from view(client, kept, stem="after")
+    if not deleted or not after or kept.keys == doomed.keys:
+        return
+    expect(
+        after.step,
+        "bystander-changed",
+        after.shows,
+        f"Deleting one {resource.label} removed another.",
+        given=f"{literal(kept.keys)} != {literal(doomed.keys)} and {survival_is_clear(before, deleted, after)}",
+        blame=delete,
+    )
+    yield after.step
 
 
 def _stays_gone(client: Client, resource: Resource, update: Operation) -> Episode[None]:
     instance = yield from client.create(resource)
     draft = instance and (yield from client.draft(update, instance))
-    if not instance or not draft or (gone := (yield from remove(client, instance))) is None:
+    if not instance or not draft:
+        return
+    gone = yield from remove(client, instance)
+    if gone is None:
         return
     draft.step.after.append(gone.name)
     written = yield draft.step
-    if seen := (yield from view(client, instance, stem="after")):
-        control = f"{absent(gone)} and {written.name}.status != 201 and {seen.name}.status < 500"
-        expect(
-            seen.step,
-            "deleted-comes-back",
-            absent(seen),
-            f"An update brought a deleted {resource.label} back.",
-            given=control,
-            # HTTP lets a PUT create, so it takes a documented 404 to say that this one does not.
-            ground="guess" if update.method == "PUT" and "404" not in update.responses else "consistency",
-            blame=update,
-        )
-        yield seen.step
+    seen = yield from view(client, instance, stem="after")
+    if seen is None:
+        return
+    expect(
+        seen.step,
+        "deleted-comes-back",
+        absent(seen),
+        f"An update brought a deleted {resource.label} back.",
+        given=f"{absent(gone)} and {written.name}.status != 201 and {seen.name}.status < 500",
+        # HTTP lets a PUT create, so it takes a documented 404 to say that this one does not.
+        ground="guess" if update.method == "PUT" and "404" not in update.responses else "consistency",
+        blame=update,
+    )
+    yield seen.step
 
 
-def _orphan(client: Client, resource: Resource, child: Resource) -> Episode[None]:
+def _orphan(client: Client, resource: Resource, child: Resource, creator: Operation) -> Episode[None]:
     parent = yield from client.create(resource)
     instance = parent and (yield from client.create(child, parent))
     if not parent or not instance:
         return
     parent.after.append(instance.name)
-    creator = client.creator(child)
-    late = creator and (yield from client.draft(creator, parent, stem="late"))
+    late = yield from client.draft(creator, parent, stem="late")
     gone = yield from remove(client, parent)
-    nested = any(slot.resource is resource for slot in child.slots)
-    if gone and nested and (seen := (yield from view(client, instance, "item", stem="after"))):
-        summary = f"The {child.label} can still be read under its deleted {resource.label}."
+    if gone is None:
+        return
+    is_nested = any(slot.resource is resource for slot in child.slots)
+    seen = (yield from view(client, instance, "item", stem="after")) if is_nested else None
+    if seen:
         expect(
             seen.step,
             "orphan",
             f"not {seen.name}.ok",
-            summary,
+            f"The {child.label} can still be read under its deleted {resource.label}.",
             given=absent(gone),
             blame=resource.delete,
             field=child.name,
+            habit=resource.kind,
         )
         yield seen.step
-    if (
-        gone
-        and late
-        and any(slot.resource is resource for slot in client.graph.slots[late.operation])
-        and late.operation.method == "POST"
-    ):
-        summary = f"{a(child).capitalize()} can be added to a deleted {resource.label}."
+    if late and creator.method == "POST" and any(slot.resource is resource for slot in client.graph.slots[creator]):
         expect(
             late.step,
             "dangling-reference",
             f"{late.name}.refused",
-            summary,
+            f"{a(child).capitalize()} can be added to a deleted {resource.label}.",
             given=f"{absent(gone)} and {late.name}.status < 500",
             field=resource.name,
         )

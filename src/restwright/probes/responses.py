@@ -5,92 +5,147 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from itertools import islice
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from restwright.probes.derived import derived_checks
+from restwright.readers.prose.names import selects_fields
 from restwright.runner import Outcome, Tape
 from restwright.scenario import Check, Exchange, at, literal
 from restwright.spec import Api, Operation, Schema, Violation, is_json
-from restwright.words import mentions, vocabulary
+from restwright.spec.model import Response
 
-_SELECTORS = vocabulary("fields select only exclude attributes projection")
 _LOCAL_TIME = re.compile(r"\d\d:\d\d(:\d\d(\.\d+)?)?")
 _LOCAL_MOMENT = re.compile(rf"\d{{4}}-\d\d-\d\d[T ]{_LOCAL_TIME.pattern}")
 _SPARES_NULL = ("format", "pattern", "min", "max", "exclusive")  # keywords that say nothing of other types
 _UNAVAILABLE = (501, 502, 503, 504)  # the service says that it cannot serve, which is no crash of this operation
+_MAX_VIOLATIONS = 20
+_schemas: WeakKeyDictionary[Response, dict[str, Schema | None]] = WeakKeyDictionary()  # by media type
 
 
 def response_checks(api: Api, outcome: Outcome, tape: Tape) -> Iterator[Check]:
     """The checks that this exchange fails, and the document's invariants that apply to it."""
     operation, exchange, step = api.operations.get(outcome.step.operation), outcome.exchange, outcome.name
-    if operation is None or exchange is None:
+    if operation is None or exchange is None or exchange.error == "catch-all":
         return
-    status, response = exchange.status, operation.response(exchange.status)
-    if (
-        exchange.ok
-        and response is operation.responses.get("default")
-        and any(c[:1] == "2" for c in operation.responses)
-    ):
-        response = None  # beside a listed success, `default` describes the errors
+    status = exchange.status
+    response = _documented(operation, exchange)
     if exchange.error == "timeout":
         yield Check("no-answer", f"{step}.status != 0", "The service did not answer in time.")
-    elif status == 0 or (status >= 500 and status not in _UNAVAILABLE):
-        summary = f"The service answered {status}." if status else "The service dropped the connection."
-        summary = "The answer is not valid HTTP." if not status and exchange.error == "unreadable" else summary
-        yield Check("crash", f"{step}.status < 500 and {step}.status != 0", summary, "crash")
+    elif is_crash(status):
+        yield Check("crash", f"{step}.status < 500 and {step}.status != 0", _say_crash(exchange), "crash")
     elif response is None:
         if operation.responses and status < 500 and status != 429:
             summary = f"The document does not list the status {status}."
             yield Check("undocumented-status", f"{step}.status != {status}", summary, "convention", cause=str(status))
-    elif response.content and operation.method != "HEAD" and status not in (204, 304) and not exchange.error:
-        yield from _content_checks(api, operation, response.content, exchange, outcome, tape)
+    elif response.content and exchange.text and not exchange.error and status not in (204, 304):
+        yield from _content_checks(api, response, exchange, outcome, tape)
 
 
-def _content_checks(
-    api: Api, operation: Operation, content: dict[str, Schema], exchange: Exchange, outcome: Outcome, tape: Tape
-) -> Iterator[Check]:
-    step, answered = outcome.name, f"{outcome.name}.status == {exchange.status}"
-    kinds = {kind.partition(";")[0].strip().lower(): schema for kind, schema in content.items()}
-    most_specific_first = sorted(kinds, key=lambda kind: kind.count("*"))
-    matching = [kinds[kind] for kind in most_specific_first if fnmatch(exchange.media_type, kind)]
-    matching += [schema for kind, schema in kinds.items() if is_json(kind) and is_json(exchange.media_type)]
-    structured = any(is_json(kind) and schema.type in ("object", "array") for kind, schema in kinds.items())
-    if not exchange.text:
-        return
-    if structured and not exchange.is_json and exchange.ok and (is_json(exchange.media_type) or not matching):
-        expression = f"conforms({step}.body, {{'type': ['object', 'array']}})"
-        yield Check(
-            "media-type", expression, "The body is not the JSON that the document promises.", "schema", answered
-        )
-    elif not matching:
-        expression = f"{exchange.media_type!r} not in lower({step}.headers['content-type'])"
-        summary = f"The document does not list the media type {exchange.media_type or '(none)'}."
-        yield Check("undocumented-media-type", expression, summary, "convention", answered, cause=exchange.media_type)
-    elif exchange.is_json and (is_json(exchange.media_type) or "*/*" in kinds):
-        for violation in islice(matching[0].violations(exchange.body), 20):
-            deselected = violation.keyword == "required" and any(
-                mentions(name, _SELECTORS) for name in outcome.step.query
-            )
-            if not deselected and not _was_sent(violation, outcome, tape):
-                yield _schema_check(api, operation, matching[0], violation, outcome)
+def is_crash(status: int) -> bool:
+    return status == 0 or (status >= 500 and status not in _UNAVAILABLE)
+
+
+def _say_crash(exchange: Exchange) -> str:
+    if exchange.status:
+        return f"The service answered {exchange.status}."
+    return "The answer is not valid HTTP." if exchange.error == "unreadable" else "The service dropped the connection."
+
+
+def _documented(operation: Operation, exchange: Exchange) -> Response | None:
+    response = operation.response(exchange.status)
+    if exchange.ok and response is operation.responses.get("default"):
+        # Beside a listed success, `default` describes the errors.
+        return None if any(code.startswith("2") for code in operation.responses) else response
+    return response
+
+
+def _schema_for(response: Response, media_type: str) -> Schema | None:
+    known = _schemas.setdefault(response, {})
+    if media_type not in known:
+        kinds = {kind.partition(";")[0].strip().lower(): schema for kind, schema in response.content.items()}
+        most_specific_first = sorted(kinds, key=lambda kind: kind.count("*"))
+        matching = [kind for kind in most_specific_first if fnmatch(media_type, kind)]
+        matching += [kind for kind in kinds if is_json(kind) and is_json(media_type)]
+        known[media_type] = kinds[matching[0]] if matching else None
+    return known[media_type]
+
+
+def _promises_json(response: Response) -> bool:
+    return any(is_json(kind) and schema.type in ("object", "array") for kind, schema in response.content.items())
+
+
+def _content_checks(api: Api, response: Response, exchange: Exchange, outcome: Outcome, tape: Tape) -> Iterator[Check]:
+    step, media_type = outcome.name, exchange.media_type
+    answered = f"{step}.status == {exchange.status}"
+    schema = _schema_for(response, media_type)
+    if not exchange.is_json and exchange.ok and _promises_json(response) and (is_json(media_type) or not schema):
+        claim = f"conforms({step}.body, {{'type': ['object', 'array']}})"
+        summary = "The body is not the JSON that the document promises."
+        yield Check("media-type", claim, summary, "schema", answered, habit=media_type)
+    elif schema is None:
+        claim = f"{media_type!r} not in lower({step}.headers['content-type'])"
+        summary = f"The document does not list the media type {media_type or '(none)'}."
+        yield Check("undocumented-media-type", claim, summary, "convention", answered, cause=media_type)
+    elif exchange.is_json and (is_json(media_type) or "*/*" in response.content):
+        # A refusal inside a 2xx is not what the schema of a success describes.
+        if not exchange.declined and not schema.accepts(exchange.body, "response"):
+            yield from _schema_checks(api, schema, outcome, tape)
         if exchange.ok:
-            yield from derived_checks(matching[0], outcome)
+            yield from derived_checks(schema, outcome)
+
+
+def _schema_checks(api: Api, schema: Schema, outcome: Outcome, tape: Tape) -> Iterator[Check]:
+    is_a_selection = any(map(selects_fields, outcome.step.query))
+    seen = set()  # a list repeats a violation for every item
+    for violation in islice(schema.violations(outcome.body), _MAX_VIOLATIONS):
+        kind = _field_of(violation), violation.keyword, violation.value is None
+        if kind in seen or (is_a_selection and violation.keyword == "required"):
+            continue
+        seen.add(kind)
+        if not _was_sent(violation, outcome, tape):
+            yield _schema_check(api, schema, violation, outcome)
+
+
+def _field_of(violation: Violation) -> str:
+    return ".".join(key for key in violation.path if isinstance(key, str))
 
 
 def _was_sent(violation: Violation, outcome: Outcome, tape: Tape) -> bool:
     """An invalid value that the run itself got stored is reported once, as accepted input."""
 
     def holds_it(body: Any) -> bool:
-        return isinstance(body, dict) and any(
-            (key == violation.path[-1] and value == violation.value) or holds_it(value) for key, value in body.items()
+        if not isinstance(body, dict):
+            return False
+        return any(
+            (key, value) == (violation.path[-1], violation.value) or holds_it(value) for key, value in body.items()
         )
 
-    writes = [outcome, *tape.with_needs(outcome.step.needs())] if violation.path else []
+    if not violation.path or not outcome.ok:
+        return False
+    writes = [outcome, *tape.with_needs(outcome.step.needs())]
     return any(holds_it(write.view.get("request", {}).get("body")) for write in writes if write.step.checks)
 
 
-def _schema_check(api: Api, operation: Operation, schema: Schema, violation: Violation, outcome: Outcome) -> Check:
-    # An item's position changes from run to run, so the check speaks of all items.
-    value, loops = f"{outcome.name}.body", list[str]()
+def _schema_check(api: Api, schema: Schema, violation: Violation, outcome: Outcome) -> Check:
+    field = _field_of(violation)
+    gap = _gap_in_document(api, schema, violation, outcome)
+    message = violation.message + (", since it has no UTC offset" if _lacks_offset(schema, violation) else "")
+    return Check(
+        "undocumented-value" if gap else "response-schema",
+        _claim(schema, violation, outcome.name),
+        f"The response breaks its schema{f' at {field}' if field else ''}: {message}.",
+        "convention" if gap else "schema",
+        given=f"{outcome.name}.status == {outcome.status}",
+        operation=outcome.step.operation,
+        field=field,
+        cause=gap or _cause(schema, violation),
+        habit="" if gap else _habit(schema, violation),
+    )
+
+
+def _claim(schema: Schema, violation: Violation, step: str) -> str:
+    """An item's position changes from run to run, so the claim speaks of all items."""
+    value, loops = f"{step}.body", list[str]()
     for key in violation.path:
         if isinstance(key, int):
             variable = f"item{len(loops) + 1}" if loops else "item"
@@ -98,25 +153,10 @@ def _schema_check(api: Api, operation: Operation, schema: Schema, violation: Vio
             value = variable
         else:
             value = at(value, [key])
-    if violation.keyword == "required":
-        expression = f"{value} is not missing"
-    else:
-        expression = f"conforms({value}, {literal(_rules_broken(schema.at(violation.path), violation.keyword))})"
-    field = ".".join(key for key in violation.path if isinstance(key, str))
-    tolerated = _tolerated(api, schema, violation, outcome)
-    message = (
-        f"{violation.message}, since it has no UTC offset" if _lacks_offset(schema, violation) else violation.message
-    )
-    return Check(
-        "undocumented-value" if tolerated else "response-schema",
-        f"all({expression}{''.join(loops)})" if loops else expression,
-        f"The response breaks its schema{f' at {field}' if field else ''}: {message}.",
-        "convention" if tolerated else "schema",
-        f"{outcome.name}.status == {outcome.status}",
-        operation.name,
-        field,
-        cause=tolerated or _cause(schema, violation),
-    )
+    claim = f"{value} is not missing"
+    if violation.keyword != "required":
+        claim = f"conforms({value}, {literal(_rules_broken(schema.at(violation.path), violation.keyword))})"
+    return f"all({claim}{''.join(loops)})" if loops else claim
 
 
 def _rules_broken(part: Schema, keyword: str) -> dict[str, Any]:
@@ -127,12 +167,16 @@ def _rules_broken(part: Schema, keyword: str) -> dict[str, Any]:
     return {keyword: part.flat[keyword]} if keyword in part.flat and keyword.startswith(_SPARES_NULL) else rules
 
 
-def _tolerated(api: Api, schema: Schema, violation: Violation, outcome: Outcome) -> str:
-    """The kind of gap in the document that this is, if it is no fault of the service."""
-    # Swagger 2.0 has no way to allow null, and some generators never do so for a field that is merely optional.
+def _is_optional(schema: Schema, violation: Violation) -> bool:
     name = violation.path[-1] if violation.path else None
-    unsaid = not api.speaks_of_null and isinstance(name, str) and name not in schema.at(violation.path[:-1]).required
-    if violation.value is None and (api.dialect.startswith("2") or unsaid or not outcome.ok):
+    return isinstance(name, str) and name not in schema.at(violation.path[:-1]).required
+
+
+def _gap_in_document(api: Api, schema: Schema, violation: Violation, outcome: Outcome) -> str:
+    """The kind of gap that this is, if it is no fault of the service."""
+    # Swagger 2.0 has no way to allow null, and some generators never do so for a field that is merely optional.
+    cannot_say = api.dialect.startswith("2") or (not api.speaks_of_null and _is_optional(schema, violation))
+    if violation.value is None and (cannot_say or not outcome.ok):
         return "null"
     if not outcome.ok:  # error bodies are seldom documented with care
         return "error"
@@ -142,11 +186,21 @@ def _tolerated(api: Api, schema: Schema, violation: Violation, outcome: Outcome)
 
 
 def _cause(schema: Schema, violation: Violation) -> str:
-    """What several violations have in common if one change would mend them all."""
+    """What makes violations at several operations the very same one."""
     if _lacks_offset(schema, violation):
         return "date-time without an offset"
     holder = schema.at(violation.path[:-1]).name
     return f"{holder}.{violation.path[-1]} {violation.keyword}" if holder and violation.path else ""
+
+
+def _habit(schema: Schema, violation: Violation) -> str:
+    """What different violations have in common if one change would mend them all."""
+    if violation.value is None and _is_optional(schema, violation):
+        return "null for an optional field"
+    if not violation.path or _lacks_offset(schema, violation):
+        return ""
+    holder = schema.at(violation.path[:-1])
+    return f"{holder.name or sorted(holder.properties) or _field_of(violation)} {violation.keyword}"
 
 
 def _lacks_offset(schema: Schema, violation: Violation) -> bool:

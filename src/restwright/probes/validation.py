@@ -1,6 +1,7 @@
 """Input that the document forbids is refused, and a refusal leaves no trace."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from restwright.discovery import Client, Draft, Field, Instance, Resource
@@ -11,26 +12,28 @@ from restwright.probes.case import Case, expect
 from restwright.probes.updates import expect_untouched, plain_fields, prepared
 from restwright.probes.writing import data_fields, is_readable, new_values
 from restwright.runner import Episode, Outcome
-from restwright.scenario import MISSING, at
+from restwright.runner.pages import dig
+from restwright.scenario import MISSING, Step, at
 from restwright.spec import Operation, is_json
 from restwright.values import Unique, edge_values, invalid_values
 
 _MAX_FIELDS = 12
-Breach = tuple[Field, str, Any]
+
+
+@dataclass(frozen=True)
+class Breach:
+    field: Field
+    keyword: str  # the one that the value breaks
+    value: Any
 
 
 def cases(client: Client, resource: Resource) -> Iterator[Case]:
-    creator = client.creator(resource)
-    for operation in filter(client.works, dict.fromkeys([creator, *resource.updates])):
-        yield Case(
-            f"{operation.name} refuses values out of bounds",
-            _writes(client, resource, operation, False),
-            resource,
-            1,
-        )
-        yield Case(
-            f"{operation.name} refuses malformed bodies", _writes(client, resource, operation, True), resource, 4
-        )
+    for operation in filter(client.works, dict.fromkeys([client.creator(resource), *resource.updates])):
+        refuses = _updates if operation in resource.updates else _creations
+        title = f"{operation.name} refuses values out of bounds"
+        yield Case(title, refuses(client, resource, operation, malformed=False), resource, 1)
+        title = f"{operation.name} refuses malformed bodies"
+        yield Case(title, refuses(client, resource, operation, malformed=True), resource, 4)
 
 
 def operation_cases(client: Client) -> Iterator[Case]:
@@ -43,145 +46,148 @@ def operation_cases(client: Client) -> Iterator[Case]:
             yield Case(f"{operation.name} copes with odd input", _odd_input(client, operation), resource, 4)
 
 
-def _breaches(client: Client, fields: list[Field], malformed: bool) -> list[Breach]:
-    found: list[Breach] = []
-    for field in (field for field in fields[:_MAX_FIELDS] if field.schema is not FREE_FIELD):
-        found += [
-            (field, k, v) for k, v in invalid_values(field.schema, client.values.rng) if (k == "type") == malformed
-        ]
+def _breaches(client: Client, resource: Resource, operation: Operation, malformed: bool) -> list[Breach]:
+    found = []
+    for field in data_fields(client, operation, client.shared.get(resource))[:_MAX_FIELDS]:
+        if field.schema is FREE_FIELD:
+            continue
+        for keyword, value in invalid_values(field.schema, client.values.rng):
+            if (keyword == "type") == malformed:
+                found.append(Breach(field, keyword, value))
         if malformed and field.required:
-            found += [(field, "required", MISSING)] + [(field, "null", None)] * (not field.schema.nullable)
+            found.append(Breach(field, "required", MISSING))
+            if not field.schema.nullable:
+                found.append(Breach(field, "null", None))
+    if operation.body and not is_json(operation.body.type):  # in a form, everything is text
+        return [b for b in found if b.field.schema.type != "string" or b.keyword not in ("type", "null")]
     return found
 
 
-def _writes(client: Client, resource: Resource, operation: Operation, malformed: bool) -> Episode[None]:
-    breaches = _breaches(client, data_fields(client, operation, client.shared.get(resource)), malformed)
-    if operation.body and not is_json(operation.body.type):  # in a form, everything is text
-        breaches = [
-            breach for breach in breaches if breach[0].schema.type != "string" or breach[1] not in ("type", "null")
-        ]
-    updating, state, reuse = operation in resource.updates, None, None
-    for field, keyword, value in breaches:
-        if updating and state is None and (state := (yield from prepared(client, resource))) is None:
+def _creations(client: Client, resource: Resource, creator: Operation, malformed: bool) -> Episode[None]:
+    context = None  # what a refused request referred to is still unused
+    draft = outcome = None
+    for breach in _breaches(client, resource, creator, malformed):
+        draft = yield from client.draft(creator, context, {breach.field.place: breach.value}, stem="invalid")
+        if draft is None:
+            return
+        outcome = yield from _send_invalid(client, resource, draft, breach, None)
+        context = None if outcome.ok else draft.context
+    if draft and outcome and outcome.refused:
+        yield from _left_nothing(client, resource, draft, outcome)
+
+
+def _updates(client: Client, resource: Resource, update: Operation, malformed: bool) -> Episode[None]:
+    state = None
+    for breach in _breaches(client, resource, update, malformed):
+        state = state or (yield from prepared(client, resource))
+        if state is None:
             return
         # Valid changes ride along, to show whether a refused update is applied in part.
-        others = [f for f in plain_fields(client, operation, state[0]) if f is not field][:2] if state else []
-        values = new_values(client, operation, others, state[2] if state else None) | {field.place: value}
-        if (
-            draft := (yield from client.draft(operation, state[0] if state else reuse, values, stem="invalid"))
-        ) is None:
+        watched = [field for field in plain_fields(client, update, state.instance) if field is not breach.field][:2]
+        values = new_values(client, update, watched, state.old) | {breach.field.place: breach.value}
+        draft = yield from client.draft(update, state.instance, values, stem="invalid")
+        if draft is None:
             return
-        outcome = yield from _send_invalid(
-            client, resource, draft, (field, keyword, value), state[0] if state else None
-        )
-        reuse = None if outcome.ok else draft.context
-        if state and outcome.refused and (after := (yield from view(client, state[0], stem="after"))):
-            expect_untouched(
-                after, state[1], [*others, *[field] * is_readable(client, resource, field)], outcome.name, operation
-            )
-            state = None if (yield after.step).failures else state
-        elif outcome.refused and (field, keyword, value) == breaches[-1]:
-            yield from _left_nothing(client, resource, draft, outcome)
-        elif not outcome.refused:
+        outcome = yield from _send_invalid(client, resource, draft, breach, state.instance)
+        after = (yield from view(client, state.instance, stem="after")) if outcome.refused else None
+        if after:
+            if is_readable(client, resource, breach.field):
+                watched.append(breach.field)
+            expect_untouched(after, state.before, watched, outcome.name, update)
+            outcome = yield after.step
+        if not after or outcome.failures:  # the record has changed
             state = None
 
 
 def _send_invalid(
     client: Client, resource: Resource, draft: Draft, breach: Breach, instance: Instance | None
 ) -> Episode[Outcome]:
-    field, keyword, _ = breach
-    step, sent = draft.name, at(f"{draft.name}.request", field.place)
-    summary = f"A value of {field.name} that breaks `{keyword}` was accepted"
-    expect(
-        draft.step,
-        "invalid-input-tolerated",
-        f"{step}.refused",
-        f"{summary}.",
-        given=f"{step}.status < 500",
-        ground="convention",
-        cause=keyword,
-    )
-    if keyword in ("required", "null") or not is_readable(client, resource, field):
+    """Coercing or ignoring bad input is a matter of taste. Storing it is not."""
+    field, step = breach.field, draft.name
+    accepted = f"A value of {field.name} that breaks `{breach.keyword}` was accepted"
+    if breach.keyword in ("required", "null") or not is_readable(client, resource, field):
+        expect(
+            draft.step,
+            "invalid-input-tolerated",
+            f"{step}.refused",
+            f"{accepted}.",
+            given=f"{step}.status < 500",
+            ground="convention",
+            cause=breach.keyword,
+        )
         return (yield draft.step)
-    # Coercing or ignoring bad input is a matter of taste. Storing it is not.
-    stored, summary = client.memory.traits[resource].in_answer(step, field.name), f"{summary} and stored."
-    draft.step.checks.clear()
-    expect(
-        draft.step,
-        "invalid-input-accepted",
-        f"{step}.refused",
-        summary,
-        given=f"{step}.refused or {step}.ok and {stored} == {sent}",
-        ground="schema",
-        field=field.name,
-    )
+
+    def expect_not_stored(on: Step, claim: str, control: str) -> None:
+        expect(
+            on,
+            "invalid-input-accepted",
+            claim,
+            f"{accepted} and stored.",
+            given=control,
+            ground="schema",
+            blame=draft.operation,
+            field=field.name,
+            habit=resource.kind,
+        )
+
+    sent, echoed = at(f"{step}.request", field.place), client.memory.traits[resource].in_answer(step, field.name)
+    expect_not_stored(draft.step, f"{step}.refused", f"{step}.refused or {step}.ok and {echoed} == {sent}")
     outcome = yield draft.step
-    if (
-        outcome.ok
-        and outcome.value(stored) is MISSING
-        and (instance := instance or (yield from client.made(draft, outcome)))
-    ):
-        instance.after.append(step)
-        if seen := (yield from view(client, instance)):
-            claim = f"{at(seen.record, [field.name])} != {sent}"
-            expect(
-                seen.step,
-                "invalid-input-accepted",
-                claim,
-                summary,
-                given=f"{step}.status < 500",
-                ground="schema",
-                blame=draft.operation,
-                field=field.name,
-            )
-            yield seen.step
+    if not outcome.ok or outcome.value(echoed) is not MISSING:
+        return outcome
+    instance = instance or (yield from client.made(draft, outcome))
+    if instance is None:
+        return outcome
+    instance.after.append(step)
+    seen = yield from view(client, instance)
+    if seen:
+        expect_not_stored(seen.step, f"{at(seen.record, [field.name])} != {sent}", f"{step}.status < 500")
+        yield seen.step
     return outcome
 
 
 def _left_nothing(client: Client, resource: Resource, draft: Draft, refused: Outcome) -> Episode[None]:
     """A refused creation is not in the list."""
-    marks = [
-        f
-        for f in data_fields(client, draft.operation)
-        if "unique(" in str(draft.step.body.get(f.name)) and is_readable(client, resource, f)
-    ]
+    fields = [field for field in data_fields(client, draft.operation) if is_readable(client, resource, field)]
+    mark = next((field for field in fields if "unique(" in str(dig(draft.step.body, field.place[1:]))), None)
     sibling = client.shared.get(resource)
-    if (
-        marks
-        and sibling
-        and "list" in kinds(client.memory.traits[resource])
-        and (step := (yield from list_step(client, sibling)))
-    ):
-        claim = (
-            f"find({step.name}.items, {marks[0].name!r}, {at(f'{refused.name}.request', marks[0].place)}) is missing"
-        )
-        expect(
-            step,
-            "refused-write-applied",
-            claim,
-            f"A refused {resource.label} was created all the same.",
-            given=f"{refused.name}.refused",
-            blame=draft.operation,
-        )
-        yield step
+    if not mark or not sibling or "list" not in kinds(client.memory.traits[resource]):
+        return
+    step = yield from list_step(client, sibling)
+    if step is None:
+        return
+    expect(
+        step,
+        "refused-write-applied",
+        f"find({step.name}.items, {mark.name!r}, {at(f'{refused.name}.request', mark.place)}) is missing",
+        f"A refused {resource.label} was created all the same.",
+        given=f"{refused.name}.refused",
+        blame=draft.operation,
+    )
+    yield step
 
 
 def _odd_input(client: Client, operation: Operation) -> Episode[None]:
-    reads, rng = client.graph.is_read(operation), client.values.rng
-    fields = [f for f in client.graph.fields(operation) if f.place[0] == "query" and reads] + data_fields(
-        client, operation
-    )
-    subject = client.graph.subject(operation)
-    on = None if reads or not subject else (yield from client.create(subject))
-    if not reads and on is None:
-        return
+    fields, on = data_fields(client, operation), None
+    if client.graph.is_read(operation):
+        fields = [field for field in client.graph.fields(operation) if field.place[0] == "query"] + fields
+        fields = [field for field in fields if client.graph.fixed(operation, field) is MISSING]
+    else:
+        subject = client.graph.subject(operation)
+        on = (yield from client.create(subject)) if subject else None
+        if on is None:
+            return
     for field in fields[:_MAX_FIELDS]:
-        usual = generate(field, client.memory.recipes[operation], client.values, False)
-        odd = [value for _, value in invalid_values(field.schema, rng)[:1]] + edge_values(
-            field.schema, field.name, rng
-        )[:1]
-        if not field.in_body:
-            odd = [Unique.of("??????", rng) if isinstance(value, dict) else value for value in odd]
-        for value in [usual] * (not field.required) + odd:
-            if draft := (yield from client.draft(operation, on, {field.place: value})):
+        for value in _odd_values(client, operation, field):
+            draft = yield from client.draft(operation, on, {field.place: value})
+            if draft:
                 yield draft.step
+
+
+def _odd_values(client: Client, operation: Operation, field: Field) -> Iterator[Any]:
+    rng = client.values.rng
+    if not field.required:
+        yield generate(field, client.memory.recipes[operation], client.values, False)
+    for _, value in invalid_values(field.schema, rng)[:1]:
+        yield Unique.of("??????", rng) if isinstance(value, dict) and not field.in_body else value
+    yield from edge_values(field.schema, field.name, rng)[:1]

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from restwright.discovery import Client, Draft, Field, Instance, Resource
-from restwright.discovery.drafting import Context, generate, is_optional_data
-from restwright.discovery.fields import Place
-from restwright.discovery.recipes import blamed
+from restwright.discovery.drafting import generate, is_optional_data
+from restwright.discovery.instances import Context
+from restwright.discovery.places import Place
+from restwright.discovery.refusals import blamed
+from restwright.readers.prose import names
+from restwright.readers.prose.writes import is_deprecated, is_encoded
 from restwright.runner import Episode, Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import MISSING, at
 from restwright.spec import Operation, Schema
-from restwright.words import mentions, vocabulary
 
-STATE_WORDS = vocabulary("status state stage phase")
-_MANAGED = vocabulary("created updated modified timestamp owner author creator")
-_MOVING = vocabulary("updated modified version revision etag last seen accessed view views visits hits")
 _JSON_TYPES: dict[type, str] = {
     bool: "boolean",
     int: "number",
@@ -38,7 +37,11 @@ class Write:
         return self.outcome.name
 
     def sent(self, field: Field) -> str:
+        """The expression for what it sent in a field."""
         return at(f"{self.name}.request", field.place)
+
+    def value(self, field: Field) -> Any:
+        return dig(self.outcome.view["request"], field.place)
 
 
 def data_fields(client: Client, operation: Operation, instance: Instance | None = None) -> list[Field]:
@@ -50,9 +53,8 @@ def data_fields(client: Client, operation: Operation, instance: Instance | None 
         if is_optional_data(graph, operation, field)
         and field.place not in recipe.omit
         and field.place not in recipe.values
-        and field.name not in graph.hints.values
-        and f"{operation.name} {field.name}" not in graph.hints.values
-        and not mentions(field.name, _MANAGED)
+        and graph.fixed(operation, field) is MISSING
+        and not names.is_managed(field.name)
         and not (instance and client.is_key(instance, field))
     ]
 
@@ -64,35 +66,31 @@ def record_schema(client: Client, resource: Resource) -> Schema:
         return resource.read.returns.at(traits.envelope)
     if resource.listing and traits.listing:
         return resource.listing.returns.at(traits.listing.paging.items).items
-    return resource.creators[0].returns
+    return resource.creators[0].returns if resource.creators else Schema()
 
 
 def volatile(client: Client, resource: Resource) -> list[str]:
     traits = client.memory.traits[resource]
-    return sorted({*traits.volatile, *(name for name in traits.sample if mentions(name, _MOVING))})
+    return sorted({*traits.volatile, *filter(names.moves_by_itself, traits.sample)})
 
 
 def is_readable(client: Client, resource: Resource, field: Field, echo: Any = None) -> bool:
     """Whether a read should show the field in the form in which it was written."""
-    traits, shown = client.memory.traits[resource], record_schema(client, resource).properties.get(field.name)
-    if (
-        field.schema.get("writeOnly")
-        or field.name in traits.volatile
-        or field.schema.get("format") in ("binary", "byte")
-    ):
+    traits, record = client.memory.traits[resource], record_schema(client, resource)
+    if field.schema.get("writeOnly") or field.name in traits.volatile:
         return False
-    if shown and (
-        any(map(shown.get, ("readOnly", "writeOnly", "deprecated"))) or "deprecated" in shown.description.lower()
-    ):
+    if field.schema.get("format") in ("binary", "byte") or is_encoded(field.description):
         return False
-    if "base64" in field.description.lower():
-        return False
-    echo = echo if len(record_schema(client, resource).properties) < 2 else None
-    seen = traits.sample.get(field.name, echo.get(field.name, MISSING) if isinstance(echo, dict) else MISSING)
     kind = field.schema.type.replace("integer", "number")
+    shown = record.properties.get(field.name)
+    if shown and (any(map(shown.get, ("readOnly", "writeOnly", "deprecated"))) or is_deprecated(shown.description)):
+        return False
     if shown and shown.type:
         return shown.type.replace("integer", "number") == kind and shown.items.type == field.schema.items.type
-    return seen is not MISSING and _JSON_TYPES.get(type(seen)) == kind
+    seen = traits.sample.get(field.name, MISSING)
+    if seen is MISSING and len(record.properties) < 2:  # the document does not describe the record
+        seen = dig(echo, (field.name,))
+    return _JSON_TYPES.get(type(seen)) == kind
 
 
 def new_values(client: Client, operation: Operation, fields: Iterable[Field], old: Any = None) -> dict[Place, Any]:
@@ -119,42 +117,31 @@ def write(
     adjust: Callable[[Draft], None] | None = None,
 ) -> Episode[Write | None]:
     """Send as many of the values as the service takes. With `learn`, the refused ones are not offered again."""
-    recipe, values = client.memory.recipes[operation], dict(values)
-    fields = {field.place: field for field in client.graph.fields(operation)}
-    refers = operation in client.graph.creates and not recipe.fresh and bool(client.graph.referents(operation))
-    wanted, retried = set(values), False
+    graph, recipe = client.graph, client.memory.recipes[operation]
+    fields = {field.place: field for field in graph.fields(operation)}
+    refers = operation in graph.creates and not recipe.fresh and bool(graph.referents(operation))
+    wanted, values = set(values), dict(values)
+    retried = False
     for _ in range((5 if learn else 2) + refers):
-        if (
-            draft := (yield from client.draft(operation, on, values, recipe=recipe.copy(fresh=fresh or recipe.fresh)))
-        ) is None:
+        draft = yield from client.draft(operation, on, values, recipe=recipe.copy(fresh=fresh or recipe.fresh))
+        if draft is None:
             return None
         if adjust:
             adjust(draft)
         outcome = yield draft.step
         if outcome.ok:
-            recipe.fresh |= retried and values.keys() == wanted
-            if isinstance(on, Instance) and operation not in client.graph.creates.keys() - on.resource.updates:
-                on.after.append(outcome.name)
-            return Write(
-                draft,
-                outcome,
-                [f for f in data_fields(client, operation) if dig(outcome.view["request"], f.place) is not MISSING],
-            )
-        if client.learns_mail_domain(outcome):
-            addressed = [fields[place] for place, value in values.items() if "@" in str(value) and place in fields]
-            values |= new_values(client, operation, addressed)
-            continue
+            if retried and values.keys() == wanted:
+                recipe.fresh = True
+            return _written(client, draft, outcome, on)
         offered = [fields[place] for place in values if place in fields]
-        optional = [field for field in offered if not field.required and field.place not in recipe.extra]
+        if client.learns_mail_domain(outcome):
+            values |= new_values(client, operation, [field for field in offered if "@" in str(values[field.place])])
+            continue
         if refers and not fresh:  # the record that it refers to may be used up
             fresh = retried = True
             continue
-        suspects = (
-            list(blamed(offered, outcome))
-            or [f for f in optional if not f.is_scalar]
-            or [f for f in optional if not f.is_free_text][::2]
-            or optional[::-2]
-        )
+        optional = [field for field in offered if not field.required and field.place not in recipe.extra]
+        suspects = list(blamed(offered, outcome)) or _likely_refused(optional)
         if outcome.blocked or not suspects:
             return None
         for field in suspects:
@@ -162,6 +149,22 @@ def write(
             if learn and field in optional:
                 recipe.omit.add(field.place)
     return None
+
+
+def _written(client: Client, draft: Draft, outcome: Outcome, on: Instance | Context | None) -> Write:
+    operation = draft.operation
+    if isinstance(on, Instance) and (operation in on.resource.updates or operation not in client.graph.creates):
+        on.after.append(outcome.name)
+    request = outcome.view["request"]
+    given = [field for field in data_fields(client, operation) if dig(request, field.place) is not MISSING]
+    return Write(draft, outcome, given)
+
+
+def _likely_refused(optional: list[Field]) -> list[Field]:
+    """When a refusal names no field: objects and lists, else half of the constrained ones, else half of all."""
+    composite = [field for field in optional if not field.is_scalar]
+    constrained = [field for field in optional if not field.is_free_text]
+    return composite or constrained[::2] or optional[::-2]
 
 
 def create_with(
@@ -173,24 +176,15 @@ def create_with(
     fresh: bool = False,
 ) -> Episode[tuple[Instance, Write] | None]:
     """A new record with these values; by default, with a value in every field."""
-    if (creator := client.creator(resource)) is None:
+    creator = client.creator(resource)
+    if creator is None:
         return None
-    fields = [f for f in data_fields(client, creator) if not f.required and not restricts(f)]
-    made = yield from write(
-        client,
-        creator,
-        on,
-        new_values(client, creator, fields) if values is None else values,
-        learn=values is None,
-        fresh=fresh,
-        adjust=adjust,
-    )
-    instance = made and (yield from client.made(made.draft, made.outcome))
-    return (instance, made) if made and instance else None
-
-
-def restricts(field: Field) -> bool:
-    """A record that starts out archived or closed would refuse what the probes then ask of it."""
-    return mentions(
-        field.name, STATE_WORDS | vocabulary("archived locked closed deleted disabled hidden draft visibility public")
-    )
+    learn = values is None
+    if values is None:
+        fields = [f for f in data_fields(client, creator) if not f.required and not names.restricts(f.name)]
+        values = new_values(client, creator, fields)
+    written = yield from write(client, creator, on, values, learn=learn, fresh=fresh, adjust=adjust)
+    if written is None:
+        return None
+    instance = yield from client.made(written.draft, written.outcome)
+    return (instance, written) if instance else None

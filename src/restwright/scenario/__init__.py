@@ -1,15 +1,16 @@
 """The words of the program: scenarios, checks, exchanges, findings and reports."""
 
-from restwright.scenario.check import Check, Ground, Severity
+from restwright.scenario.check import Basis, Check, Ground, Severity
 from restwright.scenario.evaluation import Verdict, evaluate, judge, resolve
 from restwright.scenario.exchange import Exchange
-from restwright.scenario.functions import MISSING, Inconclusive
+from restwright.scenario.values import MISSING, Inconclusive
 from restwright.scenario.language import ExpressionError, at, is_ref, literal, parse, ref
 from restwright.scenario.model import Creation, Effect, Paging, Role, Scenario, Step, Success
 from restwright.scenario.report import Evidence, Finding, OperationResult, Report
 
 __all__ = [
     "MISSING",
+    "Basis",
     "Check",
     "Creation",
     "Effect",

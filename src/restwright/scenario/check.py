@@ -1,11 +1,21 @@
 """A check, the ground that it stands on, and the id of its finding."""
 
+import dataclasses
 import hashlib
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 Severity = Literal["bug", "enhancement", "question"]
 Ground = Literal["crash", "schema", "consistency", "prose", "accepted", "convention", "guess"]
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Names the fact that a check takes for granted."""
+
+    kind: str
+    subject: str
+    value: Any = dataclasses.field(hash=False)
 
 
 @dataclass(frozen=True)
@@ -20,13 +30,22 @@ class Check:
     operation: str = ""  # the one at fault; by default that of the step
     field: str = ""
     quote: str = ""  # the sentence of the document that it rests on
-    cause: str = ""  # failures with the same name and cause are one finding, whatever their operations
+    cause: str = ""  # failures with the same name and cause have one id, whatever their operations
+    habit: str = ""  # failures with the same name and habit keep their ids, but are reported as one finding
+    basis: Basis | None = None
 
     @property
     def severity(self) -> Severity:
-        return "enhancement" if self.ground == "convention" else "question" if self.ground == "guess" else "bug"
+        """What its ground alone suggests. `facts.severity` decides what a finding weighs."""
+        if self.ground == "convention":
+            return "enhancement"
+        return "question" if self.ground == "guess" else "bug"
 
     @property
     def id(self) -> str:
-        subject = self.cause or f"{self.operation}\n{self.field}"
-        return hashlib.sha256(f"{self.name}\n{subject}".encode(errors="replace")).hexdigest()[:6]
+        return digest(self.name, self.cause or f"{self.operation}\n{self.field}")
+
+
+def digest(*parts: str) -> str:
+    """The short form in which ids and causes are shown and stored."""
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:6]

@@ -4,13 +4,14 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
+from restwright.readers.forms import date_kind
 from restwright.spec import Schema
 from restwright.values.markers import RelativeDate, Unique, plain
-from restwright.values.strings import date_kind
 from restwright.values.valid import Values, number_range
 from restwright.words import singular
 
 LONGEST_TEXT = 5000
+_OFFSET = "-09:30"  # hardly that of the service itself, so a dropped offset shows
 _UNICODE = "Zoë 東京 🙂 ??????"
 _PUNCTUATION = 'O\'Neil "q" a+b & 5\\% ??????'
 
@@ -37,7 +38,7 @@ def _edges(schema: Schema, name: str, rng: random.Random) -> Iterator[Any]:
         yield []
         yield from _several(schema.items, singular(name), rng)
     elif kind := date_kind(name, schema):
-        yield RelativeDate.of(400, kind == "date-time")
+        yield RelativeDate.of(400, kind == "date-time", _OFFSET if schema.get("format") == "date-time" else "")
     elif schema.type == "string" and not schema.get("format"):
         yield Unique.of(_UNICODE, rng)
         yield Unique.of(_PUNCTUATION, rng)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from restwright.probes.phrases import refusals, sentences
+from restwright.facts import Fact
+from restwright.readers.prose.text import quote, refusals, rule_of_state, sentences
 from restwright.spec import Operation
 
 # `@` stands for a list of states, such as "pending or paid".
@@ -25,7 +26,22 @@ _ARROW = r"\s*(?:\bto\b|->|=>|\u2192)\s*"
 _EXCEPTIONS = r"\b(idempotent|harmless|no effect|no-op|unless|except)\b"
 
 
+def ban_while(operation: Operation, label: str, state: str) -> Fact | None:
+    """That one of the operation's refusals is for a record that is, say, archived."""
+    return rule_of_state(operation, quote(rf"\b{re.escape(label)} (is|was|has been) {state}\b", *refusals(operation)))
+
+
+def refuses_for_a_state(operation: Operation) -> bool:
+    return bool(quote(r"\b(is|was|been) \w+ed\b", *refusals(operation)))
+
+
+def refuses_a_repeat(operation: Operation) -> bool:
+    return bool(quote(r"already|not |twice|again", *refusals(operation)))
+
+
 class States:
+    """Reads descriptions that speak of these states."""
+
     def __init__(self, names: list[str]) -> None:
         self._patterns = {name: re.sub(r"(\\?[_ -])+", "[_ -]", re.escape(name.lower())) for name in names if name}
         self._one = rf"(?:{'|'.join(sorted(self._patterns.values(), key=len, reverse=True))})\b"
@@ -40,6 +56,13 @@ class States:
                 if match := re.search(pattern.replace("@", self._list), _plain(sentence)):
                     yield self._in(match[1]), sentence
                     break
+
+    def ban(self, operation: Operation, state: str) -> Fact | None:
+        """The rule that the operation is refused in this state, if the document has one."""
+        return rule_of_state(operation, self.forbids(operation, state))
+
+    def ban_of_move(self, operation: Operation, about_fields: str, source: str, target: str) -> Fact | None:
+        return rule_of_state(operation, self.forbids_move(f"{operation.prose}\n\n{about_fields}", source, target))
 
     def forbids(self, operation: Operation, state: str) -> str:
         """The sentence that rules out the operation in this state, or nothing."""
@@ -67,21 +90,22 @@ class States:
         return said if targets is not None and source != target and target not in targets else ""
 
     def _moves(self, sentence: str, source: str) -> Iterator[set[str]]:
+        """The targets of each move from the source that the sentence lists."""
         # A comma that is followed by "STATE to" starts the next move; any other continues a list.
-        for clause in re.split(
-            rf";|,\s*(?:and )?(?=(?:from )?{self._one}{_ARROW})|\band (?=(?:from )?{self._one}{_ARROW})", sentence
-        ):
+        next_move = rf"(?=(?:from )?{self._one}{_ARROW})"
+        for clause in re.split(rf";|,\s*(?:and )?{next_move}|\band {next_move}", sentence):
             for before, after in pairwise(re.split(_ARROW, clause)):
-                origins, ends = re.search(rf"({self._list})(?: \w+){{0,3}}$", before), re.match(self._list, after)
+                origins = re.search(rf"({self._list})(?: \w+){{0,3}}$", before)
+                ends = re.match(self._list, after)
                 if origins and ends and source in self._in(origins[1]):
                     yield self._in(ends[0])
-            if (match := re.search(rf"({self._list})(?: \w+)? can only be (\w+)", clause)) and source in self._in(
-                match[1]
-            ):
-                yield from filter(None, [{name for name in self._patterns if name.lower() in match[2]}])
-            if (
-                match := re.search(rf"({self._list})(?: \w+)? (?:is|are) (?:final|terminal)", clause)
-            ) and source in self._in(match[1]):
+            only = re.search(rf"({self._list})(?: \w+)? can only be (\w+)", clause)
+            if only and source in self._in(only[1]):
+                targets = {name for name in self._patterns if name.lower() in only[2]}
+                if targets:
+                    yield targets
+            final = re.search(rf"({self._list})(?: \w+)? (?:is|are) (?:final|terminal)", clause)
+            if final and source in self._in(final[1]):
                 yield set()
 
 

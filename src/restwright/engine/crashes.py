@@ -1,0 +1,158 @@
+"""The cause of a crash, as far as it shows from outside: what the error says, and the kind of input that brings it on.
+
+Crashes with one cause are one finding, at whichever operations they occur. Those of one operation with different
+causes are several.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from restwright.discovery import Field, Graph
+from restwright.readers.prose.crashes import exceptions, wording
+from restwright.runner import Outcome
+from restwright.runner.pages import dig
+from restwright.scenario import MISSING
+from restwright.scenario.language import expressions_in
+from restwright.values.markers import plain
+
+_LONG = 255
+_HUGE = 2**31 - 1
+_PUNCTUATION = re.compile(r"""['"%\\<>;]""")
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """A kind of odd input. `reach` is how far one piece of faulty code is likely to handle it."""
+
+    words: str
+    reach: Literal["service", "resource", "parameter"]
+    should_be_refused: bool = False
+
+
+NUL = Trigger("a NUL character", "service")
+INVALID = Trigger("input that breaks its schema", "resource", should_be_refused=True)
+HUGE = Trigger("a huge number", "parameter")
+LOW = Trigger("zero or a negative number", "parameter")
+LONG = Trigger("a long text", "resource")
+UNICODE = Trigger("text beyond ASCII", "service")
+PUNCTUATION = Trigger("punctuation", "resource")
+EMPTY = Trigger("a null or empty value", "resource")
+ABSENT = Trigger("a record that does not exist", "service", should_be_refused=True)
+STRANGER = Trigger("missing or wrong credentials", "service")
+_TRIGGERS = (NUL, INVALID, HUGE, LOW, LONG, UNICODE, PUNCTUATION, EMPTY, ABSENT, STRANGER)  # the likeliest cause first
+
+
+@dataclass(frozen=True)
+class Cause:
+    signature: str
+    words: str = ""  # a sentence for the finding's summary
+
+
+class Crashes:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._succeeded: set[str] = set()
+        self._refuses = False  # the service has been seen to refuse bad input as it should
+
+    def see(self, outcome: Outcome) -> None:
+        if outcome.ok:
+            self._succeeded.add(outcome.step.operation)
+        elif outcome.refused and outcome.status not in (401, 403):
+            self._refuses = True
+
+    def possible_causes(self, outcomes: list[Outcome]) -> list[Cause]:
+        """For the crash of the last outcome, the likeliest first. The others are the steps that it needed."""
+        crash = outcomes[-1]
+        found = [self._cause(crash, trigger, field) for trigger, field in _triggers(self._graph, outcomes)]
+        named = exceptions(crash.exchange.text) if crash.exchange else ""
+        ordinary = Cause(f"{crash.step.operation} {_error(crash)}")
+        always = Cause(f"{ordinary.signature} always")
+        if crash.step.operation not in self._succeeded:
+            return [*found, always]
+        # An exception tells its cause whatever the input. A bare 500 on odd input may well have another.
+        return [*found, ordinary, always] if named or not found else found
+
+    def _cause(self, crash: Outcome, trigger: Trigger, field: Field | None) -> Cause:
+        words = f"It is brought on by {trigger.words}" + (f" in {field.name}." if field else ".")
+        if trigger.should_be_refused and not self._refuses:
+            envelope = sorted(crash.body) if isinstance(crash.body, dict) else ""
+            words = "It should have been a refusal, of which the service had sent none."
+            return Cause(f"every refusal {crash.status} {envelope}", words)
+        if crash.exchange and exceptions(crash.exchange.text):
+            return Cause(_error(crash), words)
+        # The message of a refusal that is sent as a crash names the field or the record, which is not the cause.
+        error = str(crash.status) if trigger.should_be_refused else _error(crash)
+        return Cause(f"{trigger.words} {self._scope(crash, trigger, field)} {error}", words)
+
+    def _scope(self, crash: Outcome, trigger: Trigger, field: Field | None) -> str:
+        if trigger.reach == "service":
+            return ""
+        if trigger.reach == "parameter" and field and field.place[0] == "query":
+            return field.name
+        return collection_of(crash.step.template)
+
+
+def collection_of(template: str) -> str:
+    """`/pets` and `/pets/{id}` share their code, whatever discovery makes of them."""
+    return re.sub(r"\{[^}]*\}", "{}", re.sub(r"(/\{[^/]*\})*/?$", "", template))
+
+
+def _error(crash: Outcome) -> str:
+    text = crash.exchange.text if crash.exchange else ""
+    return f"{crash.status} {exceptions(text)} {wording(crash.body, crash.view.get('request'))}"
+
+
+def _triggers(graph: Graph, outcomes: list[Outcome]) -> list[tuple[Trigger, Field | None]]:
+    crash = outcomes[-1]
+    found: list[tuple[Trigger, Field | None]] = list(_odd_inputs(graph, crash))
+    if _names_an_absent_record(outcomes):
+        found.append((ABSENT, None))
+    if crash.step.user in ("anonymous", "invalid"):
+        found.append((STRANGER, None))
+    return sorted(found, key=lambda pair: _TRIGGERS.index(pair[0]))
+
+
+def odd_fields(graph: Graph, outcome: Outcome) -> list[Field]:
+    return list(dict.fromkeys(field for _, field in _odd_inputs(graph, outcome)))
+
+
+def _odd_inputs(graph: Graph, outcome: Outcome) -> Iterator[tuple[Trigger, Field]]:
+    operation = graph.operations.get(outcome.step.operation)
+    for field in graph.fields(operation) if operation else ():
+        value = plain(dig(outcome.view.get("request"), field.place))
+        if value is MISSING:
+            if field.required and field.in_body:
+                yield INVALID, field
+            continue
+        # Outside a body everything is text, and an id that the service gave is as valid as can be.
+        is_text = not field.in_body and (field.schema.type == "string" or field.place[0] == "path")
+        if not field.schema.accepts(value) and not (is_text and not field.schema.enum):
+            yield INVALID, field
+        yield from ((trigger, field) for trigger in dict.fromkeys(_oddities(value)))
+
+
+def _oddities(value: Any) -> Iterator[Trigger]:
+    if value is None or value in ("", [], {}):
+        yield EMPTY
+    elif isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _oddities(child)
+    elif isinstance(value, str):
+        tests = {NUL: "\0" in value, LONG: len(value) > _LONG, UNICODE: not value.isascii()}
+        yield from (trigger for trigger, holds in tests.items() if holds)
+        if _PUNCTUATION.search(value):
+            yield PUNCTUATION
+    elif not isinstance(value, bool) and abs(value) >= _HUGE:
+        yield HUGE
+    elif not isinstance(value, bool) and value <= 0:
+        yield LOW
+
+
+def _names_an_absent_record(outcomes: list[Outcome]) -> bool:
+    *before, crash = outcomes
+    if any(earlier.status in (404, 410) or (earlier.ok and earlier.step.method == "DELETE") for earlier in before):
+        return True
+    is_made_up = any("unique(" in expression for expression in expressions_in(crash.step.path))
+    return is_made_up and crash.step.effect.kind != "create"

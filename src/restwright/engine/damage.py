@@ -1,0 +1,91 @@
+"""A read that worked, and crashes for good after a write, is that write's fault."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+
+from restwright.engine.proof import Failure, Prover, is_read
+from restwright.probes.responses import is_crash
+from restwright.runner import Outcome, Tape
+from restwright.scenario import Scenario, Step
+from restwright.scenario.model import LOCATIONS
+
+_REMEMBERED = 400  # outcomes
+_MAX_SUSPECTS = 3
+
+
+@dataclass
+class Blame:
+    write: str
+    failure: Failure
+    is_shown: bool  # on a restored service; otherwise the write is only the likeliest of those in between
+
+
+class Damage:
+    def __init__(self, prover: Prover) -> None:
+        self._prover = prover
+        self._recent: deque[Outcome] = deque(maxlen=_REMEMBERED)
+        self._worked: dict[str, Outcome] = {}  # each read's latest success
+        self.broken: set[str] = set()  # reads that stay damaged
+
+    def see(self, outcome: Outcome) -> None:
+        self._recent.append(outcome)
+        if outcome.ok and is_read(outcome.step) and outcome.step.user == "first":
+            self._worked[outcome.step.operation] = outcome
+            self.broken.discard(outcome.step.operation)
+
+    async def blame(self, failure: Failure, tape: Tape) -> Blame | None:
+        """None unless a request that once succeeded crashes even now, after the episode's clean-up."""
+        crash = failure.outcomes[-1]
+        worked = self._worked.get(crash.step.operation)
+        suspects = self._suspects(worked, crash, tape) if worked else []
+        if not worked or not suspects:
+            return None
+        sent = {location: worked.view["request"][location] for location in LOCATIONS}
+        read = replace(worked.step, name=crash.name, after=[], checks=[failure.check], until="", pages=None, **sent)
+        if not await self._prover.reproduce(Scenario(failure.scenario.title, [read])):
+            return None
+        stories = {suspect: self._story(failure, suspect, tape) for suspect in suspects}
+        for suspect, story in stories.items():
+            if not await self._prover.reset():
+                break
+            shown = await self._prover.reproduce(story)
+            if shown:
+                await self._prover.reset()
+                return Blame(suspect.step.operation, shown, is_shown=True)
+        likeliest = suspects[0]
+        again = await self._prover.reproduce(stories[likeliest])
+        if again is None:
+            return None
+        self.broken.add(crash.step.operation)
+        return Blame(likeliest.step.operation, again, is_shown=False)
+
+    def _suspects(self, worked: Outcome, crash: Outcome, tape: Tape) -> list[Outcome]:
+        """The writes in between under the same root, the likeliest first: those that failed, and so were not undone."""
+        if not any(outcome.ok for outcome in self._recent if outcome.serial > worked.serial):
+            return []  # the whole service is down
+        writes = [
+            outcome
+            for outcome in reversed(self._recent)
+            if worked.serial < outcome.serial < crash.serial
+            and outcome.scope is tape.scope
+            and not is_read(outcome.step)
+            and outcome.status not in (401, 403, 404)
+            and _root(outcome.step) == _root(crash.step)
+        ]
+        writes.sort(
+            key=lambda write: (write.ok, not is_crash(write.status), write.step.template != crash.step.template)
+        )
+        return writes[:_MAX_SUSPECTS]
+
+    def _story(self, failure: Failure, write: Outcome, tape: Tape) -> Scenario:
+        """The write and then the read, each with what it needs."""
+        known = Tape()
+        known.outcomes = {outcome.name: outcome for outcome in self._recent if outcome.scope is tape.scope}
+        known.outcomes |= tape.outcomes
+        read = replace(failure.scenario.steps[-1], after=[write.name])
+        return known.scenario(failure.scenario.title, [read])
+
+
+def _root(step: Step) -> str:
+    """The path up to its first variable."""
+    return step.template.partition("{")[0].rstrip("/")

@@ -1,0 +1,1 @@
+"""What names and descriptions say about how a service behaves: its rules, filters, states and access."""
