@@ -1,11 +1,12 @@
 """A session that keeps the episodes which are played in it."""
 
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from restwright.engine import Session
-from restwright.runner import Outcome
+from restwright.runner import Outcome, Stop
 from restwright.scenario import Creation, Step
 from restwright.spec import Operation
 from restwright.spec.model import VARIABLE
@@ -29,6 +30,9 @@ class CapturingSession(Session):
         self._looked: set[Hashable] = set()
 
     async def conclude(self, title: str, outcomes: list[Outcome], source: str) -> None:
+        if self.client.memory.unlocated:
+            with suppress(Stop):  # the next request meets the same limit
+                await self.drive(self.client.fixtures.locate(outcomes), outcomes)
         sent = [outcome for outcome in outcomes if outcome.exchange and outcome.name in self.tape.outcomes]
         everything = self.tape.with_needs(outcome.name for outcome in sent)
         fixtures = [outcome for outcome in everything if outcome not in sent]

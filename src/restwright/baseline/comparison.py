@@ -32,7 +32,7 @@ class Comparer:
         if expected[places.STATUS].value != actual[places.STATUS].value:
             return [Difference("status", places.STATUS, expected[places.STATUS], actual[places.STATUS])]
         operation = recorded.step.operation
-        is_settled = observation.is_own or operation not in self.baseline.surroundings.unsettled
+        is_settled = observation.is_own or self.baseline.surroundings.vouches_for(recorded.step)
         pair = _Pair(expected, actual, self.same_data, self.same_data and is_settled)
         coming_and_going = self.baseline.noise.get(operation, ())
         return [

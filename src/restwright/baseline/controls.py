@@ -17,6 +17,8 @@ class Controls:
     def __init__(self, baseline: Baseline, player: Player) -> None:
         self._player = player
         self._around = baseline.surroundings
+        shapes = {name: self._around.digests.get(name, {}).get(surroundings.SHAPE) for name in self._around.queries}
+        self._shapes = {name: shape for name, shape in shapes.items() if shape != surroundings.NOT_FOUND}
         openings = {
             sequence[0].step.operation: sequence[0]
             for sequence in reversed(baseline.sequences)
@@ -24,17 +26,18 @@ class Controls:
             and not sequence[0].borrows
             and sequence[0].step.operation not in self._around.queries
         }
-        self._openings = list(openings.values())[: max(_CONTROLS - len(self._around.queries), 0)]
+        self._openings = list(openings.values())[: max(_CONTROLS - len(self._shapes), 0)]
         self._worked: dict[str, set[str]] = defaultdict(set)  # by user, the operations that succeed as they did
         self._denied: dict[str, dict[str, int]] = defaultdict(dict)  # by user, the operations that no longer let it in
 
     async def require_service(self, seen: surroundings.Look | None = None) -> None:
         """Raise `Stop` if most of the plainest requests of the baseline no longer reach the service."""
         if seen is None:
-            queries = dict(list(self._around.queries.items())[:_CONTROLS])
+            queries = {name: self._around.queries[name] for name in list(self._shapes)[:_CONTROLS]}
             seen = await surroundings.look(self._player.session, queries)
-        shapes = [self._around.digests.get(name, {}).get(surroundings.SHAPE) for name in seen]
-        answers = list(zip(seen.values(), shapes, strict=True))
+        answers: list[tuple[Observation, str | None]] = [
+            (seen[name], shape) for name, shape in self._shapes.items() if name in seen
+        ]
         for opening in self._openings:
             [observation] = await self._player.play(cues_of([opening]))
             body = opening.answer.get("body")

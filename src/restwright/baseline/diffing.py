@@ -11,7 +11,7 @@ from restwright.baseline.changes import Change, Occurrence, changes_in, folded
 from restwright.baseline.comparison import Comparer
 from restwright.baseline.controls import Controls
 from restwright.baseline.file import with_variables
-from restwright.baseline.knowledge import teach
+from restwright.baseline.knowledge import facts_for_replay
 from restwright.baseline.model import Baseline, Recorded
 from restwright.baseline.observation import Observation
 from restwright.baseline.playing import Player, cues_of
@@ -59,7 +59,8 @@ class Diff:
             "seed": baseline.seed,
         }
         self._config = config.model_copy(update=settings | {"facts": None, "learn": []})
-        self._run = Run(baseline.api, self._config, listeners=listeners, rules=Rules(), journals=journals)
+        facts = facts_for_replay(baseline.facts, baseline.source, config)
+        self._run = Run(baseline.api, self._config, listeners=listeners, rules=Rules(), facts=facts, journals=journals)
         self.interrupt = self._run.interrupt
         self.abandon = self._run.abandon
         self.accepted: Baseline | None = None
@@ -83,7 +84,6 @@ class Diff:
 
     async def _compare(self, session: Session) -> None:
         baseline = self._baseline
-        teach(session, baseline.facts)
         session.emit(PhaseBegan("comparing"))
         self._player = Player(session, baseline.surroundings.catalogues)
         controls = Controls(baseline, self._player)
@@ -136,9 +136,19 @@ class Diff:
         if self._other_data and outcome.status != recorded.status and outcome.status < 500:
             refers_to_own = any(".request.body" in text for text in recorded.step.expressions())
             may_clash = 409 in (outcome.status, recorded.status) and not recorded.step.path and not refers_to_own
-            if recorded.borrows or may_clash:
+            if recorded.borrows or may_clash or self._may_be_empty(recorded, observation):
                 return "they rest on existing data, which differs"
         return ""
+
+    def _may_be_empty(self, recorded: Recorded, observation: Observation) -> bool:
+        """Some services answer 404 in place of an empty list."""
+        step = recorded.step
+        if observation.is_own or step.method != "GET" or {recorded.status, observation.outcome.status} != {200, 404}:
+            return False
+        twins = (
+            one for one in self._baseline.steps if one.step.operation == step.operation and one.step.user == step.user
+        )
+        return any(one.status == 404 for one in twins)
 
     async def _confirmed(self, changes: list[Change], session: Session) -> list[Change]:
         """Only a cause is played again. If it does not come back, its consequences are looked at on their own."""
@@ -202,6 +212,7 @@ class Diff:
         report = self._run.report()
         is_lost = report.stop_reason in _LOSSES
         report.findings = [] if is_lost else sorted(self._findings, key=lambda finding: -finding.rank)
+        report.gaps, report.facts = [], []
         report.document = self._baseline.source
         report.operations = [self._result(result) for result in report.operations]
         report.compared = {"steps": len(self._baseline.steps), "compared": self._compared}

@@ -60,6 +60,11 @@ class Surroundings:
     unsettled: list[str] = field(default_factory=list)  # reads whose answer testing itself changes for good
     catalogues: list[str] = field(default_factory=list)  # reads of records that the API cannot write
 
+    def vouches_for(self, step: Step) -> bool:
+        """Whether the same digests mean the same existing records in this step's answer."""
+        is_unseen_list = step.method == "GET" and not step.path and step.operation not in self.digests
+        return step.operation not in self.unsettled and (step.operation in self.catalogues or not is_unseen_list)
+
 
 @dataclass
 class Baseline:

@@ -56,7 +56,10 @@ class Observer:
     def _is_own(self, step: Step) -> bool:
         if step.effect.kind == "create" or sources_of(step.path) & self._own_steps:
             self._own_steps.add(step.name)
-        return step.name in self._own_steps
+            return True
+        if step.creates:  # a list that gives a new record's key is not own, but what takes that key is
+            self._own_steps.add(step.name)
+        return False
 
     def _remember(self, outcome: Outcome, readings: dict[str, Reading]) -> None:
         """Relate each number to the last reading of it."""

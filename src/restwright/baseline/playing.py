@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from restwright.baseline.model import Recorded
 from restwright.baseline.observation import Observation, Observer, status_of
+from restwright.discovery.removal import removal_step
 from restwright.engine import Session
-from restwright.runner import Outcome, Tape
-from restwright.scenario import Step
+from restwright.runner import Claim, Outcome, Tape
+from restwright.scenario import Creation, Step
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Player:
             for cue in cues:
                 outcome = await session.perform(replace(cue.step, creates=None))
                 outcomes.append(outcome)
+                if cue.step.creates and outcome.ok and outcome.step.effect.kind == "read":
+                    self._claim(outcome, cue.step.creates, tape)
                 observations.append(observer.observe(outcome, cue.borrows))
                 if cue.status is not None and cue.status != status_of(outcome) and _alters_state(cue, outcome):
                     break
@@ -56,6 +59,18 @@ class Player:
             finally:
                 session.tape, session.runner.observers = aside
         return observations
+
+    def _claim(self, finder: Outcome, recorded: Creation, tape: Tape) -> None:
+        """A list or a job gives the key of a record that an earlier step created. Its removal is built anew."""
+        graph, runner = self.session.graph, self.session.runner
+        needed = tape.with_needs(replace(finder.step, creates=recorded).needs())
+        for outcome in reversed(needed):
+            resource = graph.creates.get(graph.operations[outcome.step.operation])
+            if resource and resource.kind == recorded.kind and recorded.path.keys() >= set(resource.variables):
+                undo = removal_step(graph, resource, recorded.path)
+                runner.claim(Claim(outcome, None), tape)
+                runner.claim(Claim(finder, replace(recorded, location=resource.location, undo=undo)), tape)
+                return
 
 
 def _alters_state(cue: Cue, outcome: Outcome) -> bool:

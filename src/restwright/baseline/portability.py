@@ -65,7 +65,7 @@ class Porter:
         ported: dict[str, Portable] = {}
         own: set[str] = set()
         for outcome in sorted([*episode.fixtures, *episode.outcomes], key=lambda outcome: outcome.serial):
-            if outcome.step.effect.kind == "create" or sources_of(outcome.step.path) & own:
+            if outcome.step.effect.kind == "create" or outcome.step.creates or sources_of(outcome.step.path) & own:
                 own.add(outcome.name)
             try:
                 ported[outcome.name] = self._port(outcome, ported, own)
@@ -75,16 +75,11 @@ class Porter:
 
     def _port(self, outcome: Outcome, ported: dict[str, Portable], own: set[str]) -> Portable:
         step = outcome.step
-        made_by_job = step.creates is not None and step.effect.kind != "create"
-        if (
-            outcome.status in _NOT_ITSELF
-            or step.copies > 1
-            or made_by_job
-            or (outcome.status == 202 and not step.creates and step.effect.kind == "create")
-        ):
+        if outcome.status in _NOT_ITSELF or step.copies > 1:
             raise _Unportable
         after = [name for name in step.after if name in ported]
-        portable = Portable(replace(step, checks=[], creates=None, status=None, after=after), outcome)
+        finds = step.creates if step.effect.kind == "read" else None
+        portable = Portable(replace(step, checks=[], creates=finds, status=None, after=after), outcome)
         for location in LOCATIONS:
             self._check_sources(getattr(step, location), portable, ported, own)
             value = self._without_literals(getattr(step, location), (location,), portable, ported)
@@ -204,7 +199,7 @@ def _made_by(outcome: Outcome) -> Iterator[str]:
     keys = step.creates.keys if step.creates and outcome.ok else []
     for expression in expressions_in(keys):
         if ".request." not in expression:
-            yield str(outcome.view and _value_of(expression, outcome))
+            yield str(_value_of(expression, outcome))
     for location in LOCATIONS:
         yield from _uniques(getattr(step, location), outcome.view["request"][location])
 

@@ -13,8 +13,8 @@ from restwright.baseline import places
 from restwright.baseline.items import Item, bears_mark, digest, has_id, identify, keys_named, orders, own_record
 from restwright.baseline.symbols import SYMBOL, Symbols
 from restwright.baseline.times import Clock, kind_of_time, parse_time
-from restwright.discovery.lists import is_paging
 from restwright.readers.generated import TOKEN, names_a_made_up_value, names_an_id
+from restwright.readers.lists import is_paging
 from restwright.runner import Outcome
 from restwright.scenario import MISSING, at
 from restwright.spec import Api

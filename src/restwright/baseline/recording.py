@@ -22,6 +22,7 @@ from restwright.scenario import Report, Scenario
 from restwright.spec import Api
 
 _EXPLORING_SHARE = 0.5
+_LASTING_SHARE = 0.4  # of the records that may be left for good, those that the exploration may make
 _REPLAYS = 1.6  # how often a sequence is replayed, on average
 _DEFAULT_FACTOR = 3  # times the default budget of a run
 _FEWEST_LOOKS = 10
@@ -73,9 +74,12 @@ class _Recorder:
         run, session = self._run, self._session
         queries = surroundings.plain_reads(session.graph, max(_FEWEST_LOOKS, run.budget.left // 30))
         self._before = await surroundings.look(session, queries)
+        max_lasting = session.runner.max_lasting
+        session.runner.max_lasting = int(max_lasting * _LASTING_SHARE)
         with run.holding_back(int(run.budget.left * (1 - _EXPLORING_SHARE))):
             await run.discover(session)
             await run.probe(session)
+        session.runner.max_lasting = max_lasting
         run.stop = None  # the exploration is meant to use up its share
         episodes = list(session.captured)
         await session.remove_fixtures()
@@ -96,7 +100,7 @@ class _Recorder:
 
         unsettled = self._porter.unsettled | self._noise.unsettled()
         sequences = [self._sequence(one, unsettled) for one in replayed]
-        digests = surroundings.fingerprint(session.graph, self._before, self._after, self._derived)
+        digests = surroundings.fingerprint(session.graph, self._before, self._derived)
         return Baseline(
             api=replace(run.api, operations={operation.name: operation for operation in run.operations}),
             url=run.target.url,

@@ -88,7 +88,8 @@ class Selector:
             new |= gain
             if portable.writes:
                 follows_news = bool(gain)
-            if gain or follows_news:  # the reads after a new write show what it did
+            # The reads after a new write show what it did. One that finds a new record is needed to remove it.
+            if gain or follows_news or portable.step.creates:
                 wanted.add(portable.name)
         steps: list[Portable] = []
         for portable in reversed(one.steps):

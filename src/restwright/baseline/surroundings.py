@@ -5,7 +5,7 @@ So the recording reads the plain lists before and after it explores, and `diff` 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from restwright.baseline import places
@@ -14,34 +14,45 @@ from restwright.baseline.model import Surroundings
 from restwright.baseline.observation import Observation
 from restwright.baseline.playing import Cue, Player
 from restwright.discovery import Graph
-from restwright.discovery.fields import styles_of
-from restwright.discovery.lists import is_paging
+from restwright.discovery.styles import styles_of
 from restwright.engine import Session
+from restwright.readers.lists import is_paging
 from restwright.scenario import MISSING, Step
 from restwright.spec import Operation
+from restwright.spec.shapes import HOLE
 from restwright.words import snake
 
 Look = dict[str, Observation]  # by operation
 SHAPE = "#shape"
+NOT_FOUND = "not found"  # which is how some services show an empty list
 _PAGE = 100
 
 
 def plain_reads(graph: Graph, most: int) -> dict[str, dict[str, Any]]:
     """The reads that need no input, lists of writable records first, each with the query for its largest page."""
-    reads = [
-        operation
-        for operation in graph.operations.values()
-        if operation.method == "GET" and not any(p.required or p.location == "path" for p in operation.parameters)
-    ]
-    reads.sort(key=lambda operation: not is_writable(graph, operation))
-    return {operation.name: _largest_page(operation) for operation in reads[:most]}
+    reads = [operation for operation in graph.operations.values() if operation.method == "GET"]
+    queries = {read: _required_query(read) for read in reads if not read.variables}
+    plain = sorted(
+        (read for read in queries if queries[read] is not None), key=lambda read: not is_writable(graph, read)
+    )
+    return {read.name: {**(queries[read] or {}), **_largest_page(read)} for read in plain[:most]}
+
+
+def _required_query(read: Operation) -> dict[str, Any] | None:
+    """None if it needs an input for which the document leaves a choice."""
+    required = [parameter for parameter in read.parameters if parameter.required]
+    if any(parameter.location != "query" or len(parameter.schema.enum) != 1 for parameter in required):
+        return None
+    return {parameter.name: parameter.schema.enum[0] for parameter in required}
 
 
 def is_writable(graph: Graph, read: Operation) -> bool:
-    """Whether the API itself writes what this read shows."""
+    """Whether the API itself writes what this read shows: at its path, or at that of its items."""
     if any(resource.creators and read in (resource.listing, resource.read) for resource in graph.resources):
         return True
-    return any(other.path == read.path and not graph.is_read(other) for other in graph.operations.values())
+    shape = graph.shapes[read]
+    neighbours = [*graph.at(shape).values(), *graph.at((*shape, HOLE)).values()]
+    return not all(map(graph.is_read, neighbours))
 
 
 def _largest_page(operation: Operation) -> dict[str, Any]:
@@ -71,7 +82,7 @@ def shape_of(observation: Observation) -> str:
     """Enough to tell the service's own answer from that of a catch-all."""
     body = observation.outcome.body
     if not observation.outcome.ok:
-        return "refused"
+        return NOT_FOUND if observation.outcome.status == 404 else "refused"
     if isinstance(body, dict):
         return "object" if body else "nothing"
     return "list" if isinstance(body, list) else "nothing" if body is MISSING else "text"
@@ -104,7 +115,7 @@ def _says_which_records(place: str) -> bool:
     return places.is_about_list(place) and "/[" not in place
 
 
-def fingerprint(graph: Graph, before: Look, after: Look, derived: Collection[str]) -> dict[str, dict[str, str]]:
+def fingerprint(graph: Graph, before: Look, derived: Collection[str]) -> dict[str, dict[str, str]]:
     """What tells this data from other data.
 
     Of writable records that is all that they hold. Of a catalogue it is which records there are, and the `derived`
@@ -112,26 +123,34 @@ def fingerprint(graph: Graph, before: Look, after: Look, derived: Collection[str
     """
     prints = {}
     for name, observation in before.items():
-        if not observation.outcome.ok:
-            continue
-        writable = is_writable(graph, graph.operations[name])
-        digests = {
-            place: value
-            for place, value in digests_of(observation).items()
-            if writable or _says_which_records(place) or places.field_name(place) in derived
-        }
-        if not has_other_records(observation, after[name]):
-            # With the same records, what moved is a clock or a counter of requests.
-            digests = {
-                place: digests[place] for place in digests if place not in moved(observation, after[name]) or writable
-            }
-        prints[name] = {SHAPE: shape_of(observation), **digests}
+        if observation.outcome.ok:
+            is_all_data = is_writable(graph, graph.operations[name])
+            digests = digests_of(observation)
+            telling = [place for place in digests if is_all_data or _tells_data(place, digests, derived)]
+            prints[name] = {SHAPE: shape_of(observation)} | {place: digests[place] for place in telling}
+        elif shape_of(observation) == NOT_FOUND:
+            prints[name] = {SHAPE: NOT_FOUND}
     return prints
 
 
-def differing(surroundings: Surroundings, seen: Look) -> Iterable[str]:
+def _tells_data(place: str, digests: Collection[str], derived: Collection[str]) -> bool:
+    """Of what the API cannot write, a list of plain words is rather a setting than data."""
+    if not _says_which_records(place):
+        return places.field_name(place) in derived
+    return (
+        any(other.startswith(f"{places.parent(place)}/[]/") for other in digests)
+        or f"{places.parent(place)}/[]" not in digests
+    )
+
+
+def differing(surroundings: Surroundings, seen: Look) -> Iterator[str]:
     """The reads that show other data than when the baseline was recorded."""
     for name, observation in seen.items():
         recorded, now = surroundings.digests.get(name, {}), digests_of(observation)
-        if observation.outcome.ok and any(now[place] != recorded[place] for place in now.keys() & recorded.keys()):
-            yield name
+        if shape_of(observation) == NOT_FOUND:
+            if recorded.get(SHAPE) != NOT_FOUND:
+                yield name
+        elif observation.outcome.ok:
+            has_filled = recorded.get(SHAPE) == NOT_FOUND
+            if has_filled or any(now[place] != recorded[place] for place in now.keys() & recorded.keys()):
+                yield name

@@ -17,7 +17,9 @@ from restwright.words import noun
 
 _SHORTEST_UNIQUE = 6  # a shorter text may be part of another by chance
 _SHORTEST_KEY = 4
-SYMBOL = re.compile(r"\{((?:lower\(|upper\()?\w+\.(?:request|body|headers)\b[^{}]*|last_segment\([^{}]*)}")
+SYMBOL = re.compile(
+    r"\{((?:lower\(|upper\()?\w+\.(?:request|body|headers)\b[^{}]*|(?:last_segment|find|str|int)\([^{}]*)}"
+)
 
 
 @dataclass
@@ -36,11 +38,13 @@ class Symbols:
         self.sent_times: set[datetime] = set()
         self.sources: dict[str, list[str]] = defaultdict(list)  # for a key or a computed input, its expressions
         self._spellings: dict[str, tuple[str, str]] = {}  # for a text in lower case, the text and its expression
+        self._scope: dict[str, Any] = {}
         self._pattern: re.Pattern[str] | None = None
 
     def take_in(self, outcome: Outcome) -> None:
         """Learn what a step sent and what it created."""
         step = outcome.step
+        self._scope[step.name] = outcome.view
         for location in LOCATIONS:
             sent = outcome.view["request"][location]
             for path, written, value in _inputs(getattr(step, location), sent, ()):
@@ -68,7 +72,7 @@ class Symbols:
         keys: dict[str, str] = {}
         for key in filter(is_ref, creation.keys):
             with suppress(Inconclusive):
-                keys.setdefault(str(evaluate(key["$"], {outcome.name: outcome.view})), key["$"])
+                keys.setdefault(str(evaluate(key["$"], self._scope)), key["$"])
         for text, expression in keys.items():
             self.sources[text].append(expression)
             if len(text) >= _SHORTEST_KEY and not text.isdecimal():

@@ -15,7 +15,7 @@ _TIP = "Export it again as HAR 1.2, and let the export finish."
 
 
 def read_har(path: Path) -> list[Exchange]:
-    """Its HTTP requests, without the bodies of the responses."""
+    """Its HTTP requests, with the bodies of the responses where those are JSON."""
     text = read_text(path, "HAR file", limit=2**29)
     if not text.strip():
         raise RestwrightError(f"The HAR file {path} is empty.", _TIP)
@@ -61,12 +61,18 @@ def _exchange(request: dict[str, Any], response: dict[str, Any]) -> Exchange:
     sent.setdefault("content-type", _part(post, "mimeType", str))
     answered.setdefault("content-type", _part(_part(response, "content", dict), "mimeType", str))
     code = max(int(str(status).removesuffix(".0")), 0)  # 0 and -1 stand for no answer
-    return Exchange("", method.upper(), url, "first", sent, _body(post, sent["content-type"]) or None, code, answered)
+    body = _body(post, sent["content-type"]) or None
+    exchange = Exchange("", method.upper(), url, "first", sent, body, code, answered)
+    if "json" in exchange.media_type:
+        with suppress(ValueError, RecursionError):
+            exchange.body = json.loads(_body(_part(response, "content", dict), ""))
+            exchange.is_json = True
+    return exchange
 
 
 def _body(post: dict[str, Any], media_type: str) -> bytes:
     text = _part(post, "text", str)
-    if text and post.get("encoding") == "base64":  # not in HAR 1.2, but some proxies write it
+    if text and "base64" in (post.get("encoding"), post.get("_encoding")):
         with suppress(ValueError):
             return base64.b64decode(text)
     return (text or _form(_pairs(post, "params"), media_type)).encode(errors="replace")

@@ -9,9 +9,12 @@ from typing import Protocol, runtime_checkable
 from restwright.config import Config
 from restwright.engine import schedule
 from restwright.engine.events import Event, Exchanged, Listener, Notice, PhaseBegan, Started
+from restwright.engine.knowledge import save_facts
 from restwright.engine.rule_checks import RuleChecks, rules_for
 from restwright.engine.session import Session
 from restwright.engine.tally import Tally
+from restwright.errors import RestwrightError
+from restwright.facts import Facts
 from restwright.runner import Budget, Runner, Stop, Target, selected
 from restwright.runner.journal import JOURNALS, pending_notices
 from restwright.scenario import Exchange, Report
@@ -53,6 +56,7 @@ class Run:
         sources: Sequence[Source] = (),
         listeners: Sequence[Listener] = (),
         rules: Rules | None = None,
+        facts: Facts | None = None,
         probes: bool = True,
         journals: Path | None = JOURNALS,
     ) -> None:
@@ -64,6 +68,7 @@ class Run:
         self.budget.used = api.downloads if api.origin == self.target.origin else 0
         self.stop: Stop | None = None  # why the work ended early
         self._rules = rules_for(api, config, rules)
+        self._facts = facts
         self._sources = sources
         self._listeners = listeners
         self._probes = probes
@@ -89,7 +94,7 @@ class Run:
     async def open(self, session_type: type[Session] = Session) -> AsyncIterator[Session]:
         """A session that is cleaned up at the end. A `Stop` or a fault inside the block ends it, and is reported."""
         async with Runner(self.target, self.config, self.budget, self._journals) as runner:
-            session = self._session = session_type(self.api, self.config, self._rules, runner, self._emit)
+            session = self._session = session_type(self.api, self.config, self._rules, runner, self._emit, self._facts)
             runner.transport.listeners.append(self._on_exchange)
             runner.warn = lambda text: self._emit(Notice(text))
             self._tally.start()
@@ -102,6 +107,7 @@ class Run:
                 with self.noting_stops():
                     await runner.transport.confirm_tested()
             await self._clean_up(session)
+        self._save_facts(session)
         self._tally.finish()
 
     def report(self) -> Report:
@@ -153,6 +159,12 @@ class Run:
             await session.runner.sweep()
         with self.noting_stops():
             await session.census.look_again()
+
+    def _save_facts(self, session: Session) -> None:
+        try:
+            save_facts(session)
+        except RestwrightError as error:
+            session.warnings.append(error.message)
 
     @contextmanager
     def holding_back(self, requests: int) -> Iterator[None]:

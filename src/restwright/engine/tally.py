@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from restwright.coverage import Coverage
 from restwright.engine.gate import apply_gate
+from restwright.engine.knowledge import document_gaps, fact_entries, unreached
 from restwright.engine.session import Session
 from restwright.runner import Stop, Target
 from restwright.scenario import Exchange, OperationResult, Report
@@ -36,9 +37,11 @@ class Tally:
     def report(self, session: Session, stop: Stop | None, silent_rules: list[str]) -> Report:
         runner = session.runner
         results = [self._result(operation, session) for operation in self._operations]
-        unfinished = [*_cut_short(stop), *silent_rules]
+        unfinished = [*_cut_short(stop), *session.faults, *silent_rules]
         left_out = [*self._left_out(session, results), *dict.fromkeys(session.not_checked)]
         stop_reason = stop.reason if stop else "done"
+        if session.faults and stop_reason in ("done", "max_requests", "max_time"):
+            stop_reason = "internal_error"
         report = Report(
             seed=session.config.seed,
             requests=runner.budget.used,
@@ -58,6 +61,9 @@ class Tally:
             removed=runner.ledger.removed,
             left=runner.ledger.left,
             disturbed=list(session.census.disturbed),
+            gaps=document_gaps(session),
+            facts=fact_entries(session),
+            warnings=list(session.warnings),
             fail_on=session.config.fail_on,
             coverage=self._coverage.to_json(),
             model=session.model_usage,
@@ -69,10 +75,7 @@ class Tally:
     def _result(self, operation: Operation, session: Session) -> OperationResult:
         if operation.name in self._succeeded or operation.name in session.runner.redirecting:
             return OperationResult(operation.name, True)
-        failures = session.client.memory.failures[operation]
-        answers = [failure for failure in failures if failure.startswith("answered")]
-        reason = operation.problem or next(iter(answers or failures), "the run stopped before its turn")
-        return OperationResult(operation.name, False, reason)
+        return unreached(session, operation)
 
     def _left_out(self, session: Session, results: list[OperationResult]) -> Iterator[str]:
         yield from session.runner.transport.gaps()

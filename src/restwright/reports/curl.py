@@ -52,6 +52,8 @@ def curl_commands(finding: Finding, users: list[str]) -> Iterator[str]:
             for word, in_url in _arguments(evidence, request)
         ]
         words += ["-H", _LOGINS[evidence.user]] if users and evidence.user in _LOGINS else []
+        if evidence.request_base64:
+            words += ["--data-binary", f"@<(base64 -d <<<{shlex.quote(evidence.request_base64)})"]
         if (step.name, "headers") in read:
             words += ["-w", "'%{header_json}'", *(() if (step.name, "body") in read else ("-o", "/dev/null"))]
         if any(name == step.name for name, _ in read):
@@ -70,7 +72,7 @@ def _arguments(evidence: Evidence, request: Linked) -> Iterator[tuple[str, bool]
     yield from ((word, True) for word in (*flags, url))
     for name, value in request.headers.items():
         yield from (("-H", False), (f"{name}: {value}" if value else f"{name};", False))
-    if request.body is not None:
+    if request.body is not None and not evidence.request_base64:
         yield from (("--data-raw", False), (request.body, "urlencoded" in request.headers.get("Content-Type", "")))
 
 

@@ -1,5 +1,6 @@
 """HAR 1.2, written entry by entry so that a long run is never held in memory."""
 
+import base64
 import json
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -55,8 +56,15 @@ def _request(exchange: Exchange) -> dict[str, Any]:
     }
     if exchange.request_body is not None:
         media_type = exchange.request_headers.get("Content-Type", "")
-        request["postData"] = {"mimeType": media_type, "text": exchange.request_body.decode(errors="replace")}
+        request["postData"] = {"mimeType": media_type, **_text_of(exchange.request_body)}
     return request
+
+
+def _text_of(body: bytes) -> dict[str, str]:
+    try:
+        return {"text": body.decode()}
+    except UnicodeDecodeError:  # HAR 1.2 has no place for this, so it takes the prefix of an extension
+        return {"text": base64.b64encode(body).decode(), "_encoding": "base64"}
 
 
 def _response(exchange: Exchange) -> dict[str, Any]:

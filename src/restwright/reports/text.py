@@ -113,6 +113,7 @@ def coverage(report: Report) -> dict[str, tuple[int, int]]:
 def summary_lines(report: Report) -> Iterator[str]:
     if report.stop_reason != "service_lost":
         yield from map(printable, _unreached(report))
+    yield from map(printable, report.warnings)
     yield from map(printable, _document_gaps(report))
     yield from (printable(f"Not checked: {gap}.") for gap in report.not_checked)
     yield from (printable(str(line)) for line in report.model.get("summary", ()))
@@ -200,6 +201,8 @@ def _unreached(report: Report) -> Iterator[str]:
     rest = sum(len(obstacle.operations) + len(obstacle.blocked) for obstacle in found[_SHOWN:])
     if rest:
         yield f"  and {rest} more; the JSON report gives the reason for each."
+    if found and report.facts:
+        yield "  `restwright facts` lists what was learned about the service, and `--facts FILE` lets you correct it."
 
 
 def _kinds_left(report: Report) -> Counter[str]:

@@ -32,6 +32,7 @@ class Evidence:
     request_headers: dict[str, str] = field(default_factory=dict)
     request_body: str | None = None
     response: str = ""  # its first 2,000 characters
+    request_base64: str | None = None  # the body, where it is not text
 
 
 @dataclass
@@ -88,6 +89,7 @@ class Report:
     disturbed: list[str] = field(default_factory=list)  # addresses of existing records that differ after the run
     gaps: list[str] = field(default_factory=list)  # what the service needs and its document does not say
     facts: list[dict[str, Any]] = field(default_factory=list)  # as in a facts file
+    warnings: list[str] = field(default_factory=list)  # about the settings, such as a hint that matches nothing
     unfinished: list[str] = field(default_factory=list)  # those of `not_checked` that were meant to be checked
     unmet: list[str] = field(default_factory=list)  # the requirements that the run missed
     stale_known: list[str] = field(default_factory=list)  # ids of [[known]] entries that match no finding
