@@ -38,7 +38,7 @@ class Tally:
         runner = session.runner
         results = [self._result(operation, session) for operation in self._operations]
         unfinished = [*_cut_short(stop), *session.faults, *silent_rules]
-        left_out = [*self._left_out(session, results), *dict.fromkeys(session.not_checked)]
+        left_out = [*self._left_out(session, results), *dict.fromkeys([*session.not_checked, *session.findings.notes])]
         stop_reason = stop.reason if stop else "done"
         if session.faults and stop_reason in ("done", "max_requests", "max_time"):
             stop_reason = "internal_error"
