@@ -69,13 +69,14 @@ def test_an_accepted_question_is_a_bug_until_it_is_fixed():
 def test_a_dismissed_question_is_not_asked_again_and_an_unknown_id_changes_nothing():
     with spans() as service:
         report = service.run(fail_on="question")
-        first, second = report.findings
+        [first] = report.findings
+        assert first.aliases  # the same question at another operation
         assert report.exit_status == 1
         report.save("restwright-report.json")
         refused = restwright("dismiss", first.id, "ffffff")
         assert (refused.returncode, first.id in refused.stderr, RULES.exists()) == (2, True, False)
         assert restwright("dismiss", first.id, "--reason", 'Spans may run "backwards".\n').returncode == 0
-        assert [finding.id for finding in service.run(seed=2).findings] == [second.id]
+        assert service.run(seed=2).findings == []
 
 
 @pytest.mark.parametrize(

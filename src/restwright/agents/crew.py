@@ -31,15 +31,9 @@ class Crew:
         finally:
             self.unlocked += [operation.name for operation in missed if client.works(operation)]
 
-    def note_idle_rules(self) -> None:
-        for rule in self.miner.watcher.rules:
-            if not rule.applied:
-                why = "no exchange met its condition and had its fields"
-                self.losses.add("unexercised", rule.invariant.name, why, rule.invariant.operation)
-
     def account(self) -> dict[str, Any]:
         """The report's `model`."""
-        report, judge, losses = self._gateway.report(), self.player.validator, self._losses_with_plans()
+        report, judge, losses = self._gateway.report(), self.player.validator, self._losses_so_far()
         report["summary"][1:1] = [*self._summary(), *losses.lines()]
         rules = [
             rule.invariant.model_dump() | {"quote": rule.quote, "held": rule.held, "broken": rule.broken}
@@ -58,11 +52,15 @@ class Crew:
             "set_aside": losses.to_json(),
         }
 
-    def _losses_with_plans(self) -> Losses:
+    def _losses_so_far(self) -> Losses:
         losses = deepcopy(self.losses)
         for played in self._played:
             if played.problem:
                 losses.add("unplayed" if played.problem == NO_TURN else "stuck", played.plan.title, played.problem)
+        for rule in self.miner.watcher.rules:
+            if not rule.applied:
+                why = "no exchange met its condition and had its fields"
+                losses.add("unexercised", rule.invariant.name, why, rule.invariant.operation)
         return losses
 
     def _summary(self) -> list[str]:

@@ -90,6 +90,11 @@ class ModelSource:
             for start in range(0, len(self.played), size):
                 await _together(session, [self._crew.player.play(one) for one in self.played[start : start + size]])
 
+    async def conclude(self, session: Session) -> None:
+        """After the explorer, whose requests may have broken a mined rule too."""
+        with self._reporting(session):
+            await self._prove_rules()
+
     def _connect(self, session: Session) -> None:
         deadline = time.monotonic() + (self._config.max_time or float("inf"))
 
@@ -128,7 +133,6 @@ class ModelSource:
             await self._prove_rules()
         finally:
             agenda.note_what_is_left(crew.losses)
-            crew.note_idle_rules()
 
     async def _prove_rules(self) -> None:
         found = await self._crew.miner.watcher.prove()

@@ -1,5 +1,6 @@
 """What the tools do to the session. Each returns text for the agent, or raises `RestwrightError` for its mistake."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,13 +16,14 @@ from restwright.engine import Run, Session
 from restwright.engine.rule_names import checked, operation_named
 from restwright.errors import RestwrightError
 from restwright.runner import Outcome
-from restwright.scenario import Check, Inconclusive, Verdict, evaluate, judge
+from restwright.scenario import Check, Inconclusive, OperationResult, Verdict, evaluate, judge
 from restwright.scenario.evaluation import show
 from restwright.scenario.language import substitute
 from restwright.scenario.rules import check_references, nearest_tip
 from restwright.scenario.sketch import Sketch
 
 _WIDTH = 20_000  # of one answer; `check` reaches whatever lies beyond
+_OBSTACLES = 40
 _DESCRIBED_IN_FULL = 40  # operations; a larger API is listed by name
 
 
@@ -35,15 +37,13 @@ class Desk:
 
     def status(self) -> str:
         report, budget = self._run.report(), self._run.budget
-        unreached = [result for result in report.operations if not result.succeeded]
+        reached = sum(result.succeeded for result in report.operations)
         lines = [
             f"{report.title} at {report.url}. Requests: {budget.used} used, {max(budget.left, 0)} left.",
             f"Users: {', '.join([*report.users, 'anonymous'])}. Writes: {report.writes}.",
-            f"Reached {len(report.operations) - len(unreached)} of {len(report.operations)} operations.",
+            f"Reached {reached} of {len(report.operations)} operations.",
         ]
-        for result in unreached:
-            cause = f" (blocked by {result.blocked_by})" if result.blocked_by else ""
-            lines.append(f"- {result.operation}: {result.reason}{cause}")
+        lines += _obstacles(report.operations)
         lines.append(f"Findings: {len(report.findings)}.")
         lines += [f"- {headline(finding)}" for finding in report.findings]
         lines += [f"Not checked: {gap}" for gap in report.not_checked]
@@ -197,6 +197,21 @@ def as_mistake(prefix: str = "") -> Iterator[None]:
         yield
     except (ValueError, RestwrightError) as error:
         raise RestwrightError(f"{prefix}{error}") from None
+
+
+def _obstacles(results: list[OperationResult]) -> list[str]:
+    """The root causes, those that block the most first."""
+    unreached = [result for result in results if not result.succeeded]
+    blocked = Counter(result.blocked_by for result in unreached)
+    roots = [result for result in unreached if result.blocked_by in (None, result.operation)]
+    roots.sort(key=lambda root: -blocked[root.operation])
+    lines = []
+    for root in roots[:_OBSTACLES]:
+        others = f" It blocks {blocked[root.operation]} more." if blocked[root.operation] else ""
+        lines.append(f"- {root.operation}: {root.reason}{others}")
+    if len(lines) < len(unreached):
+        lines.append("`describe` says of any other operation why it has not succeeded.")
+    return lines
 
 
 def _serious_failures(outcome: Outcome) -> list[Verdict]:

@@ -203,12 +203,13 @@ def as_toml(scenario: ScenarioRule) -> str:
 
 
 def dismiss(path: str | Path, finding: Finding, reason: str = "") -> bool:
-    """Silence a finding for good. False if it already is."""
-    if any(entry.id == finding.id for entry in load_rules(path).dismissed):
-        return False
+    """Silence a finding for good, with those that were merged into it. False if it already is."""
+    dismissed = {entry.id for entry in load_rules(path).dismissed}
+    ids = [id for id in (finding.id, *finding.aliases) if id not in dismissed]
     reason = reason or f"{finding.check} at {finding.operation}: {finding.summary}"
-    _append(path, f"[[dismissed]]\nid = {_quoted(finding.id)}\nreason = {_quoted(reason)}")
-    return True
+    for id in ids:
+        _append(path, f"[[dismissed]]\nid = {_quoted(id)}\nreason = {_quoted(reason)}")
+    return bool(ids)
 
 
 def _approved(step: Step) -> Step:
