@@ -61,8 +61,12 @@ class Damage:
 
     def _suspects(self, worked: Outcome, crash: Outcome, tape: Tape) -> list[Outcome]:
         """The writes in between under the same root, the likeliest first: those that failed, and so were not undone."""
-        if not any(outcome.ok for outcome in self._recent if outcome.serial > worked.serial):
-            return []  # the whole service is down
+        since = [outcome for outcome in self._recent if outcome.serial > worked.serial and outcome.ok]
+        if not since:  # the whole service is down
+            return []
+        removed = tuple(_address(outcome) for outcome in since if outcome.step.method == "DELETE")
+        if _address(worked).startswith(removed):  # it is no longer the same question
+            return []
         writes = [
             outcome
             for outcome in reversed(self._recent)
@@ -84,6 +88,11 @@ class Damage:
         known.outcomes |= tape.outcomes
         read = replace(failure.scenario.steps[-1], after=[write.name])
         return known.scenario(failure.scenario.title, [read])
+
+
+def _address(outcome: Outcome) -> str:
+    url = outcome.exchange.url if outcome.exchange else ""
+    return url.partition("?")[0].rstrip("/") + "/"
 
 
 def _root(step: Step) -> str:

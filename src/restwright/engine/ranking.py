@@ -12,7 +12,8 @@ _HARM = {
     for harm, checks in {
         1.0: "foreign-write foreign-read no-credentials-needed bad-credentials-accepted write-only-shown",
         0.9: "rule hook lost-record lost-write update-clobbers bystander-changed refused-write-applied",
-        0.8: "race history-rewritten read-only-written wrong-parent stale-write-accepted restored-twice not-restored limit-exceeded",
+        0.85: "race history-rewritten read-only-written wrong-parent stale-write-accepted",
+        0.8: "restored-twice not-restored limit-exceeded",
         0.7: "forbidden-transition derived-value duplicate-accepted delete-ignored deleted-comes-back deleted-in-use",
         0.6: "crash",
         0.3: "invalid-input-accepted response-schema media-type page-too-long wrong-location",
