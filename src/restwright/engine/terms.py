@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
-from restwright.discovery import Graph
+from restwright.discovery import Graph, Resource
 from restwright.discovery.fields import hint_for
 from restwright.readers import dangers
 from restwright.runner.content import leaves
@@ -36,9 +36,28 @@ class Terms:
         return any(value in leaves(hint) for hint in hints)
 
     def borrows(self, operation: str, place: Place) -> bool:
+        return self._borrowed(operation, place) is not None
+
+    def captures(self, operation: str, place: Place) -> bool:
+        borrowed = self._borrowed(operation, place)
+        if borrowed is None:
+            return False
+        known = self._graph.operations[operation]
+        holders = [slot.resource for slot in self._graph.slots[known]] + [self._graph.creates.get(known)]
+        # In /rooms/{room}/devices/{device} the last part is a kind of its own, so the devices are found by name.
+        kinds = [kind for kind in self._graph.resources if kind.name == borrowed.name]
+        return any(_would_hold(holder, kind) for holder in holders if holder and holder.creators for kind in kinds)
+
+    def _borrowed(self, operation: str, place: Place) -> Resource | None:
         known = self._graph.operations.get(operation)
-        references = self._graph.references(known).items() if known else ()
-        return any(place[: len(field.place)] == field.place and not kind.creators for field, kind in references)
+        if known is None:
+            return None
+        if place[0] == "path":
+            kinds = [slot.resource for slot in self._graph.slots[known] if place[1] in slot.variables]
+        else:
+            references = self._graph.references(known).items()
+            kinds = [kind for field, kind in references if place[: len(field.place)] == field.place]
+        return next((kind for kind in kinds if not kind.creators), None)
 
     def kind_made(self, operation: str) -> str:
         known = self._graph.operations.get(operation)
@@ -67,3 +86,9 @@ class Terms:
     def shows_creatable(self, operation: str) -> bool:
         known = self._graph.operations.get(operation)
         return any(kind.creators and known in (kind.listing, kind.read) for kind in self._graph.resources)
+
+
+def _would_hold(holder: Resource, kind: Resource) -> bool:
+    if holder.delete and dangers.takes_along(holder.delete, kind.name):
+        return True
+    return kind.read is not None and kind.parent is None and dangers.belongs_to(kind.read.returns, holder.name)

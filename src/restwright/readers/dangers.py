@@ -158,6 +158,17 @@ def may_upsert(operation: Operation) -> bool:
     return operation.method == "PUT" or {"200", "201"} <= operation.responses.keys()
 
 
+def belongs_to(record: Schema, holder: str) -> bool:
+    """Whether a record names the one holder that it is in, as a device does with `room_id`."""
+    return any(snake(name) in (holder, f"{holder}_id") for name in record.properties)
+
+
+def takes_along(deletion: Operation, kind: str) -> bool:
+    """Whether a deletion speaks of several records of another kind: "Deletes the room and its devices"."""
+    last = kind.rpartition("_")[2]
+    return any(word != last and singular(word) == last for word in words(deletion.prose))
+
+
 def says_it_wipes(operation: Operation) -> bool:
     """Whether its summary begins as "Permanently delete all notes" does."""
     opening = [word for word in words(operation.summary or operation.description) if not word.endswith("ly")][:1]

@@ -107,10 +107,11 @@ class Guard:
         is_borrowed = name in step.effect.borrowed
         if _comes_from_own(step.path[name], tape):
             return is_borrowed or not self.existing.is_known_key(text) or self._names_own(step.path[name], tape)
+        document = self.selection.document
         if is_borrowed and step.method in (*SAFE_METHODS, "POST", "PUT"):
-            return True
+            return not (document and self.is_write(step) and document.captures(step.operation, ("path", name)))
         could_be_a_key = text[:1].isdecimal() or ".." in text or self.existing.is_name(text)
-        return not could_be_a_key and (is_borrowed or self.selection.document is not None)
+        return not could_be_a_key and (is_borrowed or document is not None)
 
     def _names_own(self, written: Any, tape: Tape) -> bool:
         """Whether a value is from the answer to a write. A list under an own record may show others' records."""

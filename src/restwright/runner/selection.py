@@ -23,6 +23,9 @@ class Document(Protocol):
     def borrows(self, operation: str, place: Place) -> bool:
         """Whether the input names a record of a kind that the API cannot create."""
 
+    def captures(self, operation: str, place: Place) -> bool:
+        """Whether such a record would become part of an own one, and be changed by that or deleted with it."""
+
     def kind_made(self, operation: str) -> str: ...
 
     def can_undo(self, operation: str) -> bool:
@@ -74,6 +77,8 @@ class Selection:
             return "" if self._is_own_key(kind, value, is_inside_own) else "names a record that this run did not create"
         if self.document is None:
             return ""
+        if self.document.captures(step.operation, place):
+            return "would put an existing record into one that the run deletes"
         input = self.document.input(step.operation, place)
         suspicion = self._upsert(self.document, step, place, input, value) or self._suspicion(step, place, input, value)
         if not suspicion or (input.is_person and str(value) in self._logins):
