@@ -169,3 +169,10 @@ def test_a_201_with_an_old_record_that_no_list_shows_is_not_deleted():
     _, report = play(service, *[write("POST /flags", {"colour": "red"})] * 2)
     assert ([request.method for request in service.writes], report.left) == (["POST", "POST"], [])
     assert any("left behind by POST /flags" in gap for gap in report.not_checked)
+
+
+def test_records_whose_keys_only_the_list_shows_are_used_and_removed():
+    service = answering(shelf("/notes", *named(2)), "POST", lambda _: Reply(201))
+    report = service.run(max_requests=80)
+    assert all(operation.succeeded for operation in report.operations)
+    assert (list(service.rows), report.left) == (["1", "2"], [])

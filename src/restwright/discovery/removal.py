@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from restwright.discovery.fields import Field, hint_for, recorded, styles_of
-from restwright.discovery.graph import Graph, Resource
-from restwright.scenario import MISSING, Creation, Step
+from restwright.discovery.fields import Field, recorded
+from restwright.discovery.graph import Graph
+from restwright.discovery.resources import Resource
+from restwright.discovery.steps import bare_step
+from restwright.readers.dangers import confirms_deletion
+from restwright.scenario import MISSING, Creation, Effect, Step
 from restwright.scenario.model import Look
 from restwright.spec import Operation
 from restwright.spec.model import VARIABLE
 from restwright.values import Values
-from restwright.words import snake
-
-_FINAL = ("force", "permanent", "permanently", "hard", "hard_delete")  # flags without which it is only archived
 
 
 def path_for(operation: Operation, creation: Creation) -> dict[str, Any]:
@@ -27,21 +27,26 @@ def removal_step(graph: Graph, resource: Resource, path: dict[str, Any]) -> Step
     if step is None:
         return None
     step.path = path_for(closer, Creation("", resource.location, path))
+    step.effect = Effect()  # the guard does not judge a removal
     step.look = _look(graph, resource, closer)
     return step
 
 
 def least_request(graph: Graph, operation: Operation, name: str) -> Step | None:
     """A request with what the operation needs outside its path. None if that includes another record's key."""
-    step = Step(name, operation.name, styles=styles_of(operation))
-    if operation.body and (operation.body_required or operation.method == "POST"):
-        step.media_type = "application/json" if "*" in operation.body.type else operation.body.type
+    step = bare_step(graph, operation, name)
+    if step.media_type and (operation.body_required or operation.method == "POST"):
         step.body = {}
+    else:
+        step.media_type = None
     for field in graph.fields(operation):
-        value = hint_for(graph.hints.values, operation, field.name)
-        if field.place[0] == "path" or (field.in_body and step.body is None) or (value is None and not field.required):
+        if field.place[0] == "path" or (field.in_body and step.body is None):
             continue
-        value = _needed_value(graph, operation, field) if value is None else value
+        value = graph.fixed(operation, field)
+        if value is MISSING and not field.required:
+            continue
+        if value is MISSING:
+            value = _needed_value(graph, operation, field)
         if value is MISSING:
             return None
         holder = getattr(step, field.place[0])
@@ -57,7 +62,7 @@ def _needed_value(graph: Graph, operation: Operation, field: Field) -> Any:
     if field in graph.references(operation):
         return MISSING
     if field.schema.type == "boolean" and field.schema.get("default") is None:
-        return snake(field.name) in (*_FINAL, "confirm", "confirmed")
+        return confirms_deletion(field.name)
     return recorded(Values(0).valid(field.schema, field.name))
 
 

@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 
 from restwright.config import Config
 from restwright.discovery import Client, Resource
-from restwright.discovery.fields import hint_for
 from restwright.engine.aftermath import Aftermath
 from restwright.engine.reset import run_reset
 from restwright.engine.survey import Collection, Reading, Surveyor
@@ -19,6 +18,7 @@ from restwright.runner import Runner
 from restwright.runner.content import leaves, small_number
 from restwright.runner.execution import MAX_LASTING
 from restwright.runner.existing import Existing
+from restwright.scenario import MISSING
 from restwright.spec import Operation
 
 _SHARE = 1 / 16  # of the budget, for each of the two looks
@@ -67,6 +67,7 @@ class Census:
         # The next write waits for a new census, since the restored data may not be what the run began with.
         self._is_taken = self._runner.target.writes == "none"
         self._runner.before_writing = self.take
+        self._runner.guard.selection.existing = Existing()
         self._readings = {}
         return True
 
@@ -104,7 +105,7 @@ class Census:
         cost = budget.used - start
         spare = min(_MAX_SPARE, budget.limit // 50)
         self._reserve(cost + spare if cost else 0)
-        self._runner.guard.selection.existing = self._existing()
+        self._inform(self._runner.guard.existing)
 
     def _without_own(self, reading: Reading) -> Reading:
         """Some of the run's records may have outlived a reset."""
@@ -142,12 +143,16 @@ class Census:
 
     def _given(self, operation: Operation) -> tuple[Any, ...] | None:
         """The values of its variables, if the config or the document gives them all."""
+        fields = {field.name: field for field in self._graph.fields(operation) if field.place[0] == "path"}
         values = []
         for name in operation.variables:
-            parameter = operation.parameter("path", name)
-            choices = parameter.schema.enum if parameter else []
-            values.append(hint_for(self._graph.hints.values, operation, name) or next(iter(choices), None))
-        return None if None in values else tuple(values)
+            value = self._graph.fixed(operation, fields[name]) if name in fields else MISSING
+            if value is MISSING and name in fields and fields[name].schema.enum:
+                value = fields[name].schema.enum[0]
+            if value is MISSING:
+                return None
+            values.append(value)
+        return tuple(values)
 
     def _below(self, collection: Collection, reading: Reading) -> Iterator[tuple[int, Collection]]:
         for child in self._graph.resources if reading.sightings else ():
@@ -159,8 +164,8 @@ class Census:
                     if len(sighting.keys) == len(lister.variables):
                         yield index, Collection(lister, child, sighting.keys)
 
-    def _existing(self) -> Existing:
-        existing = Existing()
+    def _inform(self, existing: Existing) -> None:
+        existing.is_surveyed = True
         counted = set()
         for collection, reading in self._readings.items():
             if reading.is_single:
@@ -176,7 +181,6 @@ class Census:
                 existing.partial.add(resource.kind)
                 if resource in counted or _is_counted(resource):
                     existing.uncounted.add(resource.kind)
-        return existing
 
     def _note(self, existing: Existing, collection: Collection, resource: Resource, reading: Reading) -> None:
         sightings = reading.sightings.values()

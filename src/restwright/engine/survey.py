@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from restwright.discovery import Graph, Resource
-from restwright.discovery.instances import key_places, record_place
 from restwright.discovery.lists import learn_listing
 from restwright.discovery.removal import least_request
+from restwright.readers.keys import key_places, record_place
 from restwright.runner import Outcome, Runner, Tape
 from restwright.runner.budget import Purpose
 from restwright.runner.encoding import fill_path
@@ -81,7 +81,6 @@ class Surveyor:
         if step is None or len(keys) != len(operation.variables):
             return None
         step.path = dict(zip(operation.variables, keys, strict=True))
-        step.effect = self._graph.effect(operation)
         if self._runner.guard.is_write(step):
             return None
         return await self._runner.send(step, Tape(), purpose)

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from restwright.discovery import Graph, Resource
-from restwright.discovery.fields import hint_for
+from restwright.discovery.places import EACH
 from restwright.readers import dangers
 from restwright.runner.content import leaves
 from restwright.runner.selection import Place
@@ -32,8 +32,10 @@ class Terms:
 
     def is_given(self, operation: str, place: Place, value: Any) -> bool:
         known = self._graph.operations.get(operation)
-        hints = (hint_for(self._graph.hints.values, known, name) for name in place[1:] if known)
-        return any(value in leaves(hint) for hint in hints)
+        if known is None:
+            return False
+        fields = (field for field in self._graph.fields(known) if place[: len(field.place)] == field.place)
+        return any(value in leaves(self._graph.fixed(known, field)) for field in fields)
 
     def borrows(self, operation: str, place: Place) -> bool:
         return self._borrowed(operation, place) is not None
@@ -55,8 +57,8 @@ class Terms:
         if place[0] == "path":
             kinds = [slot.resource for slot in self._graph.slots[known] if place[1] in slot.variables]
         else:
-            references = self._graph.references(known).items()
-            kinds = [kind for field, kind in references if place[: len(field.place)] == field.place]
+            places = [known_place for known_place in self._graph.sources(known) if _without_lists(known_place) == place]
+            kinds = [kind for kind in (self._graph.referent(known, found) for found in places) if kind]
         return next((kind for kind in kinds if not kind.creators), None)
 
     def kind_made(self, operation: str) -> str:
@@ -86,6 +88,10 @@ class Terms:
     def shows_creatable(self, operation: str) -> bool:
         known = self._graph.operations.get(operation)
         return any(kind.creators and known in (kind.listing, kind.read) for kind in self._graph.resources)
+
+
+def _without_lists(place: Place) -> Place:
+    return tuple(key for key in place if key != EACH)
 
 
 def _would_hold(holder: Resource, kind: Resource) -> bool:

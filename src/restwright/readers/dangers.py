@@ -31,6 +31,7 @@ _WIPES = vocabulary(
     "clear delete destroy drop erase flush overwrite prune purge remove reset restart restore rollback shutdown "
     "truncate wipe"
 )
+_CONFIRMS = vocabulary("confirm confirmed force hard permanent permanently")
 _GET_THAT_DESTROYS = re.compile(r"/(delete|remove|destroy|purge|truncate|shutdown|restart)(/\{[^/]*\})?/?$", re.I)
 _MOVES_BY_ITSELF = vocabulary("seen accessed access activity active login used visited viewed view uptime elapsed")
 
@@ -156,6 +157,10 @@ def says_it_upserts(operation: Operation) -> bool:
 def may_upsert(operation: Operation) -> bool:
     """Some frameworks document both 200 and 201 for every POST."""
     return operation.method == "PUT" or {"200", "201"} <= operation.responses.keys()
+
+
+def confirms_deletion(flag: str) -> bool:
+    return mentions(flag, _CONFIRMS)
 
 
 def belongs_to(record: Schema, holder: str) -> bool:

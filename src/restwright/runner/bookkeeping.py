@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from restwright.runner.content import Mark, holds_any, leaves, named_leaves, route_of, small_number
 from restwright.runner.encoding import fill_path
@@ -28,6 +28,8 @@ class Made:
     path: str
     keys: list[Any]
     undo: Step | None
+    operation: str  # that created it, where the outcome is of a job or a list that shows it
+    record: Any  # the answer, or the item of a list
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,15 @@ class Bookkeeper:
         self.recognise: Callable[[Outcome], Creation | None] = lambda outcome: None
         self.entries: WeakKeyDictionary[Outcome, Entry] = WeakKeyDictionary()
         self.losses: dict[Loss, None] = {}
-        self.unproven: dict[str, dict[str, Made]] = defaultdict(dict)  # by operation, and by what was not unique
         self.doubts: Counter[str] = Counter()  # creations that were not shown to make a new record, by operation
         self.key_fields: dict[str, str] = {}  # by kind, the field that a record's address ends with
         self.redirecting: set[str] = set()
         self._guard = guard
         self._own = guard.own
         self._ledger = ledger
+        self._unproven: dict[str, dict[str, Made]] = defaultdict(dict)  # by operation, and by what was not unique
+        self._doubted: WeakSet[Outcome] = WeakSet()
+        self._found_old: WeakSet[Outcome] = WeakSet()
         self._creators: set[str] = set()  # operations seen to make a new record each time
 
     def before_write(self, values: dict[str, Any], path: str) -> None:
@@ -68,6 +72,8 @@ class Bookkeeper:
         step = outcome.step
         if not self._guard.is_write(step):
             self._note_read(outcome, path)
+            if step.creates and outcome.ok:
+                self.claim(outcome, step.creates, tape)
             return
         if outcome.status == 303 and self._creates_by_redirect(outcome):
             outcome.redirected = outcome.view["ok"] = True
@@ -97,9 +103,11 @@ class Bookkeeper:
         step, document = outcome.step, self._guard.selection.document
         if step.method == "GET" and outcome.status in (404, 410) and step.user == "first":
             self._own.absent.add(path)
-        is_blind = self._guard.mode == "own" and bool(self._guard.existing.partial)
+        existing = self._guard.existing
+        is_blind = self._guard.mode == "own" and (bool(existing.partial) or not existing.is_surveyed)
         if is_blind and outcome.ok and not outcome.own and document and document.shows_creatable(step.operation):
-            self._guard.existing.glimpse(outcome.view.get("items") or outcome.body, len(step.path) > 1)
+            is_nested = "{" in step.template.rstrip("/").rpartition("/")[0]
+            existing.glimpse(outcome.view.get("items") or outcome.body, is_nested)
 
     def _note_change(self, outcome: Outcome, path: str) -> None:
         record = self._own.at(path)
@@ -142,26 +150,44 @@ class Bookkeeper:
             self._own.adopt(kind, path, [key])
 
     def claim(self, outcome: Outcome, creation: Creation | None, tape: Tape) -> None:
+        """A later claim about the same outcome corrects the record's address."""
         earlier = self.entries.pop(outcome, None)
         if earlier:
             self._ledger.discard(earlier.path)
             self._own.disown(earlier.path)
+        self._withdraw_doubts(outcome)
         outcome.step.creates = creation
         if creation is None:
             return
+        maker = _maker(outcome, tape)
+        if maker is not outcome:
+            self.claim(maker, None, tape)
         try:
-            made = _in_plain_values(outcome, creation)
+            made = _in_plain_values(outcome, creation, maker.step)
         except Inconclusive:
             self.note_loss(outcome.step, _sent_to(outcome))
             return
         # An exported test runs without the guard, so it must not be told to remove what may be someone else's.
         outcome.step.creates = replace(creation, undo=None)
         if self._was_there_before(made):
-            self._guard.selection.upserting.add(outcome.step.operation)
-        elif earlier or self._is_shown_new(made, tape) or self._differs_from_last_time(made):
+            self._found_old.add(outcome)
+            self._guard.selection.upserting[made.operation] += 1
+        elif earlier or self._is_shown_new(made) or self._differs_from_last_time(made):
             self._adopt(made)
         else:
+            self._doubted.add(outcome)
             self.doubts[outcome.step.operation] += 1
+
+    def _withdraw_doubts(self, outcome: Outcome) -> None:
+        operation = outcome.step.operation
+        if outcome in self._found_old:
+            self._found_old.discard(outcome)
+            self._guard.selection.upserting[operation] -= 1
+        if outcome in self._doubted:
+            self._doubted.discard(outcome)
+            self.doubts[operation] -= 1
+            others = self._unproven[operation].items()
+            self._unproven[operation] = {sent: made for sent, made in others if made.outcome is not outcome}
 
     def _was_there_before(self, made: Made) -> bool:
         existing = self._guard.existing
@@ -169,13 +195,15 @@ class Bookkeeper:
             return made.path in existing.addresses
         return not made.outcome.own and any((made.creation.kind, str(key)) in existing.keys for key in made.keys)
 
-    def _is_shown_new(self, made: Made, tape: Tape) -> bool:
+    def _is_shown_new(self, made: Made) -> bool:
         """A 201 alone does not show it: some services answer so with a record that was already there."""
         outcome, step = made.outcome, made.outcome.step
         request = outcome.view["request"]
         texts = self._own.unique_in(request)
-        if outcome.own or holds_any(made.keys[:1], texts) or _finishes_a_job(step, tape):
+        if outcome.own or holds_any(made.keys[:1], texts):
             return True
+        if step.method in SAFE_METHODS:  # the job that a creation started, or the list that shows its unique value
+            return made.operation != step.operation and (not step.pages or bool(self._own.unique_in(made.record)))
         numbering = self._own.numberings.get(made.creation.kind)
         chose_key = not set(map(str, leaves(request))).isdisjoint(map(str, made.keys))
         if numbering and made.keys and small_number(made.keys[0]) >= numbering.first and not chose_key:
@@ -214,7 +242,7 @@ class Bookkeeper:
             return False
         if operation in self._creators and not self._guard.selection.upserts(made.outcome.step):
             return True
-        unproven = self.unproven[operation]
+        unproven = self._unproven[operation]
         earlier = unproven.get(str(constants))
         if earlier is None or earlier.keys == made.keys:
             if len(unproven) < _MAX_DOUBTS:
@@ -227,16 +255,13 @@ class Bookkeeper:
     def _adopt(self, made: Made) -> None:
         outcome, kind = made.outcome, made.creation.kind
         step = outcome.step
-        unproven = self.unproven.get(step.operation, {})
-        for constants in [constants for constants, other in unproven.items() if other.outcome is outcome]:
-            del unproven[constants]
-            self.doubts[step.operation] -= 1
+        self._withdraw_doubts(outcome)
         if made.keys and small_number(made.keys[0]):
             self._note_number(made, small_number(made.keys[0]))
         outcome.own, step.creates = True, made.creation
         self._own.adopt(kind, made.path, made.keys)
         path = made.path or "/".join([_sent_to(outcome), *map(str, made.keys[:1])]) + f"#{outcome.serial}"
-        entry = Entry(path, made.undo, self._mark(made), step.operation, _key_source(made.creation))
+        entry = Entry(path, made.undo, self._mark(made), made.operation, _key_source(made.creation))
         document = self._guard.selection.document
         entry.is_sought = not made.path and document is not None and document.can_undo(step.operation)
         if entry.key_source:
@@ -256,19 +281,34 @@ class Bookkeeper:
             self._own.note_number(kind, number, made.undo)
 
     def _mark(self, made: Made) -> Mark | None:
-        texts = self._own.unique_in(made.outcome.view["request"])
+        texts = self._own.unique_in(made.outcome.view["request"]) or self._own.unique_in(made.record)
         if made.undo and (holds_any(made.path, texts) or any(map(self._own.is_unique, made.undo.path.values()))):
             return None
-        return Mark.of(texts, made.outcome.body)
+        return Mark.of(texts, made.record)
 
 
-def _in_plain_values(outcome: Outcome, creation: Creation) -> Made:
+def _in_plain_values(outcome: Outcome, creation: Creation, maker: Step) -> Made:
     scope, undo = outcome.scope, creation.undo
-    path = fill_path(creation.location, resolve(creation.path, scope)).rstrip("/")
+    styles = outcome.step.styles | (undo.styles if undo else {})
+    path = fill_path(creation.location, resolve(creation.path, scope), styles).rstrip("/")
+    keys = resolve(creation.keys, scope)
     if undo:
         undo = replace(undo, **{location: resolve(getattr(undo, location), scope) for location in LOCATIONS})
-        undo.user = "first" if outcome.step.user in ("anonymous", "invalid") else outcome.step.user
-    return Made(outcome, creation, path, resolve(creation.keys, scope), undo)
+        undo.user = "first" if maker.user in ("anonymous", "invalid") else maker.user
+    record = outcome.body
+    if outcome.step.pages:
+        items = outcome.view.get("items", [])
+        record = next((item for item in items if isinstance(item, dict) and keys and keys[0] in item.values()), {})
+    return Made(outcome, creation, path, keys, undo, maker.operation, record)
+
+
+def _maker(outcome: Outcome, tape: Tape) -> Outcome:
+    """The creation whose record a read shows; any other step is its own."""
+    if outcome.step.method not in SAFE_METHODS:
+        return outcome
+    needed = (tape.outcomes[name] for name in outcome.step.needs() if name in tape.outcomes)
+    creations = [earlier for earlier in needed if earlier.ok and earlier.step.effect.kind == "create"]
+    return max(creations, key=lambda earlier: earlier.serial, default=outcome)
 
 
 def _sent_to(outcome: Outcome) -> str:
@@ -278,13 +318,6 @@ def _sent_to(outcome: Outcome) -> str:
 
 def _last(step: Step, key: str) -> dict[str, str]:
     return {VARIABLE.findall(step.template)[-1]: key}
-
-
-def _finishes_a_job(step: Step, tape: Tape) -> bool:
-    if step.method not in SAFE_METHODS:
-        return False
-    started = (tape.outcomes.get(name) for name in step.needs())
-    return any(job and job.status == 202 and job.step.effect.kind == "create" for job in started)
 
 
 def _key_source(creation: Creation) -> tuple[str, ...]:

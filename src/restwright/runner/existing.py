@@ -14,6 +14,7 @@ class Existing:
     """The census fills it. Keys and names are those of kinds that the API can create, since others may be used."""
 
     def __init__(self) -> None:
+        self.is_surveyed = False
         self.addresses: set[str] = set()
         self.keys: set[tuple[str, str]] = set()  # with their kinds
         self.singles: set[str] = set()  # addresses that hold one object, and no list

@@ -55,7 +55,7 @@ class Guard:
         """Whether a value may go into a request like this one, at a place outside its path."""
         if self.mode != "own" or not self.is_write(step):
             return True
-        inputs = inputs_of(None, value, place, "value")
+        inputs = inputs_of(None, value, tuple(key for key in place if key != "*"), "value")
         return not any(self.selection.objection(step, where, leaf, bool(step.path)) for where, leaf, _ in inputs)
 
     def is_write(self, step: Step) -> bool:
@@ -224,4 +224,4 @@ def _is_written_back(step: Step, place: Place, source: str, tape: Tape) -> bool:
     if step.method not in ("PUT", "PATCH") or not parts or parts[-1] != place[-1] or parts[0] not in tape.outcomes:
         return False
     earlier = tape.outcomes[parts[0]]
-    return earlier.own and step.template.startswith(earlier.step.template.rstrip("/"))
+    return earlier.own and not earlier.step.pages and step.template.startswith(earlier.step.template.rstrip("/"))

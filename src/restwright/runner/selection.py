@@ -1,5 +1,6 @@
 """Which values may go into a write: none that may select a record that the run did not create."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Protocol
 
@@ -63,7 +64,7 @@ class Selection:
     def __init__(self, own: Ownership, existing: Existing, logins: set[str], document: Document | None) -> None:
         self.existing = existing
         self.document = document
-        self.upserting: set[str] = set()  # operations that were seen to answer with an existing record
+        self.upserting: Counter[str] = Counter()  # how often each operation has answered with an existing record
         self._own = own
         self._logins = logins
         self._amounts: set[tuple[str, Place]] = set()
@@ -121,7 +122,7 @@ class Selection:
         return ""
 
     def upserts(self, step: Step) -> bool:
-        return step.operation in self.upserting or bool(self.document and self.document.upserts(step.operation))
+        return self.upserting[step.operation] > 0 or bool(self.document and self.document.upserts(step.operation))
 
     def note_accepted(self, step: Step, place: Place, value: Any) -> None:
         """An input that takes a value which is no record's key does not name records."""
