@@ -1,0 +1,1 @@
+"""Short, aimed sequences. Each starts where an operation is known to succeed, and changes one thing."""

@@ -1,0 +1,242 @@
+"""The same request again: later, with the same idempotency key, with an outdated version, or many times at once."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from restwright.discovery import Field
+from restwright.explorer.accusing import accuse
+from restwright.explorer.examining import examine
+from restwright.explorer.experiments.stage import Trial
+from restwright.explorer.forms import Form
+from restwright.explorer.intents import Intent, Place
+from restwright.explorer.judges.change import differences
+from restwright.explorer.judges.invariants import amount
+from restwright.explorer.planning import plan
+from restwright.explorer.routes import approach, duplicate
+from restwright.explorer.variants import as_number, is_numeric
+from restwright.explorer.world import Look, Move, Record, World
+from restwright.readers import effects
+from restwright.readers.forms import UUID_TEMPLATE
+from restwright.readers.prose import names, states
+from restwright.runner import Episode
+from restwright.scenario import MISSING, ref
+
+
+def repeat_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
+    if form.is_read:
+        return
+    if not form.is_update and not form.is_deletion:
+        yield -1, _again
+        if effects.limit_on_repeats(form.operation) and form.needs:
+            yield 1, _past_the_limit
+        for field in form.data if form.needs else ():
+            if is_numeric(field.schema) and (field.required or effects.is_amount(field.name)):
+                yield 1, partial(_too_much, field=field)
+    for field in form.fields.values():
+        if effects.is_idempotency_key(field.name):
+            yield 0, partial(_same_key, place=field.place)
+        elif field.is_precondition and form.path and (not field.in_body or field.required or field.description):
+            yield 0, partial(_outdated, field=field)
+
+
+def exact(move: Move) -> Intent:
+    """The very request of a move: values that are made anew each time stay as they were."""
+    values = dict(move.intent.values)
+    for place in move.places:
+        if not any(spot[: len(place)] == place for spot, _ in move.intent.links()):
+            values[place] = ref(move.sent(place))
+    return replace(move.intent, values=values, usual=(), prepared=False)
+
+
+def _again(world: World, intent: Intent) -> Episode[None]:
+    operation, experience = intent.operation, world.experience
+    first = yield from examine(world, intent)
+    if first is None or not first.ok:
+        return
+    second = yield from examine(world, replace(first.move.intent, prepared=False), "again")
+    if second is None or not second.ok:
+        return
+    experience.count("repeats", operation)
+    once, twice = first.of(first.move.subject), second.of(first.move.subject)
+    refusal = operation.responses.get("409")
+    if not (once and twice and refusal and second.has_effect) or effects.is_harmless_to_repeat(operation):
+        return
+    switched = {name for name in once.fields if names.is_state(name) or once.new(name) is True}
+    goes_in_steps = any(is_numeric(field.schema) or field.schema.enum for field in world.forms.of(operation).data)
+    if switched and switched.isdisjoint(twice.fields) and not goes_in_steps and states.refuses_a_repeat(operation):
+        accuse(
+            world,
+            "forbidden-transition",
+            f"not {second.move.name}.ok",
+            "It takes effect a second time, on a record that it has already dealt with.",
+            given=f"{first.move.name}.ok",
+            ground="guess",
+            blame=operation,
+            quote=refusal.description,
+            cause=operation.name,
+        )
+
+
+def _past_the_limit(world: World, intent: Intent) -> Episode[None]:
+    """Repeat a request once more often than its description allows, on the same records."""
+    stated = effects.limit_on_repeats(intent.operation)
+    fresh = yield from approach(world, intent.operation)
+    if stated is None or fresh is None or not fresh.records:
+        return
+    limit, sentence = stated
+    form = world.forms.of(intent.operation)
+    holder = world.records[fresh.path[-1]] if fresh.path else _holder(world, fresh, sentence)
+    if holder is None or any(field.name.lower() in sentence.lower() for field in form.data):
+        return
+    moves: list[Move] = []
+    for _ in range(limit + 1):
+        numbers = {number: number for number in fresh.records}
+        for number in fresh.records if moves else ():
+            if world.records[number] not in holder.lineage:  # such as the thing that is booked: another one each time
+                other = yield from duplicate(world, world.records[number])
+                numbers[number] = other.number if other else number
+        move = yield from world.play(replace(fresh.moved(numbers), prepared=fresh.prepared and not moves))
+        if move is None or not move.outcome.ok:
+            return
+        moves.append(move)
+    accuse(
+        world,
+        "limit-exceeded",
+        f"not {moves[-1].name}.ok",
+        f"It succeeds {limit + 1} times for one {holder.resource.label}.",
+        given=" and ".join(f"{move.name}.ok" for move in moves[:-1]),
+        ground="guess",
+        blame=intent.operation,
+        quote=sentence,
+    )
+
+
+def _holder(world: World, intent: Intent, sentence: str) -> Record | None:
+    """The record that a sentence about a limit speaks of."""
+    named = [world.records[number] for number in intent.records]
+    return next((record for record in named if record.resource.label.split()[-1] in sentence.lower()), None)
+
+
+def _too_much(world: World, intent: Intent, field: Field) -> Episode[None]:
+    """If an amount may not exceed a figure of a related record, then neither may two amounts together."""
+    related = world.concerned([world.records[number] for number in intent.records])[:2]
+    figures: dict[float, tuple[Look, str]] = {}
+    for record in related:
+        look = yield from world.current(record)
+        for name, value in look.data.items() if look else ():
+            held = amount(value)
+            if look and held and held >= 1 and not names.is_id(name) and not names.moves_by_itself(name):
+                figures.setdefault(held, (look, name))
+    for held in sorted(figures, reverse=True)[:4]:
+        more, everything = as_number(held + 1, field.schema), as_number(held, field.schema)
+        if not field.schema.accepts(more) or not field.schema.accepts(everything):
+            continue
+        excess = yield from examine(world, intent.with_value(field.place, more), "excess", is_ordinary=False)
+        look, name = figures[held]
+        if excess is None or excess.ok:
+            if excess and held == max(figures) and effects.takes_back(intent.operation):
+                summary = f"It takes a {field.name} greater than the {name}, and than any other amount that is there."
+                claim = (
+                    f"not {excess.move.name}.ok or number({excess.move.sent(field.place)}) <= number({look.of(name)})"
+                )
+                accuse(
+                    world, "limit-exceeded", claim, summary, ground="guess", blame=intent.operation, field=field.name
+                )
+            return
+        intent = replace(intent, prepared=False)
+        most = as_number(held - 1, field.schema) if held >= 3 else everything
+        first = yield from examine(world, intent.with_value(field.place, most))
+        if first is None or not first.ok:
+            continue
+        second = yield from examine(world, first.move.intent, "again", is_ordinary=False)
+        is_dated = any("today(" in str(value) for value in intent.values.values())
+        if (
+            second
+            and second.has_effect
+            and (
+                effects.is_supply(name)
+                or effects.takes_back(intent.operation)
+                or (effects.is_pool(name) and not is_dated)
+            )
+        ):
+            summary = f"A {field.name} above the {name} is refused, but two that together exceed it are not."
+            given = f"{excess.move.name}.refused and {first.move.name}.ok"
+            claim = f"not {second.move.name}.ok"
+            accuse(
+                world,
+                "limit-exceeded",
+                claim,
+                summary,
+                given=given,
+                ground="guess",
+                blame=intent.operation,
+                field=field.name,
+            )
+        return
+
+
+def _same_key(world: World, intent: Intent, place: Place) -> Episode[None]:
+    keyed = intent.with_value(place, ref(f"unique({UUID_TEMPLATE!r})"))
+    first = yield from examine(world, keyed, is_ordinary=False)
+    if first is None or not first.ok:
+        return
+    watched = [change.record for change in first.changes if change.before and change.fields]
+    before = {record: record.look for record in watched}
+    second = yield from world.play(exact(first.move), "again")
+    if second is None or not second.outcome.ok:
+        return
+    given, summary = f"{first.move.name}.ok and {second.name}.ok", f"A request that repeats its {place[-1]} "
+    made, twin = first.move.made, second.made
+    if made and twin and made.instance.keys:
+        ours, theirs = (record.instance.keys[-1]["$"] for record in (twin, made))
+        claim = f"{ours} == {theirs}"
+        if accuse(
+            world,
+            "not-idempotent",
+            claim,
+            f"{summary}makes a second record.",
+            given=given,
+            blame=intent.operation,
+            field=place[-1],
+        ):
+            return
+    for record, once in before.items():
+        twice = yield from world.look(record, "after")
+        moved = differences(world, record, once.data, twice.data) if once and twice and twice.data else []
+        if once and twice and moved:
+            claim = f"{twice.of(moved[0])} == {once.of(moved[0])}"
+            accuse(
+                world,
+                "not-idempotent",
+                claim,
+                f"{summary}takes effect again.",
+                given=given,
+                blame=intent.operation,
+                field=place[-1],
+            )
+
+
+def _outdated(world: World, intent: Intent, field: Field) -> Episode[None]:
+    subject = world.subject_of(intent)
+    update = subject and next(filter(world.client.works, subject.resource.updates), None)
+    if subject is None or not update:
+        return
+    old = yield from world.client.precondition(subject.instance, field)
+    change = yield from plan(world, update, subject, richness=0)
+    changed = change and (yield from world.play(change))
+    new = yield from world.client.precondition(subject.instance, field)
+    if old is MISSING or new is MISSING or not changed:
+        return
+    stale = yield from examine(world, intent.with_value(field.place, old), "stale", is_ordinary=False)
+    if stale and stale.has_effect:
+        accuse(
+            world,
+            "stale-write-accepted",
+            f"not {stale.move.name}.ok",
+            f"A request with an outdated {field.name} was accepted.",
+            given=f"{changed.name}.ok and {old['$']} != {new['$']}",
+            ground="guess" if field.in_body and not world.forms.of(intent.operation).is_update else "consistency",
+            blame=intent.operation,
+            field=field.name,
+        )

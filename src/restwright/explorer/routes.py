@@ -1,0 +1,73 @@
+"""Getting back to where an operation succeeds, or a record is in a rare state, on new records."""
+
+from dataclasses import replace
+
+from restwright.explorer.intents import Intent, Route
+from restwright.explorer.planning import create, learn_from, plan
+from restwright.explorer.world import Move, Record, World
+from restwright.runner import Episode
+from restwright.scenario import Role
+from restwright.spec import Operation
+
+
+def follow(world: World, route: Route, varied: bool = False) -> Episode[dict[int, int] | None]:
+    """Repeat a route's writes; if `varied`, with other values. Returns the new number of each of its records."""
+    numbers: dict[int, int] = {}
+    for leg in route:
+        intent = leg.intent.moved(numbers)
+        move = (yield from _play_varied(world, intent)) if varied else None
+        if move is None or not move.outcome.ok:
+            move = yield from world.play(intent)
+        if move is None or not move.outcome.ok:
+            return None
+        if leg.made is not None and move.made:
+            numbers[leg.made] = move.made.number
+    return numbers
+
+
+def approach(world: World, operation: Operation, route: Route | None = None) -> Episode[Intent | None]:
+    """Set everything up for a request that should succeed. Returns it, not yet sent."""
+    routes = world.experience.routes.get(operation)
+    if route is None and routes:
+        route = world.rng.choice(routes)
+    numbers = (yield from follow(world, route[:-1])) if route else None
+    if route and numbers is not None:
+        return route[-1].intent.moved(numbers)
+    intent = yield from plan(world, operation, richness=0)
+    return intent and replace(intent, prepared=True)
+
+
+def duplicate(world: World, record: Record, numbers: dict[int, int] | None = None) -> Episode[Record | None]:
+    """Another record like this one. `numbers` replaces some of the records that its creation named."""
+    unchanged = {other.number: other.number for other in world.records}
+    move = yield from world.play(record.history[0].intent.moved(unchanged | (numbers or {})))
+    if move and move.made:
+        return move.made
+    near = world.records[next(iter(numbers.values()))] if numbers else record
+    return (yield from create(world, record.resource, near, record.owner, richness=0.2))
+
+
+def copy_of(world: World, record: Record, user: Role) -> Episode[dict[int, int] | None]:
+    """A user's own copy of a record, with all that was done to it. Returns the new number of each record."""
+    last = next(move for move in reversed(world.moves) if move.outcome.ok and record in (move.made, *move.named))
+    return (
+        yield from follow(
+            world, tuple(replace(leg, intent=replace(leg.intent, user=user)) for leg in world.route_to(last))
+        )
+    )
+
+
+def _play_varied(world: World, intent: Intent) -> Episode[Move | None]:
+    form = world.forms.of(intent.operation)
+    if not form.data or not intent.values:
+        return None
+    near = world.records[intent.records[-1]] if intent.records else None
+    other = yield from plan(world, intent.operation, near, intent.user)
+    if other is None:
+        return None
+    links = {spot[:2] for spot, _ in intent.links()}
+    kept = {place: value for place, value in intent.values.items() if place[:2] in links}
+    move = yield from world.play(replace(other, path=intent.path, values=other.values | kept, prepared=intent.prepared))
+    if move:
+        learn_from(world, move)
+    return move

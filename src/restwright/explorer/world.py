@@ -1,0 +1,337 @@
+"""One episode's records, what was done to them, and what was last seen of each."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, final
+
+from restwright.discovery import Client, Draft, Instance, Resource
+from restwright.discovery.keys import value_expression
+from restwright.discovery.recipes import Recipe
+from restwright.discovery.views import Kind, view
+from restwright.explorer.experience import Experience
+from restwright.explorer.forms import Forms
+from restwright.explorer.intents import Intent, Leg, Link, Route, Spot, part_at, parts, with_links
+from restwright.probes.deletion import absent
+from restwright.runner import Episode, Outcome
+from restwright.scenario import MISSING, Role, at, is_ref, ref
+from restwright.scenario.language import names
+from restwright.spec import Operation
+
+_FULL = 60  # steps, after which an episode starts nothing new
+
+
+@dataclass(eq=False)
+class Look:
+    """A record as one read showed it."""
+
+    outcome: Outcome
+    record: str  # the expression for it
+    data: dict[str, Any]  # empty if it was not shown
+    absent: str  # the expression that says that it is not there, if that is what the read showed
+    clock: int
+
+    @property
+    def name(self) -> str:
+        return self.outcome.name
+
+    def of(self, *keys: str | int) -> str:
+        return at(self.record, keys)
+
+    @property
+    def shows(self) -> str:
+        return f"{self.name}.ok and {self.record} is not missing"
+
+
+@final
+@dataclass(eq=False)
+class Record:
+    number: int
+    instance: Instance
+    owner: Role
+    parents: list[Record]  # those that it lives under, the outermost first
+    links: list[Record]  # all that its writes named, parents included
+    look: Look | None = None
+    living: Look | None = None  # the last look that showed it
+    unseen: list[Move] = field(default_factory=list)  # the writes that concerned it since that look
+    history: list[Move] = field(default_factory=list)  # the writes to it that succeeded
+    written: set[str] = field(default_factory=set)  # fields that hold a value which the client chose
+    deleted: Move | None = None
+    features: tuple[int, list[Hashable]] | None = None  # what the walk tells it apart by, and when that was so
+
+    @property
+    def resource(self) -> Resource:
+        return self.instance.resource
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """The last that was seen of it."""
+        return self.look.data if self.look and self.look.data else self.instance.data
+
+    @property
+    def lineage(self) -> list[Record]:
+        return [*self.parents, self]
+
+    @property
+    def is_gone(self) -> bool:
+        return bool(self.look and self.look.absent)
+
+    @property
+    def is_live(self) -> bool:
+        return not self.is_gone and not any(record.deleted for record in self.lineage)
+
+
+@final
+@dataclass(eq=False)
+class Move:
+    """A request that was sent, with the records that it concerned."""
+
+    intent: Intent  # as it was sent, with the values that discovery filled in
+    outcome: Outcome
+    subject: Record | None  # the record that it acts on
+    named: list[Record]
+    made: Record | None = None
+    idle: bool = False  # it changed no state, so a route can do without it
+
+    @property
+    def operation(self) -> Operation:
+        return self.intent.operation
+
+    @property
+    def name(self) -> str:
+        return self.outcome.name
+
+    @property
+    def target(self) -> Record | None:
+        return self.made or self.subject
+
+    @property
+    def body(self) -> dict[str, Any]:
+        """The fields of its body, as they were sent."""
+        request = self.outcome.view.get("request", {})
+        found = {place[-1]: part_at(request, place) for place in self.places if place[0] == "body"}
+        return {name: value for name, value in found.items() if value is not MISSING}
+
+    @property
+    def places(self) -> list[tuple[str, ...]]:
+        return [*self.intent.values, *(field.place for field in self.intent.usual)]
+
+    def sent(self, spot: Spot) -> str:
+        return at(f"{self.name}.request", spot)
+
+
+class World:
+    """Its generator methods are parts of an episode: call them with `yield from`."""
+
+    def __init__(self, client: Client, forms: Forms, experience: Experience) -> None:
+        self.client, self.graph, self.forms = client, client.graph, forms
+        self.experience, self.rng = experience, experience.rng
+        self.records: list[Record] = []
+        self.moves: list[Move] = []
+        self.outcomes: list[Outcome] = []
+        self.novelties: list[Hashable] = []
+        self.clock = 0  # the number of writes sent so far
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.outcomes) >= _FULL
+
+    def notice(self, *behaviour: Hashable) -> bool:
+        """Whether the run sees this for the first time."""
+        if behaviour in self.experience.behaviours:
+            return False
+        self.experience.behaviours.add(behaviour)
+        self.novelties.append(behaviour)
+        return True
+
+    def live(self, resource: Resource) -> list[Record]:
+        return [record for record in self.records if record.resource is resource and record.is_live]
+
+    def dependents(self, record: Record) -> list[Record]:
+        return [other for other in self.records if record in other.links and other.is_live]
+
+    def other_user(self, user: Role) -> Role | None:
+        if "second" not in self.client.roles:
+            return None
+        return "second" if user == "first" else "first"
+
+    def subject_of(self, intent: Intent) -> Record | None:
+        resource = self.forms.of(intent.operation).subject
+        numbers = intent.path[-1:] or [link.record for spot, link in intent.links() if spot[1:] == ("id",)]
+        return next((self.records[n] for n in numbers if self.records[n].resource is resource), None)
+
+    def draft(self, intent: Intent, stem: str = "") -> Episode[Draft | None]:
+        """The request for an intent. Discovery fills in what it leaves open, and may send requests to do so."""
+        form = self.forms.of(intent.operation)
+        if intent.operation.name in self.experience.spared:
+            return None
+        named = [self.records[number] for number in intent.records]
+        on_path = [self.records[number] for number in intent.path]
+        recipe = self._recipe(intent)
+        prepares = [
+            link.record for spot, link in intent.links() if any(spot == prelude.on for prelude in recipe.before)
+        ]
+        context: dict[Resource, Instance] = {}
+        for record in [*reversed(named), *(self.records[number] for number in prepares), *on_path[-1:]]:
+            context |= record.instance.family
+        context = {resource: instance for resource, instance in context.items() if resource is not form.creates}
+        context |= {record.resource: record.instance for record in on_path}
+        values = {place: with_links(value, self.key) for place, value in intent.values.items()}
+        clock = self.clock
+        draft = yield from self.client.draft(
+            intent.operation, context, values, user=intent.user, stem=stem, recipe=recipe
+        )
+        if draft is None:
+            return None
+        draft.step.after += [name for record in named for name in record.instance.after if name not in draft.step.after]
+        if self.clock != clock:
+            self._lose_sight(named, draft)
+        return draft
+
+    def send(self, intent: Intent, draft: Draft) -> Episode[Move]:
+        subject = self.subject_of(intent)
+        named = [self.records[number] for number in intent.records]
+        outcome = yield draft.step
+        move = Move(self._as_sent(intent, draft), outcome, subject, named)
+        form = self.forms.of(intent.operation)
+        if form.is_read or outcome.blocked:
+            return move
+        self.moves.append(move)
+        concerned = self.concerned(named)
+        for record in concerned:
+            record.unseen.append(move)
+        if not outcome.ok:
+            return move
+        for record in concerned:
+            record.instance.after.append(move.name)
+        if form.creates and not (subject and subject.resource is form.creates):
+            instance = yield from self.client.made(draft, outcome)
+            move.made = self._adopt(instance, intent.user, named) if instance else None
+        elif subject:
+            subject.links += [record for record in named if record is not subject and record not in subject.links]
+            if intent.operation is subject.resource.delete:
+                subject.deleted = move
+        if move.target:
+            move.target.history.append(move)
+        return move
+
+    def play(self, intent: Intent, stem: str = "") -> Episode[Move | None]:
+        draft = yield from self.draft(intent, stem)
+        if draft is None:
+            return None
+        return (yield from self.send(intent, draft))
+
+    def concerned(self, named: list[Record]) -> list[Record]:
+        """The records that a write which names these may rightly change, the nearest first."""
+        found = list(reversed(named))
+        for record in found:
+            found += [other for other in reversed(record.links) if other not in found]
+        below = list(reversed(named))
+        for record in below:
+            below += [other for other in self.dependents(record) if other not in below]
+        for record in below:
+            found += [other for other in (record, *record.links) if other not in found]
+        return found
+
+    def look(self, record: Record, stem: str = "read") -> Episode[Look | None]:
+        """Read a record as its owner, and remember what it showed."""
+        look = yield from self.peek(record, record.owner, stem=stem)
+        if look is None or not (look.data or look.absent):
+            return None
+        earlier = record.look
+        if earlier and earlier.clock == look.clock and look.data:
+            moved = {name for name, value in earlier.data.items() if look.data.get(name) != value}
+            self.experience.habits[record.resource].volatile |= moved
+        record.look, record.unseen = look, []
+        if look.data:
+            record.living = look
+        return look
+
+    def current(self, record: Record) -> Episode[Look | None]:
+        """The last look at a record, or a new one if a write may have changed it since."""
+        if record.look and not any(move.outcome.ok for move in record.unseen):
+            return record.look
+        return (yield from self.look(record, "before"))
+
+    def peek(self, record: Record, user: Role, kind: Kind | None = None, stem: str = "read") -> Episode[Look | None]:
+        seen = yield from view(self.client, record.instance, kind, user, stem)
+        if seen is None:
+            return None
+        outcome = yield seen.step
+        data = outcome.value(seen.record) if outcome.ok else None
+        if isinstance(data, dict):
+            return Look(outcome, seen.record, data, "", self.clock)
+        gone = absent(seen)
+        return Look(outcome, seen.record, {}, gone if outcome.holds(gone) else "", self.clock)
+
+    def route_to(self, last: Move) -> Route:
+        """The writes that led up to a move, without those that concerned other records or changed no state."""
+        needed = {*last.named, last.made}
+        moves = [last]
+        earlier = self.moves[: self.moves.index(last)] if last in self.moves else self.moves
+        for move in reversed(earlier):
+            if move.outcome.ok and not move.idle and (move.made in needed - {None} or needed.intersection(move.named)):
+                moves.append(move)
+                needed.update(move.named)
+        return tuple(Leg(move.intent, move.made.number if move.made else None) for move in reversed(moves))
+
+    def key(self, link: Link) -> Any:
+        instance = self.records[link.record].instance
+        learned = link.at and value_expression(instance.name, link.at, link.input.one)
+        if learned and instance.outcome.value(learned) is not MISSING:
+            return ref(learned)
+        key = self.client.key_of(instance, link.input)
+        return key[0] if isinstance(key, list) else key
+
+    def _recipe(self, intent: Intent) -> Recipe:
+        """Discovery's, with the intent's inputs in place of the optional ones that it would choose."""
+        known = self.client.memory.recipes[intent.operation]
+        recipe = known.copy() if intent.prepared else self.client.without_preludes(intent.operation)
+        recipe.user, recipe.fresh = "first", True
+        recipe.extra |= {field.place: field for field in intent.usual}
+        recipe.omit -= recipe.extra.keys()
+        if (
+            any(place[0] == "body" for place in (*intent.values, *recipe.extra))
+            and intent.operation not in self.graph.creates
+        ):
+            optional = [field for field in self.forms.of(intent.operation).data if not field.required]
+            recipe.omit |= {field.place for field in optional} - recipe.extra.keys()
+        return recipe
+
+    def _adopt(self, instance: Instance, owner: Role, named: list[Record]) -> Record:
+        ancestors = instance.resource.ancestors
+        known = {record.instance: record for record in self.records}
+        above = [instance.context.get(resource) for resource in reversed(ancestors)]
+        parents = [known[parent] for parent in above if parent in known]
+        instance.after.append(instance.name)
+        record = Record(len(self.records), instance, owner, parents, list(dict.fromkeys([*parents, *named])))
+        self.records.append(record)
+        return record
+
+    def _lose_sight(self, named: list[Record], draft: Draft) -> None:
+        """Discovery has prepared these records by writes of its own."""
+        for record in self.concerned(named):
+            record.look = None
+            record.instance.after += [name for name in draft.step.after if name not in record.instance.after]
+
+    def _as_sent(self, intent: Intent, draft: Draft) -> Intent:
+        """With the values that discovery chose, so that it can be repeated. Those from other steps are found anew."""
+        values, usual = dict(intent.values), []
+        for place, input in self.forms.of(intent.operation).fields.items():
+            if place in values or place[0] == "path":
+                continue
+            value = part_at(getattr(draft.step, place[0]), place[1:])
+            if value is MISSING or (value is None and place == ("body",)):
+                continue
+            if any(_steps_in(value)):
+                usual.append(input)
+            else:
+                values[place] = value
+        return replace(intent, values=values, usual=tuple(usual))
+
+
+def _steps_in(value: Any) -> Iterator[str]:
+    for _, part in parts(value):
+        if is_ref(part):
+            yield from names(part["$"])
