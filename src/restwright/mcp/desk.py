@@ -165,7 +165,8 @@ class Desk:
     async def probe(self, lines: list[str]) -> None:
         await self.end_sequence(lines)
         with self.telling_findings(lines):
-            await self._run.probe(self.session)
+            with self._run.holding_back(self._run.budget.left // 2):  # the agent has ideas of its own
+                await self._run.probe(self.session)
             await self.watcher.prove()
 
     @contextmanager

@@ -122,7 +122,10 @@ class Tools:
         )
 
     async def probe(self) -> str:
-        """End the open sequence, and run the built-in checks on whatever is reachable and not yet probed."""
+        """End the open sequence, and run the built-in checks on whatever is reachable and not yet probed.
+
+        They use at most half of the requests that are left.
+        """
 
         async def work(lines: list[str]) -> str:
             await self._desk.probe(lines)
