@@ -5,14 +5,17 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from restwright import probes
 from restwright.config import Config
 from restwright.engine.gate import apply_gate
+from restwright.probes import Case
 from restwright.scenario import OperationResult, Report
 from tests.reports.making import finding_for
-from tests.support.cli import restwright, write_demo_config
+from tests.support.cli import restwright, run_demo, write_demo_config
 
 
 def gated(findings=(), stop_reason="done", unfinished=(), **settings):
@@ -84,3 +87,13 @@ def test_a_run_that_tested_nothing_keeps_the_earlier_default_report(correct_demo
     gated([finding_for()]).save("restwright-report.json")
     assert short_run(correct_demo, "--include", "nothing") == 3
     assert "It is wrong." in restwright("show", "restwright-report.json", "abc123").stdout
+
+
+def test_a_fault_of_restwright_inside_a_probe_is_exit_4(correct_demo, monkeypatch):
+    def cases(client):
+        yield Case("It trips", (1 // 0 for _ in "x"), None)
+
+    monkeypatch.delenv("RESTWRIGHT_DEBUG")
+    monkeypatch.setattr(probes, "FAMILIES", [SimpleNamespace(cases=cases)])
+    report = run_demo(correct_demo)
+    assert (report.exit_status, "ZeroDivisionError" in report.unfinished[0]) == (4, True)

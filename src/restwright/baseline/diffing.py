@@ -197,6 +197,11 @@ class Diff:
         if len(observations) < len(steps) or self._excuse(steps[-1], observations[-1]):
             return None
         first = occurrence.difference
+        if first.actual and first.actual.kind == "order":
+            # It may by chance be sorted by a random field as well. The same wrong order each time is no chance.
+            order = observations[-1].readings.get(first.place)
+            if order and order.value == first.actual.value:
+                return replace(occurrence, difference=replace(first, actual=order), observation=observations[-1])
         for difference in self._comparer.differences(steps[-1], observations[-1]):
             values = [cell and cell.value for cell in (first.actual, difference.actual)]
             again = replace(occurrence, difference=difference, observation=observations[-1])

@@ -22,6 +22,7 @@ from restwright.spec.loading import restore
 
 FORMAT = 1
 _KIND = "restwright baseline"
+_THIS = "this_step"
 _LONGEST_PAUSE = 10
 _TIP = "Restore it from version control, or make it anew with `restwright record`."
 
@@ -33,15 +34,22 @@ def dumps(baseline: Baseline) -> str:
     usual = {group: usual_answer(answers[group]) for group in sorted(answers)}
     packers = {group: Packer(answer) for group, answer in usual.items()}
 
+    creations: dict[str, Any] = {}  # by operation; most steps of one create their records alike
+
     def line(recorded: Recorded) -> str:
-        data = to_json(replace(recorded.step, effect=Effect())) | {"status": recorded.status}
+        step = recorded.step
+        data = to_json(replace(step, effect=Effect())) | {"status": recorded.status}
+        if step.creates:
+            creation = to_json(step.renamed({step.name: _THIS}))["creates"]
+            if creations.setdefault(step.operation, creation) == creation:
+                data["creates"] = True
         if recorded.borrows:
             data["borrows"] = True
         if answer := packers[_group(recorded.step.operation, recorded.status)].pack(_without_status(recorded.answer)):
             data["answer"] = answer
         return _compact(data)
 
-    sequences = ("[\n" + ",\n".join(map(line, sequence)) + "\n]" for sequence in baseline.sequences)
+    sequences = ["[\n" + ",\n".join(map(line, sequence)) + "\n]" for sequence in baseline.sequences]
     head = {"kind": _KIND, "format": FORMAT, "url": baseline.url, "writes": baseline.writes, "seed": baseline.seed}
     members = {
         **{key: _compact(value) for key, value in head.items()},
@@ -51,6 +59,7 @@ def dumps(baseline: Baseline) -> str:
         "surroundings": _by_line(asdict(baseline.surroundings)),
         "noise": _by_line(baseline.noise),
         "facts": "[" + ",\n".join(map(_compact, baseline.facts)) + "]",
+        "creations": _by_line(creations),
         "usual": _by_line(usual),
         "sequences": "[\n" + ",\n".join(sequences) + "\n]",
         "document": _by_line({_relative(uri): content for uri, content in baseline.api.files.items()}),
@@ -107,7 +116,10 @@ def _baseline(data: dict[str, Any], source: str) -> Baseline:
 
     def recorded(line: dict[str, Any]) -> Recorded:
         written = {key: value for key, value in line.items() if key not in ("status", "borrows", "answer")}
+        if written.get("creates") is True:
+            written["creates"] = data["creations"][written["operation"]]
         step = from_json(Step, written, source)
+        step = step.renamed({_THIS: step.name}) if step.creates else step
         step.needs()  # reads its expressions
         if step.operation not in api.operations:
             raise KeyError(step.operation)

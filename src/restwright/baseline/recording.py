@@ -17,6 +17,7 @@ from restwright.config import Config
 from restwright.engine import Listener, PhaseBegan, Run
 from restwright.engine.run import default_requests
 from restwright.runner import Stop, selected
+from restwright.runner.content import leaves
 from restwright.runner.journal import JOURNALS
 from restwright.scenario import Report, Scenario
 from restwright.spec import Api
@@ -27,6 +28,7 @@ _REPLAYS = 1.6  # how often a sequence is replayed, on average
 _DEFAULT_FACTOR = 3  # times the default budget of a run
 _FEWEST_LOOKS = 10
 _SHORTEST_SECRET = 6
+_SHORTEST_UNIQUE = 6
 
 
 @dataclass
@@ -69,6 +71,7 @@ class _Recorder:
         self._noise = Noise()
         self._worn_out: set[tuple[str, int | str, str]] = set()  # refusals that came only once data had piled up
         self._derived: set[str] = set()
+        self._lingering: set[str] = set()  # reads that show records of earlier sequences, such as archived ones
 
     async def record(self) -> Baseline:
         run, session = self._run, self._session
@@ -98,7 +101,7 @@ class _Recorder:
         replayed = await self._replay_all(Selector([candidate(one, self._porter.port(one)) for one in episodes]))
         self._learn_from_surroundings()
 
-        unsettled = self._porter.unsettled | self._noise.unsettled()
+        unsettled = self._porter.unsettled | self._lingering | self._noise.unsettled()
         sequences = [self._sequence(one, unsettled) for one in replayed]
         digests = surroundings.fingerprint(session.graph, self._before, self._derived)
         return Baseline(
@@ -134,6 +137,7 @@ class _Recorder:
         used = self._run.budget.used
         first = await self._player.play(cues)
         requests = self._run.budget.used - used
+        self._lingering.update(one.outcome.step.operation for one in first if self._shows_leftovers(one))
         kept = self._as_before(cues, first)
         is_intact = chosen.is_intact
         samples = [
@@ -190,8 +194,16 @@ class _Recorder:
     def _is_settled(self, operation: str) -> bool:
         """Whether the exploration is known to have left this read's data as it found it."""
         if operation in self._before:
-            return operation not in self._porter.unsettled
-        return self._porter.is_settled
+            return operation not in self._porter.unsettled | self._lingering
+        return self._porter.is_settled and not self._lingering
+
+    def _shows_leftovers(self, observation: Observation) -> bool:
+        if observation.is_own or not observation.outcome.ok:
+            return False
+        made = self._session.runner.guard.made
+        texts = leaves([observation.outcome.body, observation.outcome.view.get("items")])
+        unique = (text for text in texts if isinstance(text, str) and len(text) >= _SHORTEST_UNIQUE and text in made)
+        return not all(map(observation.symbols.is_in, unique))
 
     def _learn_from_surroundings(self) -> None:
         """A field of existing data that the exploration changed for good is not what a fresh instance shows."""

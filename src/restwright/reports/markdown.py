@@ -1,6 +1,7 @@
 """A summary for a pull request or a job's page."""
 
 import re
+import shlex
 
 from restwright.reports import text
 from restwright.reports.subject import Subject
@@ -21,6 +22,9 @@ def render(subject: Subject) -> str:
     if new:
         rows = ["| Severity | Operation | Finding | Id |", "|---|---|---|---|", *map(_row, new[:_ROWS])]
         head += ["\n".join(rows), *[f"The JSON report has {len(new) - _ROWS} more."] * (len(new) > _ROWS)]
+    if any(finding.source == "baseline" for finding in new):
+        command = shlex.join(["restwright", "diff", report.document, "--url", "URL", "--accept", "ID"])
+        head.append(f"If a change is meant, run {_code(command)} against this version, and commit the baseline.")
     tail = _fenced("\n".join(text.summary_lines(report))[:8000])
     space, details = MAX_LENGTH - sum(len(part) + 2 for part in [*head, tail]), []
     for finding in new[:_ROWS]:
@@ -33,7 +37,10 @@ def render(subject: Subject) -> str:
 def _row(finding: Finding) -> str:
     severity = "**bug**" if finding.severity == "bug" else finding.severity
     operation = _code(text.cut(finding.operation, 150)).replace("|", "\\|")
-    return f"| {severity} | {operation} | {_escaped(text.cut(finding.summary, 250))} | {_code(finding.id)} |"
+    said = _escaped(text.cut(finding.summary, 250))
+    if finding.source == "baseline":
+        said += f"<br>{_escaped(text.cut(text.contrast(finding), 200))}"
+    return f"| {severity} | {operation} | {said} | {_code(finding.id)} |"
 
 
 def _details(subject: Subject, finding: Finding) -> str:

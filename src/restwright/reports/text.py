@@ -77,12 +77,25 @@ def grounds(finding: Finding) -> Iterator[str]:
 
 
 def tally(report: Report) -> str:
+    if report.compared:
+        return _tally_of_changes(report)
     found = Counter(finding.severity for finding in report.findings)
     known = Counter(finding.severity for finding in report.findings if finding.status == "known")
     parts = (
         count(found[severity], severity) + (f" ({known[severity]} known)" if known[severity] else "")
         for severity in ("bug", "question", "enhancement")
     )
+    return f"{', '.join(parts)}."
+
+
+def _tally_of_changes(report: Report) -> str:
+    new = [finding for finding in report.findings if finding.status != "known"]
+    failing = sum(finding.severity == "bug" for finding in new)
+    parts = [count(failing, "changed behaviour")]
+    if len(new) > failing:
+        parts.append(count(len(new) - failing, "harmless change"))
+    if len(report.findings) > len(new):
+        parts.append(f"{len(report.findings) - len(new)} known or accepted")
     return f"{', '.join(parts)}."
 
 
