@@ -16,6 +16,7 @@ INVOICE = {
     "required": ["customer_id", "net"],
     "properties": {"customer_id": NUMBER, "net": {"type": "integer", "minimum": 100, "maximum": 900}},
 }
+SETTINGS = {"type": "object", "required": ["currency"], "properties": {"currency": {"enum": ["USD", "CHF", "EUR"]}}}
 PLANS = [{"slug": "basic", "price": 5}, {"slug": "team", "price": 20}, {"slug": "firm", "price": 90}]
 
 
@@ -47,6 +48,9 @@ class Billing(Service):
             self.add_customer({"name": f"Seed {len(self.customers)}"}, "ines")
         path = {"id": NUMBER}
         self.route("GET /plans", self.plans)
+        self.settings = {"currency": "EUR"}
+        self.route("GET /settings", lambda request: self.settings)
+        self.route("PUT /settings", self.configure, body=SETTINGS)
         self.route("GET /status", self.status)
         self.route("GET /customers", self.list_customers)
         self.route("POST /customers", self.create_customer, body=CUSTOMER, answers={201: None})
@@ -80,6 +84,12 @@ class Billing(Service):
 
     def plans(self, request):
         return [plan | {"price": plan["price"] + self.has("plan-price")} for plan in PLANS]
+
+    def configure(self, request):
+        if not isinstance(request.json, dict) or request.json.get("currency") not in ("USD", "CHF", "EUR"):
+            raise Refusal(400)
+        self.settings = {"currency": request.json["currency"]}
+        return self.settings
 
     def status(self, request):
         return {"cluster": self.cluster, "served": next(self.served), "invoices": len(self.invoices)}
@@ -132,7 +142,7 @@ class Billing(Service):
             "total": body["net"] + tax,
             "status": "draft",
             "due": (self.now() + timedelta(30 if self.has("term") else 14)).date().isoformat(),
-            **({} if self.has("no-currency") else {"currency": "EUR"}),
+            **({} if self.has("no-currency") else {"currency": self.settings["currency"]}),
             **({"language": "en"} if self.has("new-field") else {}),
         }
         return Reply(201, self.invoices[str(id)])

@@ -9,7 +9,7 @@ from restwright.engine import replay
 from restwright.errors import RestwrightError
 from restwright.reports.text import contrast
 from tests.baseline.billing import Billing
-from tests.baseline.support import diff, recorded
+from tests.baseline.support import diff, record, recorded
 from tests.services.server import Reply
 
 
@@ -128,3 +128,12 @@ def test_it_obeys_writes():
     report = diff(service, writes="none").report
     assert (service.writes, report.findings, report.exit_status) == ([], [], 0)
     assert "--writes is none" in " ".join(report.not_checked)
+
+
+def test_a_setting_that_a_sequence_writes_is_put_back():
+    with Billing() as service:
+        text = record(service, service.config(max_requests=500, writes="any", include=["/settings", "^POST"]))
+    assert "PUT /settings" in baseline.loads(text).reached
+    fresh = Billing()
+    assert diff(fresh, text, writes="any").report.findings == []
+    assert service.settings == fresh.settings == {"currency": "EUR"}

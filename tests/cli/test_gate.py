@@ -90,7 +90,7 @@ def test_a_run_that_tested_nothing_keeps_the_earlier_default_report(correct_demo
 
 
 def test_a_fault_of_restwright_inside_a_probe_is_exit_4(correct_demo, monkeypatch):
-    def cases(client):
+    def cases(client, resource):
         yield Case("It trips", (1 // 0 for _ in "x"), None)
 
     monkeypatch.delenv("RESTWRIGHT_DEBUG")

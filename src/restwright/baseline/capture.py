@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from restwright.baseline.settings import SettingsKeeper
 from restwright.engine import Session
 from restwright.runner import Outcome, Stop
 from restwright.scenario import Creation, Step
@@ -28,6 +29,10 @@ class CapturingSession(Session):
         super().__init__(*arguments, **options)
         self.captured: list[Captured] = []
         self._looked: set[Hashable] = set()
+        self._settings = SettingsKeeper(self.graph, super().perform)
+
+    async def perform(self, step: Step) -> Outcome:
+        return await self._settings.perform(step)
 
     async def conclude(self, title: str, outcomes: list[Outcome], source: str) -> None:
         if self.client.memory.unlocated:
@@ -41,6 +46,7 @@ class CapturingSession(Session):
             for step in self._looks_after(sent, everything):
                 if self.runner.budget.left > 0 and not self.runner.budget.interrupted:
                     looks.append(await self.perform(step))
+            await self._settings.put_back()
         finally:
             if sent:
                 self.captured.append(Captured(title, sent + looks, fixtures))

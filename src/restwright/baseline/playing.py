@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from restwright.baseline.model import Recorded
 from restwright.baseline.observation import Observation, Observer, status_of
+from restwright.baseline.settings import SettingsKeeper
 from restwright.discovery.removal import removal_step
 from restwright.engine import Session
 from restwright.runner import Claim, Outcome, Tape
@@ -42,11 +44,12 @@ class Player:
         aside = session.tape, session.runner.observers  # the checks of a run have no say here
         session.tape, session.runner.observers = tape, []
         observer = self.observer(most_others)
+        settings = SettingsKeeper(session.graph, partial(Session.perform, session))
         outcomes: list[Outcome] = []
         observations = []
         try:
             for cue in cues:
-                outcome = await session.perform(replace(cue.step, creates=None))
+                outcome = await settings.perform(replace(cue.step, creates=None))
                 outcomes.append(outcome)
                 if cue.step.creates and outcome.ok and outcome.step.effect.kind == "read":
                     self._claim(outcome, cue.step.creates, tape)
@@ -55,6 +58,7 @@ class Player:
                     break
         finally:
             try:
+                await settings.put_back()
                 await session.runner.undo(outcomes, tape)
             finally:
                 session.tape, session.runner.observers = aside

@@ -89,6 +89,7 @@ class _Recorder:
         await session.runner.transport.confirm_tested()
 
         session.emit(PhaseBegan("replaying"))
+        await session.census.reset()  # with the user's command, the replays meet the data that `diff` will
         self._after = await surroundings.look(session, queries)
         self._porter = Porter(session.graph, episodes, self._before, self._after, not session.runner.ledger.open)
         reads = [operation for operation in session.graph.operations.values() if session.graph.is_read(operation)]
@@ -230,7 +231,10 @@ class _Recorder:
         """A refusal such as a quota or a taken name, unless the sequence itself repeated a value to provoke it."""
         step = observation.outcome.step
         repeats = any(".request.body" in expression for expression in step.expressions())
-        return _refusal(observation) in self._worn_out and not repeats
+        # Existing stock or credit that the exploration has used up is there again on a fresh instance.
+        borrows = observation.readings[places.STATUS].existing
+        may_be_used_up = borrows and observation.outcome.status in (402, 409) and bool(self._noise.existing_fields)
+        return (_refusal(observation) in self._worn_out or may_be_used_up) and not repeats
 
 
 def _refusal(observation: Observation) -> tuple[str, int | str, str]:
