@@ -41,7 +41,7 @@ def candidate(episode: Captured, ported: list[Portable]) -> Candidate:
     for portable in steps:
         found.shows[portable] = set(_behaviours(portable, history))
         history.append(portable)
-    if steps:
+    if steps and episode.title:
         found.shows[steps[-1]].add((4, episode.title))
     return found
 

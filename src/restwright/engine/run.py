@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from restwright.config import Config
-from restwright.engine import schedule
+from restwright.engine import exploring, schedule
 from restwright.engine.events import Event, Exchanged, Listener, Notice, PhaseBegan, Started
 from restwright.engine.knowledge import save_facts
 from restwright.engine.rule_checks import RuleChecks, rules_for
@@ -21,7 +21,9 @@ from restwright.scenario import Exchange, Report
 from restwright.scenario.rules import Rules
 from restwright.spec import Api
 
-_SOURCES_SHARE = 0.4  # of what discovery leaves, kept from the probes for the other sources
+_LATER_SHARE = 0.4  # of what discovery leaves, kept from the probes for other sources and the explorer
+_MANY_OPERATIONS = 50  # with fewer, the probes finish before the explorer begins
+_FOR_CONCLUSIONS = 40  # requests
 
 
 class Source(Protocol):
@@ -34,11 +36,13 @@ class Source(Protocol):
 
 @runtime_checkable
 class Assistant(Source, Protocol):
-    """A source that also has work before discovery, and between discovery and the probes."""
+    """A source that also has work before discovery, before the probes, and at the end."""
 
     def prepare(self, session: Session) -> Awaitable[None]: ...
 
     def assist(self, session: Session) -> Awaitable[None]: ...
+
+    def conclude(self, session: Session) -> Awaitable[None]: ...
 
 
 def default_requests(operations: int, config: Config) -> int:
@@ -140,16 +144,24 @@ class Run:
             await assistant.assist(session)
 
     async def probe(self, session: Session) -> None:
-        """The probes, then the other sources."""
+        """The probes, the other sources, and then the explorer, which spends what is left."""
+        explores = self._probes and self.config.explore
         if self._probes:
             self._emit(PhaseBegan("probing"))
-            for_sources = int(self.budget.left * _SOURCES_SHARE) if self._sources else 0
-            with self.holding_back(for_sources):
+            shares = self._sources or (explores and len(self.operations) > _MANY_OPERATIONS)
+            with self.holding_back(int(self.budget.left * _LATER_SHARE) if shares else 0):
                 await schedule.probe(session)
                 await session.runner.transport.confirm_logins()
         for source in self._sources:
             self._emit(PhaseBegan(source.name))
             await source.explore(session)
+        assistants = [source for source in self._sources if isinstance(source, Assistant)]
+        if explores:
+            self._emit(PhaseBegan("exploring"))
+            with self.holding_back(_FOR_CONCLUSIONS if assistants else 0):
+                await exploring.explore(session)
+        for assistant in assistants:
+            await assistant.conclude(session)
 
     async def _clean_up(self, session: Session) -> None:
         self._emit(PhaseBegan("cleaning up"))
