@@ -7,7 +7,7 @@ from pathlib import Path
 from restwright import demo
 from restwright.amplify import Amplification, Options
 from restwright.config import Config
-from restwright.spec import load
+from restwright.engine.document import load_document
 from tests.amplify import office
 from tests.amplify.suites import TOKEN, amplify, text_of, verdicts, write_suite
 from tests.support.models import scripted
@@ -171,7 +171,7 @@ def run_in_process(service, code, approve, **settings):
     with scripted(amplify_single=[turn("execute", code), turn("finish")]) as model:
         config = Config(model=model.settings(), **settings)
         options = Options(Path("tests"), Path("new"), "single", sys.executable, approve=approve)
-        return asyncio.run(Amplification(load(service.document), config, options).execute())
+        return asyncio.run(Amplification(load_document(service.document, config), config, options).execute())
 
 
 def test_code_that_is_not_approved_does_not_run(correct_demo):

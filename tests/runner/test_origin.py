@@ -185,3 +185,14 @@ def test_a_bad_address_is_refused_without_repeating_its_credentials(url):
     with pytest.raises(restwright.RestwrightError) as refusal:
         target(url=url)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("url", "base_path"),
+    [("http://127.0.0.1:8000", "/api"), ("https://STAGING.example.test:443/", ""), ("http://127.0.0.1:9", "/v1")],
+)
+def test_of_several_servers_the_one_at_the_given_address_gives_the_base_path(url, base_path):
+    local = {"url": "http://localhost:{port}/api", "variables": {"port": {"default": 8000}}}
+    servers = [{"url": "https://example.test/v1"}, local, {"url": "https://staging.example.test"}]
+    Path("api.json").write_text(json.dumps(Service().document | {"servers": servers}))
+    assert Target.of(load("api.json"), Config(url=url)).base_path == base_path

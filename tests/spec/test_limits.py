@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from restwright.config import Config
+from restwright.engine.document import load_document
 from restwright.errors import RestwrightError
 from restwright.files import MAX_FILE_BYTES
-from restwright.spec import dialects, load, parse_document, references
+from restwright.spec import dialects, parse_document, references
 from restwright.spec.text import MAX_DEPTH, MAX_VALUES, Allowance, parse
 from tests.spec.documents import HEAD, api_of, body_of, named, posting
 from tests.support.plain_server import plain_server
@@ -106,11 +108,11 @@ def test_schemas_are_counted_and_a_shared_one_only_once(monkeypatch):
 def test_a_server_cannot_hand_out_files_for_ever(monkeypatch):
     monkeypatch.setattr(references, "MAX_FILES", 10)
     with plain_server(lambda r: (200, posting({"$ref": "x"}) | {"items": {"$ref": f"{r.target}x"}})) as server:
-        assert "exceeds 10 files" in load(f"{server.url}/doc").warnings[0]
+        assert "exceeds 10 files" in load_document(f"{server.url}/doc", Config()).warnings[0]
     assert len(server.received) == 10
 
 
 def test_a_compressed_download_is_measured_unpacked():
     packed = gzip.compress(bytes(MAX_FILE_BYTES + 1), 1)
     with plain_server(lambda _: (200, packed)) as server, pytest.raises(RestwrightError, match="larger than 64 MiB"):
-        load(server.url)
+        load_document(server.url, Config())

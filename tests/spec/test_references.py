@@ -90,7 +90,7 @@ def test_a_redirect_is_followed_and_counted_within_the_origin_only():
             api = fetch(f"{home.url}/near", "k")
             assert (list(api.operations), api.downloads) == (["POST /a"], 2)
             with pytest.raises(RestwrightError, match="another origin"):
-                load(f"{home.url}/far")
+                load_document(f"{home.url}/far", Config())
     assert other.received == []
 
 
@@ -106,13 +106,13 @@ def test_a_redirect_is_followed_and_counted_within_the_origin_only():
 )
 def test_a_failed_download_names_its_cause(answer, message):
     with plain_server(lambda _: answer) as server, pytest.raises(RestwrightError, match=message):
-        load(f"{server.url}/doc")
+        load_document(f"{server.url}/doc", Config())
 
 
 def test_an_address_with_a_password_is_refused_without_repeating_it():
     with plain_server(lambda _: (200, b"")) as server:
         with pytest.raises(RestwrightError, match="holds credentials") as caught:
-            load(server.url.replace("//", "//me:hunter2@"))
+            load_document(server.url.replace("//", "//me:hunter2@"), Config())
         assert "hunter2" not in str(caught.value)
         assert server.received == []
 

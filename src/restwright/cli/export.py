@@ -4,9 +4,10 @@ from typing import Literal
 import click
 
 from restwright.cli._options import config_option
+from restwright.config import Config
+from restwright.engine.document import load_document
 from restwright.reports import text
 from restwright.scenario import Report
-from restwright.spec import load
 from restwright.suites import Format, Logins, Renderer, Schemas
 
 
@@ -36,7 +37,7 @@ def command(
     findings = {finding.id: finding for finding in [*report.bugs, *map(report.finding, ids)]}
     logins = Logins.read(config, report.users)
     renderer = Renderer(format, logins, report.url, framework, package)
-    schemas = Schemas.of(load(spec), report) if spec else None
+    schemas = Schemas.of(load_document(spec, Config()), report) if spec else None
     suite = renderer.suite(report.passed, findings.values(), schemas=schemas)
     for reason in suite.left_out:
         click.echo(text.printable(f"Left out: {reason}"), err=True)

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import quote, urlsplit
 
@@ -37,6 +38,19 @@ def selected(api: Api, config: Config) -> list[Operation]:
     ]
 
 
+def documented_base_path(api: Api, url: str) -> str:
+    """That of the server at this address, if the document lists one; else that of its first."""
+
+    def machine(address: str) -> str:
+        return origin_of(address).replace("//localhost", "//127.0.0.1", 1)
+
+    with suppress(ValueError):  # `Target` says what is wrong with the address
+        for origin, base_path in api.base_paths.items():
+            if machine(origin) == machine(url):
+                return base_path
+    return api.base_path
+
+
 def input_at(location: str, name: str) -> Input:
     return location, name.lower() if location == "header" else name
 
@@ -65,7 +79,7 @@ class Target:
                 "The document is a file, so the service's address is unknown.",
                 "Give it with --url, such as --url http://127.0.0.1:8000. The document's hosts are never called.",
             )
-        return replace(cls._at(url, api.base_path, config), parameters=_parameters(api))
+        return replace(cls._at(url, documented_base_path(api, url), config), parameters=_parameters(api))
 
     @classmethod
     def saved(cls, url: str, config: Config) -> "Target":

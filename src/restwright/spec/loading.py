@@ -4,19 +4,19 @@ import json
 import re
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from time import monotonic
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from restwright.errors import RestwrightError
 from restwright.files import decode, read_text
 from restwright.spec import diagnosis
-from restwright.spec.model import VARIABLE, Api
+from restwright.spec.model import Api
 from restwright.spec.operations import OperationReader, mapping, sequence, text
 from restwright.spec.references import BrokenReference, Files, origin_of
+from restwright.spec.servers import read_server, tidy_path
 
 FETCH_SECONDS = 60  # for all the files of a document together
 Download = Callable[[str, float], bytes]
@@ -90,9 +90,7 @@ class _Reader:
 
     def _download(self, url: str) -> bytes:
         if self._fetch is None:
-            engine = import_module("restwright.engine.document")  # until every caller passes `download`
-            config = engine.Config()
-            self._fetch = engine._Downloader(self.root, config, engine.Users(config))._download
+            raise RestwrightError(f"{url} cannot be downloaded from here.", "Save it, and give the file.")
         if self._seconds <= 0:
             raise BrokenReference(f"fetching the document has taken more than {FETCH_SECONDS} seconds")
         began = monotonic()
@@ -116,13 +114,15 @@ def _build(files: Files, source: str) -> Api:
     for name, scheme in mapping(declared).items():
         with suppress(BrokenReference):
             schemes[name] = files.follow(scheme, files.root)[0]
+    servers = [read_server(server, files.root) for server in sequence(root.get("servers"))]
     info = mapping(root.get("info"))
     return Api(
         source=source,
         title=text(info.get("title")) or "API",
         description=text(info.get("description")),
         dialect=dialect,
-        base_path=_base_path(root, files.root),
+        base_path=servers[0].base_path if servers else tidy_path(text(root.get("basePath"))),
+        base_paths={server.origin: server.base_path for server in reversed(servers) if server.origin},
         operations=operations,
         security_schemes=schemes,
         warnings=list(dict.fromkeys(warnings)),
@@ -131,19 +131,3 @@ def _build(files: Files, source: str) -> Api:
         files=files.loaded,
         texts=files.texts,
     )
-
-
-def _base_path(root: dict[str, Any], uri: str) -> str:
-    path = text(root.get("basePath"))
-    if servers := sequence(root.get("servers")):
-        server = mapping(servers[0])
-        defaults = {name: mapping(raw).get("default", "") for name, raw in mapping(server.get("variables")).items()}
-        url = VARIABLE.sub(lambda match: str(defaults.get(match[1], "")), text(server.get("url")))
-        if "://" in url or url.startswith("//"):
-            path = url.partition("//")[2].partition("/")[2]
-        elif "." in url.partition("/")[0].strip("."):  # a host without its scheme
-            path = url.partition("/")[2]
-        elif url:
-            with suppress(ValueError):
-                path = urlsplit(urljoin(uri if uri.startswith("http") else "http://localhost/", url)).path
-    return "".join(f"/{segment}" for segment in path.split("/") if segment)

@@ -115,6 +115,7 @@ class Api:
     operations: dict[str, Operation]
     security_schemes: dict[str, dict[str, Any]]
     warnings: list[str]
+    base_paths: dict[str, str] = field(default_factory=dict)  # those of all `servers`, by origin
     origin: str | None = None  # the origin that served the document
     speaks_of_null: bool = True  # some schema allows null
     downloads: int = 0  # requests to that origin that loading took

@@ -6,9 +6,10 @@ from typing import Any
 from urllib.parse import unquote
 
 from restwright.spec.dialects import SchemaReader
-from restwright.spec.model import VARIABLE, Link, Media, Operation, Parameter, Response, is_json
+from restwright.spec.model import Link, Media, Operation, Parameter, Response, is_json
 from restwright.spec.references import BrokenReference, Files
 from restwright.spec.schema import Node, Schema
+from restwright.spec.servers import read_server
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _COLLECTION_STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
@@ -78,7 +79,7 @@ class OperationReader:
         operation.description = text(raw.get("description"))
         servers = sequence(raw.get("servers") or item.get("servers"))
         if servers and servers != self._root.get("servers"):
-            operation.base_path = _base_path(mapping(servers[0]))
+            operation.base_path = read_server(servers[0]).base_path
         operation.tags = tuple(map(text, sequence(raw.get("tags"))))
         security = sequence(raw.get("security", self._root.get("security")))
         operation.secured = bool(security) and all(security)
@@ -183,13 +184,6 @@ def _style(raw: Node, default: str) -> tuple[str, bool]:
 def _swagger_style(raw: Node, default: str) -> tuple[str, bool]:
     collection = text(raw.get("collectionFormat"))
     return _COLLECTION_STYLES.get(collection, default), collection == "multi"
-
-
-def _base_path(server: Node) -> str:
-    defaults = {name: mapping(raw).get("default", "") for name, raw in mapping(server.get("variables")).items()}
-    url = VARIABLE.sub(lambda match: str(defaults.get(match[1], "")), text(server.get("url")))
-    path = url.partition("//")[2].partition("/")[2] if "//" in url else url
-    return "".join(f"/{segment}" for segment in path.split("/") if segment not in ("", ".", ".."))
 
 
 def _media(kind: str, schema: Schema, raw: Any) -> Media:
