@@ -26,6 +26,7 @@ from restwright.readers.names import is_precondition
 from restwright.runner import Episode, Outcome
 from restwright.scenario import MISSING, Role, at, ref
 from restwright.spec import Operation, Schema
+from restwright.spec.shapes import shared_prefix
 from restwright.words import snake
 
 if TYPE_CHECKING:
@@ -35,12 +36,17 @@ if TYPE_CHECKING:
 
 def common_variables(graph: Graph, ours: Operation, theirs: Operation) -> Iterator[tuple[str, str]]:
     """The variables of two paths that name the same records, under the name that each path gives them."""
-    if ours.path == theirs.path:
-        yield from ((name, name) for name in ours.variables)
-        return
+    pairs = {}
     for slot, twin in zip(graph.slots[ours], graph.slots[theirs], strict=False):
         if slot.shape == twin.shape:
-            yield from zip(slot.variables, twin.variables, strict=False)
+            pairs.update(zip(slot.variables, twin.variables, strict=False))
+    # Between neighbours, a variable of the same name is the same, unless each has a resource of its own.
+    has_own_resource = [name for slot in graph.slots[ours] if slot.resource.creators for name in slot.variables]
+    if shared_prefix(graph.shapes[ours], graph.shapes[theirs]):
+        for name in ours.variables:
+            if name in theirs.variables and name not in has_own_resource and name not in pairs.values():
+                pairs.setdefault(name, name)
+    yield from pairs.items()
 
 
 def ask(

@@ -171,6 +171,7 @@ class Builder:
         value = generate(field, self.recipe, self.client.values, is_new_key)
         # In a write, an id that was merely guessed could be that of a real record.
         is_harmless = self._reads or is_new_key or slot is None or isinstance(value, Unique)
+        is_harmless |= isinstance(value, str) and not value.isdecimal() and field.place in self.recipe.constraints
         return value if is_harmless else MISSING
 
     # Inputs that name records

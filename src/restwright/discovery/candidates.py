@@ -34,6 +34,7 @@ def candidates(client: Client, operation: Operation, field: Field, said: str = "
     prose = f"{field.description} {said}"
     found = [
         *_linked(client, operation, field),
+        *((0.8, source) for source in client.memory.lessons.sources(field)),
         *_records(client, operation, field, wanted, prose),
         *_people(client, operation, field, wanted),
         *_listed(client, operation, slot),
@@ -83,6 +84,8 @@ def _records(client: Client, operation: Operation, field: Field, wanted: str, pr
         score = max(resemblance(wanted, prose, resource.name, resource.variables), _BY_TYPE)
         if _has_same_form(field.one, resource):
             score += 0.2
+        if slot:
+            score += _is_called_alike(client, operation, field, resource)
         if resource.parent:
             score += 0.1 if resource.parent in around else -0.1
         if resource is graph.creates.get(operation):
@@ -90,6 +93,15 @@ def _records(client: Client, operation: Operation, field: Field, wanted: str, pr
         if resource is current:
             score = 1.0
         yield from _identifiers(client, resource, field.one, score, is_current=resource is current)
+
+
+def _is_called_alike(client: Client, operation: Operation, field: Field, resource: Resource) -> float:
+    """In `/mail/send/{name}`, the variable is probably that of `/mail/templates/{name}`."""
+    shape = client.graph.shapes[operation]
+    common = shared_prefix(shape, resource.shape)
+    if field.name not in resource.variables or not common:
+        return 0.0
+    return 0.65 * min(1.0, common / max(len(resource.shape) - 2, 1)) + 0.01 * common + 0.02 * bool(resource.delete)
 
 
 def _has_same_form(schema: Schema, resource: Resource) -> bool:

@@ -21,6 +21,8 @@ def fill(builder: Builder, fields: list[Field]) -> None:
     draft, recipe, graph = builder.draft, builder.recipe, builder.graph
     if draft.step.media_type:
         draft.step.body = _skeleton(builder)
+    elif any(place[0] == "body" for place in recipe.extra):  # the document omits the body altogether
+        draft.step.media_type = "application/json"
     for field in fields:
         if not builder.is_given(field.place):
             draft.set(field.place, _value(builder, field))

@@ -6,6 +6,7 @@ from typing import Any
 
 from restwright.discovery.drafting import Draft
 from restwright.discovery.instances import Instance
+from restwright.discovery.lessons import Lessons
 from restwright.discovery.lists import Listing
 from restwright.discovery.offers import Offers
 from restwright.discovery.places import Place
@@ -45,6 +46,7 @@ class Memory:
         self.traits: dict[Resource, Traits] = {}
         self.failures: defaultdict[Operation, list[str]] = defaultdict(list)
         self.offers = Offers()
+        self.lessons = Lessons()
         self.made_by_jobs: set[Operation] = set()
         self.unlocated: dict[str, Draft] = {}  # creations whose answers do not give their records' keys, by step
         self.profiles: dict[Role, Outcome] = {}  # each user's answer to "who am I"

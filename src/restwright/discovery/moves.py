@@ -24,6 +24,7 @@ from restwright.discovery.sources import MadeUp, Record, Source
 from restwright.discovery.styles import file_types, is_file, is_whole_file
 from restwright.readers import names
 from restwright.readers.forms import rival_forms
+from restwright.readers.refusals import choices, media_types
 from restwright.scenario import MISSING
 from restwright.spec import Operation, Schema
 from restwright.words import noun
@@ -31,12 +32,13 @@ from restwright.words import noun
 _MOST_BRANCHES = 8
 _MOST_SUSPECTS = 8
 _MIXTURES = 40
+_NO_CHANGE = Recipe()
 _PASSWORD = "Pw-q7Lm2x-41!"  # for two inputs that must be equal
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
 def _spaced(start: float, step: float, changes: Iterable[Recipe]) -> Iterator[Ranked]:
-    return zip(count(start, step), changes, strict=False)
+    return zip(count(start, step), (change for change in changes if change != _NO_CHANGE), strict=False)
 
 
 def _merged(families: Iterable[Iterable[Ranked]]) -> Iterator[Ranked]:
@@ -95,7 +97,7 @@ class Moves:
             yield self._preludes(0.3)
             yield _spaced(3, 1, (Recipe(omit={f.place}) for f in blamed if f.place[0] != "path"))
             return
-        doubt = 3.0 if blamed else 0.0  # of whatever the refusal does not name
+        doubt = 5.0 if blamed else 0.0  # of whatever the refusal does not name
         yield _spaced(2 if refusal.status in (403, 404) else 0, 1.5, self._repairs())
         yield from (self._input(field, 0.5) for field in blamed if is_present(refusal.request, field.place))
         yield _spaced(cost(2.5, 0.1, 0.4), 2, self._small_numbers())
@@ -116,7 +118,15 @@ class Moves:
             yield [(1.5 if refusal.status == 403 else 9, Recipe(user="second"))]
 
     def _repairs(self) -> Iterator[Recipe]:
-        return repairs(self._operation, self._inputs, self._recipe, self._refusal)
+        for change in repairs(self._operation, self._inputs, self._recipe, self._refusal):
+            lessons = {place: self._client.memory.lessons.form(field) for place, field in change.extra.items()}
+            yield change.plus(Recipe(constraints={place: form for place, form in lessons.items() if form}))
+        # A list of choices that names no input may be for any text.
+        members = [] if self._refusal.blamed else choices(self._refusal.text)
+        texts = [f for f in self._inputs.values() if f in self._sent or self._is_free_variable(f)]
+        for field in sorted(texts, key=lambda f: f.name not in members) if members else ():
+            if field.one.type == "string" and not field.one.enum:
+                yield Recipe(constraints={field.place: {"enum": members[:1]}})
 
     def _is_fixed(self, field: Field) -> bool:
         return self._graph.fixed(self._operation, field) is not MISSING
@@ -130,7 +140,9 @@ class Moves:
         is_own = slot is not None and self._client.creator(slot.resource) is not None
         if is_own and slot and slot.resource is not self._graph.subject(self._operation):
             return 12.0
-        return self._cost(3, 9, 6) if is_own else self._cost(0.6, 2.5, 2)
+        if slot and slot.resource is self._graph.creates.get(self._operation):
+            return self._cost(1.5, 8, 8)
+        return self._cost(3, 9, 9) if is_own else self._cost(0.6, 2.5, 2)
 
     # One input
 
@@ -145,11 +157,12 @@ class Moves:
         yield from _merged(families)
 
     def _is_free_variable(self, field: Field) -> bool:
-        """Whether any value may be tried for it: the request only reads, creates, or stays within an own record."""
+        """Whether it is a path variable for which words may be tried: a new key, or one of no known resource."""
         slot = slot_of(self._client, self._operation, field)
         if slot is None or slot.resource is self._graph.creates.get(self._operation):
-            return True
-        return not self._client.creator(slot.resource) and self._graph.is_read(self._operation)
+            return field.place[0] == "path"
+        is_harmless = self._graph.is_read(self._operation) or not (slot.resource.listing or slot.resource.delete)
+        return not self._client.creator(slot.resource) and is_harmless
 
     def _key_parts(self, field: Field) -> list[Field]:
         """An object may stand for a record, by one of its fields."""
@@ -161,6 +174,8 @@ class Moves:
             return
         may_borrow = field.place[0] != "path" or self._may_borrow(field)
         found = candidates(self._client, self._operation, field, self._refusal.text)
+        if field.place in self._recipe.sources:
+            found.insert(0 if self._refusal.status == 409 else 2, (STRONG, MadeUp()))
         usable = [(score, source) for score, source in found if may_borrow or isinstance(source, Record)]
         for rank, (score, source) in enumerate(usable):
             yield start + step * rank + 2 * max(STRONG - score, 0), self._taking(field, source)
@@ -180,7 +195,7 @@ class Moves:
     def _reshaped(self, field: Field) -> Iterator[Recipe]:
         """Other values of the input's own type, and then none."""
         schema, place = field.one, field.place
-        if not field.required and place[0] != "path":
+        if not field.required and place[0] != "path" and place not in self._recipe.extra:
             yield Recipe(omit={place})
         forms: list[dict[str, Any]]
         if schema.enum or schema.type == "boolean":
@@ -195,6 +210,10 @@ class Moves:
             forms = [{"full": True}]
         else:
             forms = rival_forms(field.name, field.description, self._refusal.blamed.get(place, ""))
+            other_inputs = [{"enum": [other.name]} for other in self._inputs.values()]
+            lesson = self._client.memory.lessons.form(field)
+            forms = [form for form in [lesson, *forms] if form and form not in other_inputs]
+            forms = [form for form in forms if form != {"format": schema.get("format")}]
         if "pattern" in schema.flat or schema.get("format") in ("uuid", "email"):
             forms = [form for form in forms if "enum" in form]
         if field.schema.type == "array":
@@ -260,9 +279,10 @@ class Moves:
     def _fields_of_a_sample(self) -> Iterator[Recipe]:
         """Where the document gives no fields for the body, those that a read of the same place has shown."""
         read = self._graph.at(self._graph.shapes[self._operation]).get("GET")
-        if not read or any(f.in_body for f in self._fields) or self._operation.method in ("GET", "DELETE"):
+        if any(f.in_body for f in self._fields) or self._operation.method in ("GET", "HEAD", "DELETE"):
             return
-        shown = [offer for offer in self._client.memory.offers.of(read) if offer.source.at.startswith("body")]
+        offers = self._client.memory.offers.of(read) if read else []
+        shown = [offer for offer in offers if offer.source.at.startswith("body")]
         depth = min((offer.source.at.count(".") for offer in shown), default=0)
         types = {o.name: _JSON_TYPES[type(o.value)] for o in shown if o.source.at.count(".") == depth}
         fields = [Field(("body", name), Schema({"type": kind})) for name, kind in (types or {"name": "string"}).items()]
@@ -273,6 +293,8 @@ class Moves:
         absent = [f for f in self._fields if not is_present(self._refusal.request, f.place)]
         for field in sorted(absent, key=lambda f: not self._may_name_a_record(f)):
             is_key = self._may_name_a_record(field) and field.place not in self._sources
+            if not field.looks_like_id:
+                yield Recipe(extra={field.place: field})
             for _, source in candidates(self._client, self._operation, field)[:2] if is_key else ():
                 yield self._taking(field, source)
             yield Recipe(extra={field.place: field})
@@ -320,6 +342,7 @@ class Moves:
         others = [Recipe(form=Form(other.type)) for other in operation.bodies if other is not media]
         if self._refusal.status == 415:
             yield from others
+            yield from (Recipe(form=replace(form, media=kind)) for kind in media_types(self._refusal.text))
         for branch in range(1, min(len(media.schema.variants), _MOST_BRANCHES)):
             yield Recipe(form=replace(form, branch=branch))
         if form.patch:

@@ -35,8 +35,9 @@ from restwright.spec.shapes import HOLE, Shape
 from restwright.words import noun
 
 _HOPELESS = (401, 405, 429, 501)
-_MOST_STRIKES = {403: 8, 500: 12, 0: 25}  # answers of a kind that a search seldom gets past; 0 is "not sent"
+_MOST_STRIKES = {403: 8, 500: 30, 0: 25}  # answers of a kind that a search seldom gets past; 0 is "not sent"
 _MOST_FAILURES = 10
+_PATIENCE = 15  # tries without progress, after which an operation gets fewer
 
 
 class Reach:
@@ -105,7 +106,8 @@ class Reach:
             start = search.furthest.recipe if search.furthest else self._opening(operation)
             search.suggest(start.plus(Recipe(values=values)), again=True)
         trials = Trials(self._client, operation)
-        for _ in range(tries):
+        stop_at = search.tries + (tries if search.idle_tries < _PATIENCE else tries // 2 + 1)
+        while search.tries < stop_at:
             recipe = search.next_recipe()
             if recipe is None:
                 break
@@ -117,6 +119,8 @@ class Reach:
                 search.suggest(recipe, again=True)
             elif not self._goes_on(operation, search, recipe, result):
                 break
+            elif not search.idle_tries:  # a try that got further is free
+                stop_at += 1
         self._knowledge[operation] = self._known()
         return False
 
@@ -203,6 +207,7 @@ class Reach:
         operation, recipe = success.draft.operation, success.recipe
         self._successes += 1
         self._memory.recipes[operation] = recipe.copy(proven=True)
+        self._memory.lessons.learn(self._graph.inputs(operation, recipe.form) | recipe.extra, recipe)
         if recipe.form:
             self._graph.use_form(operation, recipe.form)
         for slot in self._graph.slots[operation]:

@@ -7,11 +7,11 @@ from dataclasses import field as attribute
 from typing import Any, Literal
 
 from restwright.discovery.fields import Field
-from restwright.discovery.places import EACH, Place, holders
+from restwright.discovery.places import EACH, Place, holders, is_within
 from restwright.readers.keys import scalars
 from restwright.readers.refusals import Complaint, complaints, gist, misses_a_record
 from restwright.runner import Outcome
-from restwright.words import snake
+from restwright.words import noun
 
 Trouble = Literal["missing", "state", "invalid"]
 _OF_STATE = (402, 403, 409, 412, 423, 428)
@@ -42,7 +42,7 @@ def unavailable(place: Place) -> Refusal:
 
 def refusal_of(outcome: Outcome, inputs: Iterable[Field]) -> Refusal:
     if outcome.exchange is None:
-        vetoed = getattr(outcome, "vetoed", ())
+        vetoed = outcome.vetoed
         places = [f.place for f in inputs if vetoed and tuple(key for key in f.place if key != EACH) == vetoed]
         return Refusal(outcome.blocked, outcome.blocked, blamed=dict.fromkeys(places, ""))
     request = outcome.view["request"]
@@ -74,19 +74,22 @@ def blamed(fields: list[Field], outcome: Outcome) -> dict[Field, str]:
 
 
 def _named_in(text: str, fields: list[Field]) -> list[Field]:
-    spaced = f"_{snake(text.removeprefix('body.'))}_"
-    named = [field for field in fields if f"_{snake(field.name)}_" in spaced and snake(field.name)]
-    # A part of a field counts only together with it, or if nothing at the top has its name.
+    # The longest names go first and use up their words, so that `start_date` does not also name `date`.
+    spaced = f"_{noun(text.removeprefix('body.'))}_"
+    said = set()
+    for name in sorted({noun(field.name) for field in fields} - {""}, key=lambda name: (-len(name), name)):
+        if f"_{name}_" in spaced:
+            said.add(name)
+            spaced = spaced.replace(f"_{name}_", "_ _")
+    named = [field for field in fields if noun(field.name) in said]
+    # A part of a field counts only together with it, or if nothing nearer the top has its name.
     shallowest = {field.name: field for field in reversed(named)}
-    outer = {field.place for field in named}
-    named = [f for f in named if shallowest[f.name] is f or any(f.place[:end] in outer for end in range(len(f.place)))]
-    return [field for field in named if not any(_overshadows(other, field) for other in named)]
+    named = [f for f in named if shallowest[f.name] is f or any(_is_part(f, other) for other in named)]
+    return [field for field in named if not any(_is_part(other, field) for other in named)]
 
 
-def _overshadows(other: Field, field: Field) -> bool:
-    """`start_date` is named in place of `date`, and `address.zip` in place of `address`."""
-    is_part = other is not field and other.place[: len(field.place)] == field.place
-    return is_part or (other.name != field.name and snake(field.name) in snake(other.name))
+def _is_part(inner: Field, outer: Field) -> bool:
+    return inner is not outer and is_within(inner.place, outer.place)
 
 
 def _is_quoted(field: Field, request: dict[str, Any], message: str) -> bool:

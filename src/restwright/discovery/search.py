@@ -30,6 +30,7 @@ class Search:
     def __init__(self, moves: Callable[[Recipe, Refusal], Iterator[Recipe]]) -> None:
         self.leads: list[Lead] = []
         self.tries = 0
+        self.idle_tries = 0  # since it last got further
         self._moves = moves
         self._suggestions: deque[Recipe] = deque()
         self._tried: set[str] = set()
@@ -67,6 +68,7 @@ class Search:
             if recipe and recipe.fingerprint not in self._tried:
                 self._tried.add(recipe.fingerprint)
                 self.tries += 1
+                self.idle_tries += 1
                 if self._current:
                     self._current.wait += self._current.turn
                 return recipe
@@ -92,10 +94,13 @@ class Search:
         if parent is None:
             self.leads.append(Lead(recipe, refusal, min((lead.wait for lead in self.leads), default=0.0)))
         elif _is_setback(parent, recipe, refusal):
-            self.leads.append(Lead(recipe, refusal, parent.wait + 1, parent.depth, turn=3.0))
+            self.leads.append(Lead(recipe, refusal, parent.wait + 2, parent.depth, turn=4.0))
         else:
             self.leads.append(Lead(recipe, refusal, parent.wait - _HEAD_START, parent.depth + 1))
-            parent.turn = 2.5
+            was_answered = not parent.refusal.blamed.keys().isdisjoint(recipe.extra.keys() - parent.recipe.extra.keys())
+            parent.turn = max(parent.turn, 8.0 if was_answered else 2.5)
+            parent.wait += parent.turn
+            self.idle_tries = 0
 
 
 def _is_setback(parent: Lead, recipe: Recipe, refusal: Refusal) -> bool:

@@ -87,8 +87,8 @@ def media_type_of(operation: Operation, form: Form = USUAL) -> str | None:
     media = media_of(operation, form)
     if media is None or (operation.method in ("GET", "HEAD") and not operation.body_required):
         return None
-    if "*" not in media.type:
-        return media.type
+    if "*" not in (form.media or media.type):
+        return form.media or media.type
     return form.file or file_types(media)[0] if is_whole_file(media) else "application/json"
 
 

@@ -69,6 +69,7 @@ _FORMATS = {
     "base64": "byte",
 }
 _TYPE = re.compile(r"(?:be|expected|not) (?:an? |of type |a valid )?(integer|number|boolean|array|list|object)\b", re.I)
+_MEDIA_TYPE = re.compile(r"\b(?:application|text)/[\w.+-]*\w")
 _VARYING = re.compile(r"[\w-]*\d[\w.:-]*")
 _DEEPEST = 6
 _MOST_ITEMS = 20
@@ -139,6 +140,11 @@ def refuses_mail_domain(text: str) -> bool:
     return bool(_BAD_ADDRESS.search(text))
 
 
+def media_types(text: str) -> list[str]:
+    """Those that a 415 names, and the one that a PATCH most often wants."""
+    return [*_MEDIA_TYPE.findall(text), "application/merge-patch+json"]
+
+
 def success_flag(names: list[str]) -> str | None:
     """The field of an envelope that says whether a request was carried out."""
     return next((name for name in names if snake(name) in _SUCCESS_FLAGS), None)
@@ -162,7 +168,7 @@ def choices(text: str) -> list[str]:
     if quoted:
         return list(dict.fromkeys(quoted))[:_MOST_ITEMS]
     listing = re.split(r"[:\[(]", rest, maxsplit=1)[-1]
-    members = re.split(r",|\||\bor\b|\band\b", re.split(r"[\])\n]|\.(?:\s|$)", listing)[0])
+    members = re.split(r"[,|*\n]|\bor\b|\band\b", re.split(r"[\])]|\n\n|\.(?:\s|$)", listing)[0])
     single = [[word for word in member.split() if word.lower() not in _LIST_FILLERS] for member in members]
     found = [member[0] for member in single if len(member) == 1]
     return found[:_MOST_ITEMS] if len(found) > 1 or listing != rest or "e.g" in opening[0][:4] else []
@@ -178,7 +184,7 @@ def constraints(message: str, schema: Schema) -> dict[str, Any]:
     if multiple and int(multiple[1]):
         learned["multipleOf"] = int(multiple[1])
     wanted = _TYPE.search(message)
-    if wanted and schema.type in ("string", ""):
+    if wanted and schema.type in ("string", "", "number") and wanted[1].lower() != schema.type:
         return {"type": wanted[1].lower().replace("list", "array")}
     if schema.type in ("string", ""):
         for phrase, name in _FORMATS.items():

@@ -81,6 +81,9 @@ class CreatorReader:
             post = self._routes.at(shape).get("POST")
             if post in self._posts and post and _takes_one_record(post):
                 yield _creates(post, item, "schema", "It is a POST to their collection.")
+        named = self._routes.at(item).get("POST")
+        if named and "201" in named.responses and "POST" in self._routes.at(collection):
+            yield _creates(named, item, "schema", "It answers 201 at an address that the client chooses.")
 
     def elsewhere(self, item: Shape, names: list[str], known: Mapping[str, list[Operation]]) -> list[Fact]:
         """The creators of items whose collection takes no single record. `known` has those of other resources."""
@@ -168,6 +171,8 @@ def _says_it_creates(operation: Operation) -> bool:
 
 def _chooses_key(write: Operation, siblings: dict[str, Operation]) -> bool:
     """Whether a write to an item's own address may create it."""
+    if siblings.keys().isdisjoint({"GET", "DELETE"}) and "201" not in write.responses:
+        return False
     key = write.parameter("path", write.variables[-1])
     is_named = key is not None and key.schema.type != "integer"
     may_be_absent = "DELETE" in siblings or "404" not in write.responses
