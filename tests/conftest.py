@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from restwright import demo
+from restwright.engine import proof
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -13,6 +14,12 @@ os.environ["RESTWRIGHT_DEBUG"] = "1"  # a fault in a probe fails the test instea
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def impatient_proofs(monkeypatch):
+    """No service here lags, unless its test sets a longer patience."""
+    monkeypatch.setattr(proof, "PATIENCE", 0.01)
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ import pytest
 
 from restwright.engine import replay
 from restwright.scenario import Report
-from tests.probes.conftest import impatient_proofs  # noqa: F401
 from tests.services import Reply, Service
 from tests.services.apiary import Apiary
 from tests.services.schemas import TEXT, WHOLE, record

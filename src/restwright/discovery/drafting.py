@@ -67,19 +67,19 @@ class Draft:
 
 def chosen_fields(graph: Graph, operation: Operation, recipe: Recipe, form: Form | None = None) -> list[Field]:
     """The inputs of the least request that is worth sending, and those that the recipe adds."""
-    fields = [f for f in graph.fields(operation, form) if f.place[0] != "path" and f.place not in recipe.omit]
+    fields = [f for f in graph.fields(operation, form) if f.place[0] != "path"]
     chosen = [f for f in fields if f.required or graph.fixed(operation, f) is not MISSING]
     body = [f for f in fields if f.in_body]
     creating = operation in graph.creates
     if creating:
         chosen += [f for f in body if names.initialises(f.name, f.schema)]
-    has_content = any(f.in_body and (f.is_free_text or not creating) for f in chosen)
+    has_content = any(f.in_body and (f.is_free_text or not creating) for f in (*chosen, *recipe.extra.values()))
     if not graph.is_read(operation) and not has_content:
         chosen += _something_to_write(graph, operation, body)
-    if (form or graph.form(operation)).patch or operation.body:
+    if operation.body:
         chosen += [f for f in fields if not f.in_body and names.is_field_mask(f.name, f.schema)]
-    by_place = {f.place: f for f in chosen} | {p: f for p, f in recipe.extra.items() if p not in recipe.omit}
-    return sorted(by_place.values(), key=lambda f: len(f.place))
+    by_place = {f.place: f for f in chosen} | recipe.extra
+    return sorted((f for place, f in by_place.items() if place not in recipe.omit), key=lambda f: len(f.place))
 
 
 def _something_to_write(graph: Graph, operation: Operation, body: list[Field]) -> list[Field]:
@@ -92,7 +92,8 @@ def _something_to_write(graph: Graph, operation: Operation, body: list[Field]) -
 
 
 def _any_scalar(graph: Graph, operation: Operation, body: list[Field]) -> list[Field]:
-    return [f for f in body if f.is_scalar and is_optional_data(graph, operation, f)][:1]
+    scalars = [f for f in body if f.is_scalar and is_optional_data(graph, operation, f)]
+    return sorted(scalars, key=lambda f: bool(f.schema.get("format")))[:1]
 
 
 def is_optional_data(graph: Graph, operation: Operation, field: Field) -> bool:

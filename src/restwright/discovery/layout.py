@@ -77,6 +77,11 @@ class Layout:
             self.facts.refute(CREATOR, earlier.kind, creator.name, evidence)
             self._by_shape[earlier.shape] = resource
             self._by_name[earlier.name].remove(earlier)
+        for rival in list(resource.creators):
+            if self.shapes[rival] == resource.shape:  # a write to an item's address was taken for its creation
+                self.facts.refute(CREATOR, resource.kind, rival.name, "It did not create one, and another did.")
+                resource.creators.remove(rival)
+                del self.creates[rival]
         resource.creators.insert(0, creator)
         self.creates[creator] = resource
         self._assign_operations()

@@ -33,5 +33,5 @@ class Lessons:
 
 
 def _marks(field: Field) -> list[tuple[str, str]]:
-    marks = [("format", field.one.get("format")), ("name", snake(field.name))]
+    marks = [("format", field.one.get("format")), (field.place[0], snake(field.name))]
     return [(kind, mark) for kind, mark in marks if mark and mark not in KEY_WORDS]

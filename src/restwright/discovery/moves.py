@@ -16,8 +16,8 @@ from restwright.discovery.drafting import is_optional_data
 from restwright.discovery.fields import Field, Form, media_of
 from restwright.discovery.inventing import is_date
 from restwright.discovery.places import Place, is_present
-from restwright.discovery.preludes import Ranked, preludes
-from restwright.discovery.recipes import Recipe
+from restwright.discovery.preludes import preludes
+from restwright.discovery.recipes import Ranked, Recipe
 from restwright.discovery.refusals import Refusal
 from restwright.discovery.repairs import repairs
 from restwright.discovery.sources import MadeUp, Record, Source
@@ -31,7 +31,10 @@ from restwright.words import noun
 
 _MOST_BRANCHES = 8
 _MOST_SUSPECTS = 8
+_TOLL = 0.15  # on each further move, so that a lead with many does not crowd out the others
+_MIXTURE_COST = 30
 _MIXTURES = 40
+_DATE_ORDERS = ("days", "past", "hours", "today")
 _NO_CHANGE = Recipe()
 _PASSWORD = "Pw-q7Lm2x-41!"  # for two inputs that must be equal
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
@@ -68,16 +71,16 @@ class Moves:
         outside_path = [f for f in self._inputs.values() if f.place[0] != "path"]
         self._sent = [f for f in outside_path if is_present(refusal.request, f.place) and not self._is_fixed(f)]
 
-    def __iter__(self) -> Iterator[Recipe]:
+    def __iter__(self) -> Iterator[Ranked]:
         tried = []
-        for _, change in _merged(self._families()):
+        for rank, (cost, change) in enumerate(_merged(self._families())):
             tried.append(change)
-            yield change
+            yield cost + _TOLL * rank, change
         # Where two things are wrong and the refusal is the same for either, only a mixture gets through.
         rng = self._client.values.rng
-        for _ in range(_MIXTURES if len(tried) > 2 and self._refusal.status else 0):
+        for rank in range(_MIXTURES if len(tried) > 2 and self._refusal.status else 0):
             first, second, third = rng.sample(tried, 3)
-            yield first.plus(second).plus(third)
+            yield _MIXTURE_COST + rank, first.plus(second).plus(third)
 
     def about(self, field: Field) -> Iterator[Recipe]:
         """The moves that concern one input."""
@@ -102,6 +105,7 @@ class Moves:
         yield from (self._input(field, 0.5) for field in blamed if is_present(refusal.request, field.place))
         yield _spaced(cost(2.5, 0.1, 0.4), 2, self._small_numbers())
         yield _spaced(cost(0.2, 3, 1), 1.5, self._all_keys())
+        yield _spaced(cost(4, 4, 1.2) + doubt, 1, [Recipe(omit=self._fillers())])
         yield _spaced(0 if refusal.status in (406, 415) else cost(9, 9, 2), 1.5, self._forms())
         yield _spaced(cost(6, 0.2, 4), 1, self._other_records())
         yield _spaced(cost(3, 3, 1) + doubt, 1, self._additions())
@@ -127,6 +131,10 @@ class Moves:
         for field in sorted(texts, key=lambda f: f.name not in members) if members else ():
             if field.one.type == "string" and not field.one.enum:
                 yield Recipe(constraints={field.place: {"enum": members[:1]}})
+
+    def _fillers(self) -> set[Place]:
+        """The optional fields that were sent only so that the body has something in it."""
+        return {f.place for f in self._fields if f in self._sent and not f.required} - self._recipe.extra.keys()
 
     def _is_fixed(self, field: Field) -> bool:
         return self._graph.fixed(self._operation, field) is not MISSING
@@ -195,7 +203,10 @@ class Moves:
     def _reshaped(self, field: Field) -> Iterator[Recipe]:
         """Other values of the input's own type, and then none."""
         schema, place = field.one, field.place
-        if not field.required and place[0] != "path" and place not in self._recipe.extra:
+        if is_date(field, self._recipe.constraints.get(place, {})):
+            yield from (Recipe(dates=mode) for mode in _DATE_ORDERS)
+        is_needed = place in self._recipe.extra and len(self._refusal.blamed) < 2
+        if not field.required and place[0] != "path" and not is_needed:
             yield Recipe(omit={place})
         forms: list[dict[str, Any]]
         if schema.enum or schema.type == "boolean":
@@ -214,7 +225,7 @@ class Moves:
             lesson = self._client.memory.lessons.form(field)
             forms = [form for form in [lesson, *forms] if form and form not in other_inputs]
             forms = [form for form in forms if form != {"format": schema.get("format")}]
-        if "pattern" in schema.flat or schema.get("format") in ("uuid", "email"):
+        if "pattern" in schema.flat or schema.get("format") in ("uuid", "email", "date", "date-time"):
             forms = [form for form in forms if "enum" in form]
         if field.schema.type == "array":
             forms[:0] = [{"maxItems": 0, "minItems": 0}, {"minItems": 2}]
@@ -306,7 +317,7 @@ class Moves:
             if twins:
                 yield Recipe(values={twin.place: _PASSWORD for twin in (field, *twins)})
         dates = [f for f in self._sent if is_date(f, self._recipe.constraints.get(f.place, {}))]
-        for mode in ("days", "hours", "past", "today") if dates else ():
+        for mode in _DATE_ORDERS if dates else ():
             yield Recipe(dates=mode)
         yield self.least_amounts()
         enums = [f for f in plain if len(f.schema.enum) > 1]

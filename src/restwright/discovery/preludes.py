@@ -6,7 +6,7 @@ from typing import Any
 
 from restwright.discovery.client import Client
 from restwright.discovery.places import Place, is_present
-from restwright.discovery.recipes import Prelude, Recipe
+from restwright.discovery.recipes import Prelude, Ranked, Recipe
 from restwright.discovery.refusals import Refusal
 from restwright.discovery.resources import Resource
 from restwright.discovery.sources import Record
@@ -14,7 +14,6 @@ from restwright.readers.references import is_spoken_of
 from restwright.spec import Operation
 from restwright.spec.shapes import HOLE, shared_prefix
 
-Ranked = tuple[float, Recipe]
 _MOST_MEMBERS = 5
 _MOST_NEIGHBOURS = 4
 _LARGE_AMOUNT = 100_000
@@ -30,7 +29,6 @@ class _Target:
 
 
 def preludes(client: Client, operation: Operation, recipe: Recipe, refusal: Refusal) -> list[Ranked]:
-    """Changes to the recipe, each with a cost: the lower, the likelier."""
     found = list(_at_same_address(client, operation))
     targets = _targets(client, operation, recipe, refusal)
     said = f"{refusal.text} {operation.prose}"

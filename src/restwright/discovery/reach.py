@@ -14,7 +14,7 @@ from restwright.discovery.fields import Field
 from restwright.discovery.moves import Moves
 from restwright.discovery.ordering import is_sweeping, needs, order
 from restwright.discovery.places import Place, is_present
-from restwright.discovery.recipes import Prelude, Recipe, recipe_from
+from restwright.discovery.recipes import Prelude, Ranked, Recipe, recipe_from
 from restwright.discovery.refusals import Refusal
 from restwright.discovery.resources import Resource
 from restwright.discovery.search import Search
@@ -67,7 +67,7 @@ class Reach:
                 search.suggest(recipe_from(fact.value, partial(self._graph.inputs, operation)))
         return self._searches[operation]
 
-    def _moves(self, operation: Operation, recipe: Recipe, refusal: Refusal) -> Iterator[Recipe]:
+    def _moves(self, operation: Operation, recipe: Recipe, refusal: Refusal) -> Iterator[Ranked]:
         return iter(Moves(self._client, operation, recipe, refusal, partial(self._may_borrow, operation)))
 
     def has_hope(self, operation: Operation) -> bool:
@@ -286,6 +286,7 @@ class Reach:
             self._memory.traits.pop(earlier, None)
         if isinstance(source, Answered):
             self._client.facts.confirm(KEY, producer.name, {resource.variables[0]: source.at}, evidence)
+        self._stop_borrowing(resource)
         search = self._searches[producer] = Search(partial(self._moves, producer))
         self._memory.recipes[producer] = self._memory.recipes[producer].copy(proven=False)
         search.suggest(self._memory.recipes[producer].copy())

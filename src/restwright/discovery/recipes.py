@@ -100,6 +100,7 @@ class Recipe:
         return json.dumps(recipe_data(self), sort_keys=True, default=str)
 
 
+Ranked = tuple[float, Recipe]  # a change to a recipe, and its cost: the lower, the likelier
 _EMPTY = Recipe()
 _CONTAINERS = ("extra", "omit", "amounts", "constraints", "values", "sources", "made_with")
 _SETTINGS = ("form", "dates", "user", "echo", "fresh", "alone", "set_up")

@@ -6,7 +6,7 @@ from restwright.discovery.fields import Field
 from restwright.discovery.places import Place, is_present
 from restwright.discovery.recipes import Recipe
 from restwright.discovery.refusals import Refusal
-from restwright.readers.refusals import Complaint, constraints, missing_name
+from restwright.readers.refusals import Complaint, constraints, missing_name, offers_alternatives
 from restwright.spec import Operation, Schema
 from restwright.words import snake
 
@@ -23,13 +23,14 @@ def repairs(operation: Operation, inputs: dict[Place, Field], recipe: Recipe, re
         undocumented = _undocumented(operation, inputs, complaint)
         if undocumented and not is_present(refusal.request, undocumented.place):
             change.extra[undocumented.place] = undocumented
+    singles = [Recipe(extra={place: field}) for place, field in change.extra.items() if len(change.extra) > 1]
+    if offers_alternatives(refusal.text):
+        yield from singles[:1]
     yield change
     for place, learned in change.constraints.items():
         for member in learned.get("enum", [])[1:_MOST_CHOICES]:
             yield change.plus(Recipe(constraints={place: learned | {"enum": [member]}}))
-    if len(change.extra) > 1:  # one of them may do, and exclude the others
-        for place, field in change.extra.items():
-            yield Recipe(extra={place: field})
+    yield from singles  # one of them may do, and exclude the others
 
 
 def _repair(change: Recipe, field: Field, message: str, recipe: Recipe, refusal: Refusal) -> None:

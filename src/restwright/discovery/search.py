@@ -1,18 +1,23 @@
 """The search for one operation's 2xx.
 
 Every refusal that differs from those seen before is a *lead*: the recipe that earned it got somewhere else, and
-perhaps further. A new lead gets the next few tries to itself. After that the leads take turns, and one that has been
-superseded gets fewer. The words of a refusal never decide whether it is progress.
+perhaps further. Each lead offers moves, the cheap ones first, and the cheapest of all is tried next. A new lead starts
+a little ahead of the one that it came from, and a setback a little behind.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from restwright.discovery.recipes import Recipe
+from restwright.discovery.recipes import Ranked, Recipe
 from restwright.discovery.refusals import Refusal
+from restwright.readers.names import KEY_WORDS
+from restwright.words import words
 
-_HEAD_START = 6.0
+_HEAD_START = 4.0
+_SETBACK = 2.5
+_SUPERSEDED = 2.0  # added to the moves of a lead when another gets past it
+_ANSWERED = 8.0  # in its place, if that other one only did what the refusal asked for
 _MOST_LEADS = 16
 
 
@@ -20,22 +25,22 @@ _MOST_LEADS = 16
 class Lead:
     recipe: Recipe
     refusal: Refusal
-    wait: float  # the lead that has waited least goes next
+    base: float = 0.0  # added to the cost of each of its moves
     depth: int = 0  # how many refusals lie behind it
-    turn: float = 1.0  # what each of its tries adds to its wait
-    moves: Iterator[Recipe] | None = None
+    moves: Iterator[Ranked] | None = None
+    upcoming: Ranked | None = None
 
 
 class Search:
-    def __init__(self, moves: Callable[[Recipe, Refusal], Iterator[Recipe]]) -> None:
+    def __init__(self, moves: Callable[[Recipe, Refusal], Iterator[Ranked]]) -> None:
         self.leads: list[Lead] = []
         self.tries = 0
         self.idle_tries = 0  # since it last got further
         self._moves = moves
         self._suggestions: deque[Recipe] = deque()
         self._tried: set[str] = set()
-        self._exhausted: set[Lead] = set()
-        self._current: Lead | None = None
+        self._current: Lead | None = None  # the lead of the latest recipe
+        self._cost = 0.0  # of the latest recipe
 
     def suggest(self, recipe: Recipe, again: bool = False) -> None:
         """Try this before any move. With `again`, even if it has been tried."""
@@ -47,7 +52,6 @@ class Search:
 
     def rethink(self) -> None:
         """More is known of the service now, so every lead may have new moves."""
-        self._exhausted.clear()
         for lead in self.leads:
             lead.moves = None
         for lead in self.leads[:2]:
@@ -56,7 +60,7 @@ class Search:
 
     @property
     def is_exhausted(self) -> bool:
-        return not self._suggestions and len(self._exhausted) == len(self.leads)
+        return not self._suggestions and all(lead.moves and not lead.upcoming for lead in self.leads)
 
     @property
     def furthest(self) -> Lead | None:
@@ -69,8 +73,6 @@ class Search:
                 self._tried.add(recipe.fingerprint)
                 self.tries += 1
                 self.idle_tries += 1
-                if self._current:
-                    self._current.wait += self._current.turn
                 return recipe
         return None
 
@@ -78,13 +80,18 @@ class Search:
         if self._suggestions:
             self._current = None
             return self._suggestions.popleft()
-        open_leads = [lead for lead in reversed(self.leads) if lead not in self._exhausted]
-        lead = self._current = min(open_leads, key=lambda lead: lead.wait)
-        lead.moves = lead.moves or self._moves(lead.recipe, lead.refusal)
-        change = next(lead.moves, None)
-        if change is None:
-            self._exhausted.add(lead)
+        offers = []
+        for lead in reversed(self.leads):
+            if lead.moves is None:
+                lead.moves = self._moves(lead.recipe, lead.refusal)
+                lead.upcoming = next(lead.moves, None)
+            if lead.upcoming:
+                offers.append((lead.base + lead.upcoming[0], lead, lead.upcoming[1], lead.moves))
+        if not offers:
             return None
+        self._cost, lead, change, moves = min(offers, key=lambda offer: offer[0])
+        self._current = lead
+        lead.upcoming = next(moves, None)
         return lead.recipe.plus(change)
 
     def refused(self, recipe: Recipe, refusal: Refusal) -> None:
@@ -92,14 +99,13 @@ class Search:
             return
         parent = self._current
         if parent is None:
-            self.leads.append(Lead(recipe, refusal, min((lead.wait for lead in self.leads), default=0.0)))
+            self.leads.append(Lead(recipe, refusal, self._cost))
         elif _is_setback(parent, recipe, refusal):
-            self.leads.append(Lead(recipe, refusal, parent.wait + 2, parent.depth, turn=4.0))
+            self.leads.append(Lead(recipe, refusal, self._cost + _SETBACK, parent.depth))
         else:
-            self.leads.append(Lead(recipe, refusal, parent.wait - _HEAD_START, parent.depth + 1))
+            self.leads.append(Lead(recipe, refusal, self._cost - _HEAD_START, parent.depth + 1))
             was_answered = not parent.refusal.blamed.keys().isdisjoint(recipe.extra.keys() - parent.recipe.extra.keys())
-            parent.turn = max(parent.turn, 8.0 if was_answered else 2.5)
-            parent.wait += parent.turn
+            parent.base += _ANSWERED if was_answered else _SUPERSEDED
             self.idle_tries = 0
 
 
@@ -113,4 +119,9 @@ def _is_setback(parent: Lead, recipe: Recipe, refusal: Refusal) -> bool:
     reshaped = {place for place, form in recipe.constraints.items() if before.constraints.get(place) != form}
     resourced = {place for place, source in recipe.sources.items() if before.sources.get(place) != source}
     guessed = reshaped | resourced | (recipe.extra.keys() - before.extra.keys()) | (recipe.omit - before.omit)
-    return not (guessed - parent.refusal.blamed.keys()).isdisjoint(refusal.blamed)
+    unasked = guessed - parent.refusal.blamed.keys()
+    new_words = set(words(refusal.text)) - set(words(parent.refusal.text)) - KEY_WORDS
+    is_hinted_at = any(not new_words.isdisjoint(words(place[-1])) for place in unasked - resourced)
+    is_missed = not (recipe.omit - before.omit).isdisjoint(refusal.blamed)
+    is_lost = refusal.status == 404 != parent.refusal.status and any(place[0] == "path" for place in guessed)
+    return is_hinted_at or is_missed or is_lost or not unasked.isdisjoint(refusal.blamed)

@@ -136,6 +136,10 @@ def misses_a_record(text: str) -> bool:
     return bool(_NO_SUCH_RECORD.search(text))
 
 
+def offers_alternatives(text: str) -> bool:
+    return " or " in text or "one of" in text
+
+
 def refuses_mail_domain(text: str) -> bool:
     return bool(_BAD_ADDRESS.search(text))
 

@@ -77,6 +77,8 @@ class CreatorReader:
 
     def at_collection(self, item: Shape, key_length: int) -> Iterator[Fact]:
         collection = item[:-key_length]
+        if self._routes.at(item).keys() == {"POST"} and not self._routes.goes_on(item):
+            return  # the same action with an argument, and no record
         for shape in (collection, *((*collection, verb) for verb in _CREATING_VERBS)):
             post = self._routes.at(shape).get("POST")
             if post in self._posts and post and _takes_one_record(post):
@@ -89,6 +91,9 @@ class CreatorReader:
         """The creators of items whose collection takes no single record. `known` has those of other resources."""
         here = self._routes.at(item)
         collection = self._routes.at(collection_of(item))
+        beside_selector = self._routes.at(item[:-2]).get("POST") if len(item) > 2 else None
+        if beside_selector in self._posts and beside_selector and words(item[-2]) in (("id",), ("by", "id")):
+            return [_creates(beside_selector, item, "schema", "It is a POST to their collection.")]
         write = here.get("POST") or here.get("PUT")
         upsert = collection.get("PUT")
         if not write and upsert and _takes_one_record(upsert) and _says_it_creates(upsert):

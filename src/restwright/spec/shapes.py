@@ -17,14 +17,17 @@ class Routes:
         self._methods: dict[Shape, dict[str, Operation]] = defaultdict(dict)
         for operation, shape in self.shapes.items():
             self._methods[shape].setdefault(operation.method, operation)
-        self._prefixes = {shape[:end] for shape in self._methods for end in range(len(shape) + 1)}
+        self._inner = {shape[:end] for shape in self._methods for end in range(len(shape))}
 
     def at(self, shape: Shape) -> dict[str, Operation]:
         return self._methods.get(shape, {})
 
+    def goes_on(self, shape: Shape) -> bool:
+        return shape in self._inner
+
     def has_items(self, collection: Shape) -> bool:
         """Whether some path goes on with a key."""
-        return (*collection, HOLE) in self._prefixes
+        return (*collection, HOLE) in self._methods or self.goes_on((*collection, HOLE))
 
 
 def tokens(operation: Operation) -> Iterator[tuple[str, str]]:
