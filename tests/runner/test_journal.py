@@ -103,3 +103,23 @@ def test_a_journal_that_cannot_be_written_is_mentioned():
         _, report = open_session(service, work)
     assert (len(warnings), service.rows) == (1, {})
     assert any("journal" in gap for gap in report.not_checked)
+
+
+@pytest.mark.parametrize("hidden", ["^GET /notes/", "^GET /notes$"], ids=["only a list", "only a read"])
+def test_either_view_tells_our_records_from_others_although_creations_answer_only_ids(hidden):
+    async def work(session):
+        for name in ("first", "second"):
+            await session.perform(write("POST /notes", {"name": UNIQUE}, name))
+            await session.perform(Step("read", "GET /notes/{id}", path={"id": ref(f"{name}.body.id")}))
+        session.runner.budget.abandon()
+
+    def tersely(request):
+        return Reply(201, {"id": service.create(request).body["id"]}) if request.method == "POST" else None
+
+    with shelf("/notes") as service:
+        service.before = tersely
+        open_session(service, work, exclude=[hidden])
+        [service.journal] = JOURNALS.iterdir()
+        service.rows["1"] = {"id": 1, "name": "theirs"}
+        result = clean(service)
+    assert (result.removed, service.rows) == (1, {"1": {"id": 1, "name": "theirs"}})

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from restwright.discovery import Client, Resource
 from restwright.discovery.removal import removal_step
 from restwright.engine.survey import Collection, Reading, Sighting, Surveyor
+from restwright.facts.behaviour import BUSY
 from restwright.readers.dangers import moves_by_itself
 from restwright.runner import Runner, Stop, Tape
 from restwright.runner.content import Mark, named_leaves
@@ -147,7 +148,7 @@ class Aftermath:
             self._accounted |= {creator.name for creator in resource.creators}
 
     def _do_others_write(self) -> bool:
-        return self._own.others_write or any(fact.kind.name == "busy" for fact in self._client.facts)
+        return self._own.others_write or bool(self._client.facts.of_kind(BUSY))
 
     async def _drop_the_gone(self) -> None:
         """An action or a cascade may have removed what the ledger still holds."""
@@ -170,7 +171,7 @@ class Aftermath:
             return [entry for entry in entries if not self._ledger.parents_of(entry.path)]
         is_unseeable = not (resource.read or resource.listing or "201" in creator.responses)
         if is_unseeable and creator.path.endswith("}"):  # as likely an action on a name of our choosing
-            self._runner.books.doubts[creator.name] += len(entries)
+            self._runner.books.newness.doubts[creator.name] += len(entries)
             for entry in entries:
                 self._ledger.discard(entry.path)
         return []
@@ -214,7 +215,7 @@ class Aftermath:
         """The creations that may have left a record of which the report does not know."""
         books = self._runner.books
         lost = {loss.operation: None for loss in books.losses if not self._went_with_its_parent(loss.path)}
-        unproven = [operation for operation, number in books.doubts.items() if number > 0]
+        unproven = [operation for operation, number in books.newness.doubts.items() if number > 0]
         for operations, cause in ((lost, "an answer was lost"), (unproven, "nothing shows that one was made")):
             unaccounted = [operation for operation in operations if operation not in self._accounted]
             if unaccounted:

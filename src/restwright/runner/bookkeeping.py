@@ -1,35 +1,21 @@
 """What each answer means for the run's records: which were made, moved or deleted, and which may have been."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakKeyDictionary
 
-from restwright.runner.content import Mark, holds_any, leaves, named_leaves, route_of, small_number
+from restwright.runner.content import Mark, holds_any, leaves, route_of, small_number
 from restwright.runner.encoding import fill_path
 from restwright.runner.guard import Guard
 from restwright.runner.ledger import Entry, Ledger
+from restwright.runner.newness import Made, Newness
 from restwright.runner.outcome import Outcome, Tape
-from restwright.scenario import MISSING, Creation, Inconclusive, Step, is_ref, resolve
-from restwright.scenario.model import LOCATIONS
+from restwright.scenario import MISSING, Creation, Inconclusive, Step, is_ref
 from restwright.spec.model import SAFE_METHODS, VARIABLE
 
 _NO_VERDICT = (0, 502, 503, 504)  # the service may have done its work all the same
-_MAX_DOUBTS = 200  # of each sort, for an operation
-
-
-@dataclass
-class Made:
-    """A record that a creation answered with, in plain values."""
-
-    outcome: Outcome
-    creation: Creation
-    path: str
-    keys: list[Any]
-    undo: Step | None
-    operation: str  # that created it, where the outcome is of a job or a list that shows it
-    record: Any  # the answer, or the item of a list
+_MAX_LOSSES = 200
 
 
 @dataclass(frozen=True)
@@ -45,16 +31,13 @@ class Bookkeeper:
         self.recognise: Callable[[Outcome], Creation | None] = lambda outcome: None
         self.entries: WeakKeyDictionary[Outcome, Entry] = WeakKeyDictionary()
         self.losses: dict[Loss, None] = {}
-        self.doubts: Counter[str] = Counter()  # creations that were not shown to make a new record, by operation
+        self.newness = Newness(guard)
         self.key_fields: dict[str, str] = {}  # by kind, the field that a record's address ends with
         self.redirecting: set[str] = set()
         self._guard = guard
         self._own = guard.own
         self._ledger = ledger
-        self._unproven: dict[str, dict[str, Made]] = defaultdict(dict)  # by operation, and by what was not unique
-        self._doubted: WeakSet[Outcome] = WeakSet()
-        self._found_old: WeakSet[Outcome] = WeakSet()
-        self._creators: set[str] = set()  # operations seen to make a new record each time
+        self._showing: set[str] = set()  # creations whose unique texts a read shows, although their answers do not
 
     def before_write(self, values: dict[str, Any], path: str) -> None:
         """An update may replace the text that the record is known by, and the run may not live to see the answer."""
@@ -62,10 +45,10 @@ class Bookkeeper:
         if entry and entry.mark:
             texts = self._own.unique_in(values["body"])
             if texts:
-                self._ledger.mark(entry, Mark(texts))
+                self._ledger.mark(entry, Mark(texts, is_shown=entry.mark.is_shown))
 
     def note_loss(self, step: Step, path: str) -> None:
-        if step.effect.kind == "create" and path not in self._ledger.open and len(self.losses) < _MAX_DOUBTS:
+        if step.effect.kind == "create" and path not in self._ledger.open and len(self.losses) < _MAX_LOSSES:
             self.losses[Loss(step.operation, path)] = None
 
     def account(self, outcome: Outcome, path: str, tape: Tape) -> None:
@@ -103,6 +86,10 @@ class Bookkeeper:
         step, document = outcome.step, self._guard.selection.document
         if step.method == "GET" and outcome.status in (404, 410) and step.user == "first":
             self._own.absent.add(path)
+        entry = self._ledger.open.get(path)
+        if entry and entry.mark and not entry.mark.is_shown and holds_any(outcome.body, entry.mark.texts):
+            self._showing.add(entry.operation)
+            self._ledger.mark(entry, Mark(is_shown=True))
         existing = self._guard.existing
         is_blind = self._guard.mode == "own" and (bool(existing.partial) or not existing.is_surveyed)
         if is_blind and outcome.ok and not outcome.own and document and document.shows_creatable(step.operation):
@@ -122,7 +109,9 @@ class Bookkeeper:
             return
         record.is_deleted = False
         if entry.mark and not entry.mark.is_on(outcome.body):
-            self._ledger.mark(entry, Mark.of([], outcome.body))
+            later = Mark.of([], outcome.body)
+            later.is_shown = entry.mark.is_shown and bool(self._own.unique_in(outcome.view["request"]["body"]))
+            self._ledger.mark(entry, later)
         self._follow_renaming(entry, record.kind, outcome)
 
     def _follow_renaming(self, entry: Entry, kind: str, update: Outcome) -> None:
@@ -155,7 +144,7 @@ class Bookkeeper:
         if earlier:
             self._ledger.discard(earlier.path)
             self._own.disown(earlier.path)
-        self._withdraw_doubts(outcome)
+        self.newness.withdraw(outcome)
         outcome.step.creates = creation
         if creation is None:
             return
@@ -163,103 +152,24 @@ class Bookkeeper:
         if maker is not outcome:
             self.claim(maker, None, tape)
         try:
-            made = _in_plain_values(outcome, creation, maker.step)
+            made = Made.of(outcome, creation, maker.step)
         except Inconclusive:
             self.note_loss(outcome.step, _sent_to(outcome))
             return
         # An exported test runs without the guard, so it must not be told to remove what may be someone else's.
         outcome.step.creates = replace(creation, undo=None)
-        if self._was_there_before(made):
-            self._found_old.add(outcome)
-            self._guard.selection.upserting[made.operation] += 1
-        elif earlier or self._is_shown_new(made) or self._differs_from_last_time(made):
-            self._adopt(made)
-        else:
-            self._doubted.add(outcome)
-            self.doubts[outcome.step.operation] += 1
-
-    def _withdraw_doubts(self, outcome: Outcome) -> None:
-        operation = outcome.step.operation
-        if outcome in self._found_old:
-            self._found_old.discard(outcome)
-            self._guard.selection.upserting[operation] -= 1
-        if outcome in self._doubted:
-            self._doubted.discard(outcome)
-            self.doubts[operation] -= 1
-            others = self._unproven[operation].items()
-            self._unproven[operation] = {sent: made for sent, made in others if made.outcome is not outcome}
-
-    def _was_there_before(self, made: Made) -> bool:
-        existing = self._guard.existing
-        if made.path:
-            return made.path in existing.addresses
-        return not made.outcome.own and any((made.creation.kind, str(key)) in existing.keys for key in made.keys)
-
-    def _is_shown_new(self, made: Made) -> bool:
-        """A 201 alone does not show it: some services answer so with a record that was already there."""
-        outcome, step = made.outcome, made.outcome.step
-        request = outcome.view["request"]
-        texts = self._own.unique_in(request)
-        if outcome.own or holds_any(made.keys[:1], texts):
-            return True
-        if step.method in SAFE_METHODS:  # the job that a creation started, or the list that shows its unique value
-            return made.operation != step.operation and (not step.pages or bool(self._own.unique_in(made.record)))
-        numbering = self._own.numberings.get(made.creation.kind)
-        chose_key = not set(map(str, leaves(request))).isdisjoint(map(str, made.keys))
-        if numbering and made.keys and small_number(made.keys[0]) >= numbering.first and not chose_key:
-            return True
-        if self._shows_other_texts(outcome):
-            return False
-        if made.creation.kind in self._guard.existing.whole:
-            return True
-        if self._guard.selection.document is None and outcome.status in (201, 202, 303):
-            return True  # a replay: the run saw this request make a record
-        # Whatever is not unique in a request may be what the service finds an old record by.
-        is_all_unique = all(self._own.is_unique(leaf) or isinstance(leaf, bool) for leaf in leaves(request) if leaf)
-        says_created = outcome.status in (201, 202, 303) and not self._guard.selection.upserts(step)
-        if says_created:
-            return bool(texts) or self._refers_to_own(step, request)
-        return bool(texts) and is_all_unique
-
-    def _refers_to_own(self, step: Step, request: dict[str, Any]) -> bool:
-        references = step.effect.refers.items()
-        named = [(kind, key) for place, kind in references for key in leaves(request, place.split("."))]
-        return any(self._own.keyed(kind, key) for kind, key in named)
-
-    def _shows_other_texts(self, outcome: Outcome) -> bool:
-        """Whether the answer has other values in all the fields to which unique ones were sent."""
-        fields = named_leaves(outcome.view["request"]["body"])
-        sent = {name: str(value) for name, value in fields if self._own.is_unique(value)}
-        if holds_any(outcome.body, sent.values()):
-            return False
-        return any(name in sent and value for name, value in named_leaves(outcome.body))
-
-    def _differs_from_last_time(self, made: Made) -> bool:
-        """A service that answers with an old record gives the same one for the same request."""
-        operation = made.outcome.step.operation
-        constants = [str(leaf) for leaf in leaves(made.outcome.view["request"]) if not self._own.is_unique(leaf)]
-        if not set(constants).isdisjoint(map(str, made.keys)):
-            return False
-        if operation in self._creators and not self._guard.selection.upserts(made.outcome.step):
-            return True
-        unproven = self._unproven[operation]
-        earlier = unproven.get(str(constants))
-        if earlier is None or earlier.keys == made.keys:
-            if len(unproven) < _MAX_DOUBTS:
-                unproven[str(constants)] = made
-            return False
-        self._creators.add(operation)
-        self._adopt(earlier)
-        return True
+        for new in self.newness.shown_by(made, was_new=earlier is not None):
+            self._adopt(new)
 
     def _adopt(self, made: Made) -> None:
         outcome, kind = made.outcome, made.creation.kind
         step = outcome.step
-        self._withdraw_doubts(outcome)
         if made.keys and small_number(made.keys[0]):
             self._note_number(made, small_number(made.keys[0]))
         outcome.own, step.creates = True, made.creation
-        self._own.adopt(kind, made.path, made.keys)
+        # What was taken for a second key of the record may be that of an existing parent.
+        aliases = [key for key in made.keys[1:] if not self._guard.existing.is_name(str(key))]
+        self._own.adopt(kind, made.path, made.keys[:1] + aliases)
         path = made.path or "/".join([_sent_to(outcome), *map(str, made.keys[:1])]) + f"#{outcome.serial}"
         entry = Entry(path, made.undo, self._mark(made), made.operation, _key_source(made.creation))
         document = self._guard.selection.document
@@ -284,22 +194,9 @@ class Bookkeeper:
         texts = self._own.unique_in(made.outcome.view["request"]) or self._own.unique_in(made.record)
         if made.undo and (holds_any(made.path, texts) or any(map(self._own.is_unique, made.undo.path.values()))):
             return None
-        return Mark.of(texts, made.record)
-
-
-def _in_plain_values(outcome: Outcome, creation: Creation, maker: Step) -> Made:
-    scope, undo = outcome.scope, creation.undo
-    styles = outcome.step.styles | (undo.styles if undo else {})
-    path = fill_path(creation.location, resolve(creation.path, scope), styles).rstrip("/")
-    keys = resolve(creation.keys, scope)
-    if undo:
-        undo = replace(undo, **{location: resolve(getattr(undo, location), scope) for location in LOCATIONS})
-        undo.user = "first" if maker.user in ("anonymous", "invalid") else maker.user
-    record = outcome.body
-    if outcome.step.pages:
-        items = outcome.view.get("items", [])
-        record = next((item for item in items if isinstance(item, dict) and keys and keys[0] in item.values()), {})
-    return Made(outcome, creation, path, keys, undo, maker.operation, record)
+        mark = Mark.of(texts, made.record)
+        mark.is_shown |= bool(texts) and made.operation in self._showing
+        return mark
 
 
 def _maker(outcome: Outcome, tape: Tape) -> Outcome:

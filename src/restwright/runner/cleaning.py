@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from restwright.runner.bookkeeping import Bookkeeper
 from restwright.runner.budget import Purpose
-from restwright.runner.content import leaves, named_leaves, records_in
+from restwright.runner.content import Mark, leaves, named_leaves, records_in
 from restwright.runner.ledger import Entry, Ledger
 from restwright.runner.outcome import Outcome, Tape
 from restwright.runner.ownership import Numbering, Ownership
@@ -18,6 +18,7 @@ from restwright.words import snake
 
 Occupant = Literal["ours", "another", "nothing", "unknown"]
 _ABSENT = (404, 410)
+_SHORTEST_PAGE = 10  # a list with fewer records has no second page
 _STALE = (409, 412, 428)
 _NOT_ITSELF = "The answers prove nothing, because no read shows that it is the service itself that gives them."
 
@@ -205,18 +206,31 @@ def _reads_one(removal: Step) -> bool:
 def _occupant(entry: Entry, read: Outcome | None) -> Occupant:
     if read is None or entry.undo is None or entry.mark is None:
         return "unknown"
-    record = read.body
     if not _reads_one(entry.undo):
-        key = str(entry.undo.path[VARIABLE.findall(entry.undo.template)[-1]])
-        listed = [item for item in records_in(read.body) if key in map(str, item.values())]
-        return "ours" if read.ok and any(map(entry.mark.is_on, listed)) else "unknown"
+        return _occupant_in_list(entry.undo, entry.mark, read)
     if read.status in _ABSENT:
         return "nothing"
-    if read.ok and entry.mark.is_on(record):
+    return _whose(read.body, entry.mark) if read.ok else "unknown"
+
+
+def _occupant_in_list(removal: Step, mark: Mark, read: Outcome) -> Occupant:
+    if not read.ok or _is_blank(read):
+        return "unknown"
+    key = str(removal.path[VARIABLE.findall(removal.template)[-1]])
+    records = list(records_in(read.body))
+    candidates = [record for record in records if key in map(str, record.values())]
+    if any(map(mark.is_on, candidates)):
         return "ours"
-    # A record whose unique texts the service does not show cannot be told from another.
-    is_a_record = read.ok and isinstance(record, dict) and any(leaves(record))
-    return "another" if is_a_record and entry.mark.is_shown else "unknown"
+    if not mark.is_shown or len(records) >= _SHORTEST_PAGE:
+        return "unknown"
+    return "another" if candidates else "nothing"
+
+
+def _whose(record: Any, mark: Mark) -> Occupant:
+    """A record whose unique texts the service does not show cannot be told from another."""
+    if mark.is_on(record):
+        return "ours"
+    return "another" if mark.is_shown and isinstance(record, dict) and any(leaves(record)) else "unknown"
 
 
 def _with_versions(step: Step, read: Outcome | None) -> Step:

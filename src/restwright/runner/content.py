@@ -95,6 +95,7 @@ class Mark:
     def add(self, later: "Mark") -> None:
         self.texts += later.texts
         self.digests = later.digests or self.digests
+        self.is_shown = later.is_shown
 
     def is_on(self, record: Any) -> bool:
         return holds_any(record, self.texts) or (bool(self.digests) and _digests(record).issuperset(self.digests))

@@ -149,7 +149,7 @@ class Runner:
         """How many more records that cannot be removed an operation may make."""
         if self.target.writes == "any":
             return self.budget.limit
-        return self.max_lasting - self.ledger.lasting[operation] - self.books.doubts[operation]
+        return self.max_lasting - self.ledger.lasting[operation] - self.books.newness.doubts[operation]
 
     async def _veto_of_reuse(self, step: Step, values: dict[str, Any], purpose: Purpose) -> Veto | None:
         for record in self.guard.deleted_in(step, values):

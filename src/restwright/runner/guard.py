@@ -49,7 +49,7 @@ class Guard:
     @property
     def least_free_number(self) -> int:
         """From here on, no whole number is the key of an existing record."""
-        return self.existing.least_free_number if self.mode == "own" else 1
+        return self.selection.least_free_number if self.mode == "own" else 1
 
     def admits(self, step: Step, place: Place, value: Any) -> bool:
         """Whether a value may go into a request like this one, at a place outside its path."""

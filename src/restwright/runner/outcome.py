@@ -1,5 +1,6 @@
 """What became of steps."""
 
+from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -60,11 +61,15 @@ class Outcome:
 
     def evidence(self, name: str | None = None) -> Evidence:
         sent = self.exchange or Exchange(self.step.operation, self.step.method, "")
-        body = None if sent.request_body is None else sent.request_body.decode(errors="replace")
+        content = sent.request_body
+        body = None if content is None else content.decode(errors="replace")
         response = sent.text[:2000] or sent.error or self.blocked
-        return Evidence(
+        evidence = Evidence(
             name or self.name, sent.user, sent.method, sent.url, sent.status, sent.request_headers, body, response
         )
+        if content and body and body.encode() != content:  # it is not UTF-8
+            evidence.request_base64 = b64encode(content).decode()
+        return evidence
 
 
 class Tape:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Protocol
 
 from restwright.readers.dangers import Input
-from restwright.runner.content import is_opaque, small_number
+from restwright.runner.content import SMALL, is_opaque, small_number
 from restwright.runner.existing import Existing
 from restwright.runner.ownership import Ownership
 from restwright.scenario import Step, is_ref
@@ -98,7 +98,7 @@ class Selection:
             return ""
         if number := small_number(value):
             is_amount = input.is_plain or (_home(step), place) in self._amounts
-            is_free = is_amount or number >= self.existing.least_free_number
+            is_free = is_amount or number >= self._least_free_for(value)
             return "" if is_free else "is a number that may be the key of an existing record"
         if (isinstance(value, str) or not input.is_plain) and self.existing.is_name(text):
             # A later read shows the run's own records among the others.
@@ -107,6 +107,14 @@ class Selection:
         if text in input.examples and self.existing.may_hold(text):
             return "is an example of the document, which may name an existing record"
         return ""
+
+    @property
+    def least_free_number(self) -> int:
+        """Another client that is writing may be given any number."""
+        return SMALL if self._own.others_write else self.existing.least_free_number
+
+    def _least_free_for(self, value: Any) -> int:
+        return self.existing.least_free_number if self._own.is_key(value) else self.least_free_number
 
     def _upsert(self, document: Document, step: Step, place: Place, input: Input, value: Any) -> str:
         if step.effect.kind != "create" or step.path:
@@ -128,7 +136,7 @@ class Selection:
         """An input that takes a value which is no record's key does not name records."""
         if self.document is None or (_home(step), place) in self._amounts or self._own.is_key(value):
             return
-        is_large = type(value) is int and value >= self.existing.least_free_number
+        is_large = type(value) is int and value >= self.least_free_number
         is_no_key = is_large or (self._own.is_unique(value) and not is_opaque(str(value)))
         if is_no_key and not self.document.input(step.operation, place).is_key:
             self._amounts.add((_home(step), place))
