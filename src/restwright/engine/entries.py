@@ -16,7 +16,8 @@ class Entry:
     def __init__(self, check: Check, proof: Proof, source: str, cause: str = "") -> None:
         """`check` gives the finding its id, its operation and its summary."""
         failure = proof.failure
-        is_lost_write = check.name == "lost-write" and check.ground != "accepted"
+        # The explorer takes the write's own answer as its witness, which no other field can overrule.
+        is_lost_write = check.name == "lost-write" and check.ground != "accepted" and source != "explorer"
         if is_lost_write and failure.needs_other_fields:
             doubt = "That happens only together with other fields, which may overrule it."
             check = replace(check, ground="guess", summary=f"{check.summary} {doubt}")

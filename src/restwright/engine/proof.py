@@ -192,7 +192,7 @@ def _holds_the_same(before: Outcome, after: Outcome) -> bool:
 
 def _distinguishing_key(items: list[Any]) -> str | None:
     keys = sorted(items[0], key=lambda key: key != "id") if items and isinstance(items[0], dict) else []
-    return next((key for key in keys if len(_values(items, key)) == len(items)), None)
+    return max(keys, key=lambda key: len(_values(items, key)), default=None)
 
 
 def _values(items: list[Any], key: str) -> set[str]:

@@ -128,8 +128,11 @@ def _was_sent(violation: Violation, outcome: Outcome, tape: Tape) -> bool:
 
 def _schema_check(api: Api, schema: Schema, violation: Violation, outcome: Outcome) -> Check:
     field = _field_of(violation)
-    gap = _gap_in_document(api, schema, violation, outcome)
-    message = violation.message + (", since it has no UTC offset" if _lacks_offset(schema, violation) else "")
+    branch, reason = _nearest_miss(schema, violation)
+    gap = _gap_in_document(api, branch, reason, outcome)
+    message = reason.message + (", since it has no UTC offset" if _lacks_offset(branch, reason) else "")
+    if reason is not violation:
+        message = f"it fits none of its forms; in the nearest, {_field_of(reason) or 'the value'}: {message}"
     return Check(
         "undocumented-value" if gap else "response-schema",
         _claim(schema, violation, outcome.name),
@@ -139,8 +142,20 @@ def _schema_check(api: Api, schema: Schema, violation: Violation, outcome: Outco
         operation=outcome.step.operation,
         field=field,
         cause=gap or _cause(schema, violation),
-        habit="" if gap else _habit(schema, violation),
+        habit="" if gap else _habit(branch, reason),
     )
+
+
+def _nearest_miss(schema: Schema, violation: Violation) -> tuple[Schema, Violation]:
+    """For a value that fits no branch of a choice, the branch that it comes nearest to, and what is wrong there."""
+    variants = schema.at(violation.path).variants if violation.keyword == "anyOf" else []
+    misses = [(variant, list(islice(variant.violations(violation.value), _MAX_VIOLATIONS))) for variant in variants]
+    # A violation with no path says that the value is of another kind altogether.
+    near = [(variant, found) for variant, found in misses if found and all(miss.path for miss in found)]
+    if not near:
+        return schema, violation
+    variant, found = min(near, key=lambda pair: sum(miss.value is not None for miss in pair[1]))
+    return variant, max(found, key=lambda miss: miss.value is not None)
 
 
 def _claim(schema: Schema, violation: Violation, step: str) -> str:
@@ -197,8 +212,10 @@ def _habit(schema: Schema, violation: Violation) -> str:
     """What different violations have in common if one change would mend them all."""
     if violation.value is None and _is_optional(schema, violation):
         return "null for an optional field"
-    if not violation.path or _lacks_offset(schema, violation):
+    if _lacks_offset(schema, violation):
         return ""
+    if not violation.path:
+        return schema.name or schema.items.name
     holder = schema.at(violation.path[:-1])
     return f"{holder.name or sorted(holder.properties) or _field_of(violation)} {violation.keyword}"
 
