@@ -55,7 +55,7 @@ def test_the_same_model_finds_nothing_in_a_correct_service_and_a_rerun_is_free()
 
 def test_what_a_reviewer_said_reaches_the_generator():
     with club.serve() as service, scripted(**expert()) as model:
-        config = Config(model=ModelSettings(name="scripted", url=model.url, scenarios=1))
+        config = Config(model=ModelSettings(name="scripted", url=model.url, scenarios=1), explore=False)
         sources = sources_for(config, ["Lockers are shared on purpose."])
         asyncio.run(Run(load_document(service.document, config), config, sources=sources).execute())
     assert "Lockers are shared on purpose." in model.calls_of("generator")[0].input("notes")
@@ -134,7 +134,7 @@ def test_an_interrupt_ends_the_calls_and_cleans_up():
             job.interrupt()
 
     with club.serve() as service, scripted(**expert()) as model:
-        config = Config(model=model.settings(calls_per_request=9))
+        config = Config(model=model.settings(calls_per_request=9), explore=False)
         job = Run(load_document(service.document, config), config, sources=sources_for(config), listeners=[interrupt])
         report = asyncio.run(job.execute())
     assert (report.stop_reason, list(service.tables["wallets"])) == ("interrupted", [1])
