@@ -74,6 +74,7 @@ class Player:
         self.validator = Validator(gateway, losses)
         self.critic = Critic(gateway, session, losses)
         self._turn = asyncio.Lock()
+        self._previous_is_done: asyncio.Event | None = None
         self._judges_each_step = gateway.settings.judge == "every-step"
 
     async def play(self, played: Played) -> None:
@@ -102,14 +103,21 @@ class Player:
             return f"{unknown[0]} is not among the operations under test"
         if not plan.steps:
             return "it has no steps"
-        orders = await self.executor.build(plan, story, 1, [])
-        if not orders:
-            return "step 1: the model built no request"
+        # Plans run in their own order, not in that of the model's answers, so that one seed gives the same values.
+        previous, done = self._previous_is_done, asyncio.Event()
+        self._previous_is_done = done
         try:
+            orders = await self.executor.build(plan, story, 1, [])
+            if previous:
+                await previous.wait()
+            if not orders:
+                return "step 1: the model built no request"
             async with self._turn:
                 await self._follow(played, story, orders)
         except _Stuck as stuck:
             return str(stuck)
+        finally:
+            done.set()
         return ""
 
     async def _follow(self, played: Played, story: Story, orders: dict[int, Order]) -> None:
