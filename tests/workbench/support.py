@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager
 
+import pytest
 import requests
 
 from restwright import demo
@@ -17,6 +18,7 @@ CREDENTIALS = {
     user["variable"]: demo.USERS[user["name"]]["headers"]["Authorization"].removeprefix("Bearer ") for user in USERS
 }
 PATIENCE = 150
+on_sqlite = pytest.mark.parametrize("database", ["sqlite"], indirect=True)  # where no query is at stake
 
 
 @contextmanager
@@ -76,7 +78,8 @@ class Client:
         return Client(self.process, self.link, self.folder, prefix)
 
     def project(self, document, **fields):
-        """A client for a new project."""
+        """A client for a new project, whose runs leave the explorer out."""
+        fields["settings"] = f"explore = false\n{fields.get('settings', '')}"
         made = self.call("POST", "/projects", document=document, **{"users": USERS} | fields)
         return self.under(f"/api/projects/{made['id']}")
 
@@ -100,3 +103,13 @@ class Client:
 
     def change(self, what, row, **fields):
         return self.call("PATCH", f"/{what}/{row['id']}", version=row["version"], **fields)
+
+
+def own_script(project, body, category="positive", operation="GET /rooms"):
+    row = project.call("POST", "/scenarios", title="By hand", text="Try it.", category=category, operations=[operation])
+    return project.call("POST", "/scripts", scenario_id=row["id"], code=f"def test_it(alice):\n    {body}\n")
+
+
+def executed(project, *scripts):
+    project.finish("execute", scripts=[script["id"] for script in scripts])
+    return [project.get(f"/scripts/{s['id']}") | project.get(f"/scripts/{s['id']}/execution") for s in scripts]

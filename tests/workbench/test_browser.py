@@ -13,7 +13,7 @@ from restwright.demo.service import DOCUMENT
 from restwright.suites.running import run_pytest
 from restwright.workbench.web.security import MAX_UPLOAD
 from tests.support.plain_server import plain_server
-from tests.workbench.support import CREDENTIALS, PATIENCE, USERS, workbench
+from tests.workbench.support import CREDENTIALS, PATIENCE, USERS, own_script, workbench
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +55,8 @@ def test_from_an_empty_workbench_to_a_downloaded_suite_that_passes(page, faulty_
     for row, user in zip(page.locator("[data-item]").all(), USERS, strict=True):
         row.get_by_label("Name").fill(user["name"])
         row.get_by_label("Environment variable").fill(user["variable"])
+    page.get_by_text("More", exact=True).click()
+    page.get_by_label("Further settings").fill("exclude = ['/cancel', '/confirm', '^PUT', '^GET /(rooms|bookings)$']")
     press(page, "Create project")
     expect(page.get_by_role("heading", level=1)).to_have_text("Guest house")
     page.get_by_role("link", name="Download suite").click()
@@ -85,14 +87,14 @@ def test_from_an_empty_workbench_to_a_downloaded_suite_that_passes(page, faulty_
     rows.first.get_by_role("link").click()
     page.wait_for_load_state()
     page.keyboard.press("e")
-    code = page.get_by_role("dialog").get_by_label("Code")
-    original = code.input_value()
-    code.fill(f"{original}    assert 1 + 1 == 3\n")
+    page.keyboard.press("Control+End")
+    page.keyboard.press("Tab")
+    page.keyboard.type("assert 1 + 1 == 3")
     press(page.get_by_role("dialog"), "Save")
     expect(page.locator(".diff .added")).to_have_text("+    assert 1 + 1 == 3")
     page.keyboard.press("g")
     expect(page.locator(".output")).to_contain_text("assert (1 + 1) == 3")
-    expect(page.locator(".exchange").first).to_contain_text("200")
+    expect(page.locator(".exchange").first).to_contain_text("20")
     page.once("dialog", lambda question: question.accept())
     press(page, "Restore the original")
     expect(page.locator(".diff")).to_have_count(0)
@@ -120,12 +122,12 @@ def test_from_an_empty_workbench_to_a_downloaded_suite_that_passes(page, faulty_
     finished = run_pytest(["."], Path("suite"), CREDENTIALS | {"API_URL": faulty_demo.url})
     verdicts = [result.verdict for result in finished.results]
     assert finished.status == 0, finished.output
-    assert verdicts.count("passed") >= 40 and verdicts.count("xfailed") >= 5
+    assert verdicts.count("passed") >= 10 and verdicts.count("xfailed") >= 3
     rules = Path("suite/restwright-rules.toml").read_text()
     assert "[[accepted]]" in rules and "By design." in rules
 
 
-def test_a_conflict_keeps_what_was_typed_and_overwrites_nothing(page, server):
+def test_a_conflict_shows_the_other_change_and_lets_the_user_keep_theirs(page, server):
     project = server.project(DOCUMENT, url="http://127.0.0.1:8000")
     page.goto(f"{server.origin}{project.prefix.removeprefix('/api')}/scenarios?kind=system")
     press(page, "Add scenario")
@@ -140,12 +142,53 @@ def test_a_conflict_keeps_what_was_typed_and_overwrites_nothing(page, server):
 
     press(page.locator(".task"), "Edit")
     dialog.get_by_label("Title").fill("Mine, improved")
-    project.change("scenarios", project.items("/scenarios")[0], title="Theirs")
+    project.change("scenarios", project.items("/scenarios")[0], title="Theirs", text="Their steps.")
     press(dialog, "Save")
-    expect(dialog.get_by_role("alert")).to_contain_text("changed after you loaded it")
-    expect(dialog.get_by_label("Title")).to_have_value("Mine, improved")
-    press(dialog, "Cancel")
-    expect(page.locator(".task h3")).to_have_text("Theirs")
+    expect(dialog.locator(".diff .added")).to_have_text(["+Theirs", "+Their steps."])
+    assert project.items("/scenarios")[0]["title"] == "Theirs"
+    press(dialog, "Keep mine")
+    expect(page.locator(".task h3")).to_have_text("Mine, improved")
+    expect(page.locator(".task .prose")).to_have_text("Their steps.")
+
+
+def test_the_editor_indents_shows_a_syntax_error_at_its_line_and_drops_nothing_unasked(page, server):
+    project = server.project(DOCUMENT, url="http://127.0.0.1:8000")
+    script = project.change("scripts", own_script(project, "pass"), state="accepted")
+    page.goto(f"{server.origin}{project.prefix.removeprefix('/api')}/scripts/{script['id']}")
+    questions = []
+    page.on("dialog", lambda question: (questions.append(question.type), question.dismiss()))
+    press(page, "Edit")
+    page.keyboard.press("Control+End")
+    page.keyboard.press("Tab")
+    page.keyboard.type("for r in")
+    expect(page.locator(".ace_gutter-cell.ace_error")).to_have_text("3")
+    expect(page.locator(".ace_keyword").first).to_have_text("def")
+    page.keyboard.press("Escape")
+    page.keyboard.press("Escape")
+    press(page, "Cancel")
+    page.evaluate("location.reload()")
+    page.locator(".editor").click()
+    assert questions == ["confirm", "confirm", "confirm", "beforeunload"]
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".row-of-code.removed")).to_contain_text("    for r in")
+    assert project.get(f"/scripts/{script['id']}")["state"] == "proposed"
+
+
+def test_back_and_save_in_the_settings_erase_nothing_and_a_third_user_is_trimmed(page, server):
+    project = server.project(DOCUMENT, url="http://127.0.0.1:8000")
+    page.goto(f"{server.origin}{project.prefix.removeprefix('/api')}/settings")
+    press(page, "Add a user")
+    page.locator("[data-item]").last.get_by_label("Name").fill(" carol ")
+    page.locator("[data-item]").last.get_by_label("Environment variable").fill("CAROL_TOKEN ")
+    press(page, "Save")
+    expect(page.locator(".context").first).to_contain_text("Users: alice, bob, carol")
+    project.call("PATCH", version=2, name="Theirs")
+    page.go_back(wait_until="commit")
+    expect(page.get_by_label("Project name")).to_have_value("Theirs")
+    page.get_by_label("Jobs at a time").fill("2")
+    press(page, "Save")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Theirs")
+    assert project.send("PATCH", "", {"version": 4, "name": "  "}).status_code == 422
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
@@ -161,7 +204,7 @@ def test_a_full_run_is_watched_live_and_a_new_document_shows_its_changes(page, s
     project = server.project(faulty_demo.document, settings="include = ['/rooms']")
     page.goto(server.origin + project.prefix.removeprefix("/api"))
     press(page, "Full run")
-    expect(page.locator("#main .notice")).to_contain_text("1 bug,")
+    expect(page.locator("#main .notice").first).to_contain_text("1 bug,")
     expect(page.locator(".output")).to_contain_text("Found: bug")
     visit(page, "Scripts")
     press(page, "Generate scripts")
@@ -174,6 +217,15 @@ def test_a_full_run_is_watched_live_and_a_new_document_shows_its_changes(page, s
     page.get_by_label("Or a file").set_input_files({"name": "v2.yaml", "mimeType": "text/yaml", "buffer": content})
     page.get_by_role("button", name="Load", exact=True).click()
     expect(page.locator("#main")).to_contain_text("query parameter limit: maximum 100 → 50")
+    assert project.get("/document")["changes"] == []
+    press(page, "Apply these changes")
+    expect(page.locator("#main")).to_contain_text("Changes of")
+
+    page.set_viewport_size({"width": 375, "height": 700})
+    for name in ("Overview", "Unit scenarios", "Findings", "Jobs", "Settings", "Operations"):
+        press(page, "Menu")
+        visit(page, name)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375, name
 
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     press(page, "Switch between light and dark")

@@ -24,11 +24,11 @@ def checked(*lines, names=(), category="positive", origin="model", traffic=(), o
     return script
 
 
-def sent(method, path, status, body=None):
+def sent(method, path, status, body=None, line=2):
     content = None if body is None else json.dumps(body).encode()
     exchange = Exchange("", method, f"http://service/v1{path}", request_body=content, status=status)
     exchange.request_headers = {"Content-Type": "application/json"}
-    return observed(exchange, Router(API.operations.values(), "/v1"))
+    return observed(exchange, Router(API.operations.values(), "/v1"), line)
 
 
 def test_a_syntax_error_names_its_line_and_leaves_the_rest_open():
@@ -98,8 +98,34 @@ def test_a_status_is_wrong_if_it_is_undocumented_or_did_not_come():
     assert checked(teapot).statuses_ok is False
     assert checked(teapot, traffic=[sent("GET", "/rooms/1", 418)], outcome="passed").statuses_ok is True
     failed = checked(found, traffic=[sent("GET", "/rooms/1", 404)], outcome="failed")
-    assert failed.checks["statuses"]["notes"][0] == "It expects 200 from GET /rooms/{id}, and got 404."
+    assert failed.checks["statuses"]["notes"][0] == "Line 2 expects 200 from GET /rooms/{id}, and got 404."
     assert failed.statuses_ok is False
+
+
+def test_each_assertion_is_compared_with_its_own_request():
+    create = 'alice.post("/rooms", json={}, expect=201)'
+    traffic = [
+        sent("POST", "/rooms", 201),
+        sent("POST", "/rooms", 409, line=3),
+        sent("DELETE", "/rooms/2", 204, line=0),
+    ]
+    script = checked(create, create, 'alice.delete("/rooms/2", expect=404)', traffic=traffic, outcome="failed")
+    assert script.checks["statuses"] == {
+        "ok": False,
+        "by": "code",
+        "notes": [
+            "Line 3 expects 201 from POST /rooms, and got 409.",
+            "The document does not list 409 for POST /rooms.",
+        ],
+    }
+    unsent = checked("assert False", 'alice.delete("/rooms/2", expect=404)', traffic=traffic[2:], outcome="failed")
+    assert (unsent.statuses_ok, "was not seen" in unsent.checks["statuses"]["notes"][0]) == (None, True)
+
+
+@pytest.mark.parametrize(("status", "ok"), [(404, True), (200, False), (0, None), (503, None)])
+def test_an_outage_is_no_wrong_status(status, ok):
+    line = 'assert alice.get("/rooms/9").refused'
+    assert checked(line, traffic=[sent("GET", "/rooms/9", status)], outcome="failed").statuses_ok is ok
 
 
 def test_a_reviewers_answer_outlasts_a_new_check():

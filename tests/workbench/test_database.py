@@ -5,18 +5,21 @@ import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import psycopg
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import select
+from sqlalchemy import MetaData, create_engine, select
 
 from restwright.errors import RestwrightError
 from restwright.workbench.review import documents, findings, metrics, scenarios, scripts, suite
-from restwright.workbench.store import Project, Script, Store, Triage, Worker, database
+from restwright.workbench.store import Project, Proposal, Script, Store, Triage, Worker, database
 from restwright.workbench.store.tables import Base
 from tests.support.cli import restwright
 
@@ -58,6 +61,54 @@ def test_a_saved_database_still_works(sample):
             == fork.code
         )
         assert metrics.progress(db, project).total.scripts_executed == 2
+
+
+def test_every_value_of_schema_0001_is_kept_and_its_rejected_scenario_stays_rejected():
+    def contents():
+        with closing(sqlite3.connect("old.db")) as connection:
+            connection.row_factory = sqlite3.Row
+            return {table: [dict(row) for row in connection.execute(f"SELECT * FROM {table}")] for table in tables}
+
+    tables = ["projects", "revisions", "operations", "scenarios", "mentions", "scripts", "calls", "findings", "jobs"]
+    restored(SAMPLES[0])
+    before = contents()
+    with closing(Store("old.db")) as store, store.begin() as db:
+        for table, rows in contents().items():
+            assert [new | old for new, old in zip(rows, before[table], strict=True)] == rows
+        project, finding = db.scalars(select(Project)).one(), db.scalars(select(Triage)).one()
+        assert [(sighting.status, sighting.at) for sighting in finding.sightings] == [("new", finding.seen)]
+        rejected = db.scalars(scenarios.listing(project, state="rejected")).one()
+        draft = scenarios.Draft.stored_as(rejected)
+        assert scenarios.propose(db, project, [draft, replace(draft, title="As a later version words it")]) == []
+
+
+def test_schema_0001_is_migrated_on_postgresql_too(postgres):
+    administer(postgres, "CREATE DATABASE earlier")
+    source = create_engine(f"sqlite:///{restored(SAMPLES[0])}")
+    target = create_engine(f"{postgres}/earlier".replace("postgresql", "postgresql+psycopg"))
+    with source.connect() as old, target.begin() as new:
+        config = Config(attributes={"connection": new})
+        config.set_main_option("script_location", str(database.MIGRATIONS))
+        command.upgrade(config, "0001")
+        (saved := MetaData()).reflect(old, only=lambda name, _: name in Base.metadata.tables)
+        for table in saved.sorted_tables:
+            for row in old.execute(table.select()).mappings():
+                new.execute(table.insert().values(**row))
+    source.dispose()
+    target.dispose()
+    with closing(Store(f"{postgres}/earlier")) as store, store.begin() as db:
+        rows = db.scalars(scenarios.listing(db.scalars(select(Project)).one()))
+        assert [row.state for row in rows] == ["accepted", "accepted", "rejected"]
+        assert [sighting.status for sighting in db.scalars(select(Triage)).one().sightings] == ["new"]
+
+
+def test_what_schema_0001_got_wrong_is_marked():
+    with closing(sqlite3.connect(restored(SAMPLES[0]), isolation_level=None)) as connection:
+        connection.execute("UPDATE scripts SET syntax_ok = 0")
+        connection.execute("UPDATE scenarios SET title = 'POST /a is refused once its b is deleted', finding = ''")
+    with closing(Store("old.db")) as store, store.begin() as db:
+        assert set(db.scalars(select(Script.state))) == {"proposed"}
+        assert "do not test the refusal" in db.scalars(select(Proposal.stale_reason).filter_by(stale=True)).first()
 
 
 def test_a_database_of_a_later_version_is_refused_and_left_alone():

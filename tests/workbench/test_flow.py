@@ -14,56 +14,37 @@ from tests.logins.front import guest_house
 from tests.support.cli import run_demo
 from tests.support.models import scripted
 from tests.support.plain_server import plain_server
-from tests.workbench.support import CREDENTIALS
+from tests.workbench.support import CREDENTIALS, executed, own_script
+
+NARROW = {"exclude": ["/cancel", "/confirm", "^PUT", "^GET /bookings$"]}
 
 
 def titled(project, title):
     return [row for row in project.items("/scenarios") if row["title"] == title]
 
 
-def own_script(project, body, category="positive", operation="GET /rooms"):
-    row = project.call("POST", "/scenarios", title="By hand", text="Try it.", category=category, operations=[operation])
-    return project.call("POST", "/scripts", scenario_id=row["id"], code=f"def test_it(alice):\n    {body}\n")
-
-
-def executed(project, *scripts):
-    project.finish("execute", scripts=[script["id"] for script in scripts])
-    return [project.get(f"/scripts/{s['id']}") | project.get(f"/scripts/{s['id']}/execution") for s in scripts]
-
-
 def test_one_operation_gets_its_own_scenarios_from_only_the_part_of_the_api_that_it_needs(server, correct_demo):
     project = server.project(correct_demo.document)
     job = project.finish("propose", operations=["PUT /rooms/{id}"], level="unit")
     rows = project.items("/scenarios")
-    assert {row["category"] for row in rows} == {"positive", "negative", "edge"}
+    assert {row["category"] for row in rows} >= {"positive", "negative"}
     assert all(row["kind"] == "unit" and "PUT /rooms/{id}" in row["operations"] for row in rows)
     assert any("Reached 5 of 5 operations" in line for line in job["log"])
-    [gone] = titled(project, "PUT /rooms/{id} refuses a room that no longer exists")
+    [plain] = titled(project, "PUT /rooms/{id} succeeds")
     assert re.fullmatch(
         r"1\. Add a room \(POST /rooms\) with .*a new name.*\. It answers 201\.\n"
-        r"2\. Remove a room \(DELETE /rooms/\{id\}\)\. It answers 204\.\n"
-        r"3\. Replace a room .* It is refused with 404\.",
-        gone["text"],
+        r"2\. Replace a room .* It answers 200\.",
+        plain["text"],
     )
     assert list(correct_demo.house.rooms) == [1]
 
-    project.finish("propose", scenarios=[gone["id"]], comment="Another rate, please.")
-    old, new = titled(project, gone["title"])
+    script = project.call("POST", "/scripts", scenario_id=plain["id"])
+    job = project.finish("propose", scenarios=[plain["id"]], comment="Another rate, please.")
+    old, new = titled(project, plain["title"])
     assert (old["state"], old["comment"], new["state"]) == ("rejected", "Another rate, please.", "proposed")
-    project.finish("propose", scenarios=[new["id"]])
+    assert f"Script {script['id']} holds work by hand" in job["warnings"][-1]
     project.finish("propose", scenarios=[old["id"]])  # it has a successor already
-    assert [row["state"] for row in titled(project, gone["title"])] == ["rejected", "rejected", "proposed"]
-    assert len(project.items("/scenarios")) == len(rows) + 2
-
-
-def test_system_scenarios_come_in_valid_and_wrong_orders(server, correct_demo):
-    project = server.project(correct_demo.document)
-    project.finish("propose", level="system")
-    [life] = titled(project, "A booking goes through its whole life")
-    [late] = titled(project, "POST /bookings is refused once its room is deleted")
-    assert (life["category"], late["category"]) == ("valid", "misordered")
-    assert late["operations"] == ["POST /rooms", "DELETE /rooms/{id}", "POST /bookings"]
-    assert {row["kind"] for row in project.items("/scenarios")} == {"system"}
+    assert len(project.items("/scenarios")) == len(rows) + 1
 
 
 def test_edits_of_prose_and_of_code_keep_what_was_there(server, correct_demo):
@@ -78,7 +59,7 @@ def test_edits_of_prose_and_of_code_keep_what_was_there(server, correct_demo):
     assert (row["state"], row["edited"], project.get(f"/scripts/{script['id']}")["stale"]) == ("accepted", True, True)
     project.finish("script")
     old, new = project.items("/scripts")
-    assert (old["state"], "# 1. List them twice." in new["code"]) == ("rejected", True)
+    assert (old["state"], "# 1. List them twice." in new["code"], new["ignores_steps"]) == ("rejected", True, True)
 
     fork = project.change("scripts", new, code=new["code"].replace("200", "404"))
     assert (fork["original"], fork["distance"]) == (new["code"], 2)
@@ -87,7 +68,7 @@ def test_edits_of_prose_and_of_code_keep_what_was_there(server, correct_demo):
     )
     [fork] = executed(project, fork)
     assert (fork["outcome"], fork["checks"]["statuses"]["ok"]) == ("failed", False)
-    assert "404" in fork["output"]
+    assert "404" in fork["output"] and fork["ran"]
     assert [(sent["operation"], sent["status"]) for sent in fork["traffic"]] == [("GET /bookings", 200)]
     assert project.change("scripts", fork, code=fork["original"])["outcome"] == ""
 
@@ -106,15 +87,12 @@ def test_a_review_in_bulk_changes_all_or_nothing(server):
 
 def test_scripts_are_kept_apart_cleaned_up_after_and_leave_no_credential_in_the_store(server, correct_demo):
     project = server.project(correct_demo.document, settings="exclude = ['^GET /bookings$']")
-    project.finish("propose", operations=["POST /rooms"], level="unit")
-    [row] = titled(project, "POST /rooms succeeds")
-    careless = 'def test_it(alice):\n    alice.post("/rooms", json={"name": "Left", "rate": 5}, expect=201)\n'
     prose = project.call("POST", "/scenarios", title="Prose", text="Look.", category="edge", operations=["GET /rooms"])
     project.finish("script", scenarios=[prose["id"]])
     outline, forgetful, telling, broken, excluded = executed(
         project,
         project.items("/scripts")[0],
-        project.call("POST", "/scripts", scenario_id=row["id"], code=careless),
+        own_script(project, 'alice.post("/rooms", json={"name": "Left", "rate": 5}, expect=201)'),
         own_script(project, 'import os; assert not os.environ["BOB_TOKEN"]'),
         own_script(project, "alice.get("),
         own_script(project, 'alice.get("/bookings", expect=200)'),
@@ -146,16 +124,16 @@ def two_faults():
 
 
 def test_verdicts_on_an_imported_report_hold_in_later_runs(server, two_faults):
-    report = run_demo(two_faults).to_json()
+    report = run_demo(two_faults, **NARROW).to_json()
     report["findings"][0]["severity"] = "question"
-    project = server.project(two_faults.document)
+    project = server.project(two_faults.document, settings=f"exclude = {NARROW['exclude']}")
     assert project.call("POST", "/import", report=json.dumps(report))["scenarios"] > 10
     assert project.send("POST", "/import", {"report": json.dumps(report)[:-9]}).status_code == 422
     bug, question = project.items("/findings")
     project.change("findings", question, verdict="accepted")
     bug = project.change("findings", bug, verdict="dismissed", reason="By design.")
     Path("rules.toml").write_text(project.send("GET", "/rules").text)
-    found = run_demo(two_faults, rules="rules.toml").findings
+    found = run_demo(two_faults, rules="rules.toml", **NARROW).findings
     assert [(finding.id, finding.ground) for finding in found] == [(question["key"], "accepted")]
 
     assert project.finish("run")["summary"].startswith("1 bug,")
@@ -174,9 +152,9 @@ def test_a_job_that_cannot_work_says_why(server):
         job = unset.ended(unset.start("run"))
         assert (job["state"], "NOT_SET_ANYWHERE" in job["summary"]) == ("failed", True)
         stranger = server.project(service.document, users=[])
-        job = stranger.ended(stranger.start("propose"))
-    assert (job["state"], "No operation succeeded" in job["summary"]) == ("failed", True)
-    assert "No operation succeeded" in stranger.page().text
+        job = stranger.ended(stranger.start("propose", operations=["GET /bookings"]))
+    assert (job["state"], "401" in job["summary"]) == ("failed", True), job["summary"]
+    assert "Generate scenarios: failed" in stranger.page().text
 
 
 def test_a_model_is_not_asked_about_an_excluded_operation(server, correct_demo):

@@ -10,7 +10,7 @@ import pytest
 from restwright import demo
 from restwright.demo.service import DOCUMENT
 from restwright.suites.recording import Recorder
-from tests.workbench.support import PATIENCE, eventually, started, workbench
+from tests.workbench.support import CREDENTIALS, PATIENCE, eventually, started, workbench
 
 PATIENT = f"timeout = {PATIENCE}"
 
@@ -70,6 +70,7 @@ def is_clean(door):
     return (list(door.house.rooms), door.house.bookings) == ([1], {})
 
 
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 def test_when_one_of_two_workers_is_killed_the_other_cleans_up_and_repeats_no_write(database, door, tmp_path):
     options = ("--database", database, "--lease", 5)
     with ExitStack() as stack:
@@ -101,6 +102,27 @@ def test_when_one_of_two_workers_is_killed_the_other_cleans_up_and_repeats_no_wr
         assert is_clean(door), ended["log"]
         assert door.writes() == writes
         assert neighbour.get(f"/jobs/{cancelled}")["attempt"] == 0
+
+
+def test_the_job_of_the_only_worker_can_be_cancelled_once_that_is_killed(door, tmp_path):
+    options = ("--database", tmp_path / "shared.db", "--lease", 3)
+    without_credentials = dict.fromkeys(CREDENTIALS, "")
+    with workbench(tmp_path / "server", "--no-worker", *options, env=without_credentials) as server:
+        project = server.project(f"{door.proxy.url}/openapi.yaml", settings=PATIENT)
+        assert "ALICE_TOKEN" not in project.page().text
+        moved = server.project(DOCUMENT, url="http://127.0.0.1:1")
+        waiting = moved.start("run")
+        moved.call("PATCH", version=1, url=door.proxy.url)
+        with started(tmp_path / "one", "worker", *options):
+            assert "changed while the job waited" in moved.ended(waiting)["summary"]
+            job = held_with_records(door, project)
+        door.release()
+        eventually(lambda: project.get(f"/jobs/{job}")["state"] == "queued")
+        left = {row["address"] for row in project.items("/leftovers")}
+        assert left >= {f"{door.proxy.url}/bookings/{id}" for id in door.house.bookings}
+        assert project.call("POST", f"/jobs/{job}/cancel")["state"] == "cancelled"
+        assert [row["kind"] for row in project.items("/jobs")] == ["clean", "run"]
+        assert project.send("DELETE", "").status_code == 204
 
 
 def test_a_killed_server_keeps_the_review_work_and_resumes_what_is_safe(door, tmp_path):
@@ -156,7 +178,8 @@ def test_a_job_cleans_up_when_it_is_cancelled_and_when_the_server_is_stopped(doo
         assert is_clean(door)
 
 
-def test_a_job_ends_although_the_database_was_away_at_its_end(postgres, door, tmp_path):
+def test_a_run_goes_on_while_the_database_is_away(postgres, door, tmp_path):
+    door.house.faults = {"open-booking"}
     with psycopg.connect(f"{postgres}/postgres", autocommit=True) as owner:
         owner.execute("CREATE DATABASE absent_at_times")
         with workbench(tmp_path / "server", "--database", f"{postgres}/absent_at_times") as server:
@@ -170,6 +193,7 @@ def test_a_job_ends_although_the_database_was_away_at_its_end(postgres, door, tm
             assert project.send("GET", "/jobs").status_code == 503
             owner.execute("ALTER DATABASE absent_at_times ALLOW_CONNECTIONS true")
             ended = project.ended(job)
-            assert (ended["state"], "database could not be reached" in ended["summary"]) == ("failed", True)
+            assert (ended["state"], "database was away" in ended["warnings"][0]) == ("done", True)
+            assert "fault of restwright" not in " ".join(ended["log"])
+            assert "foreign-read" in [row["check"] for row in project.items("/findings")]
             assert is_clean(door)
-            assert project.finish("execute")["summary"].startswith("No script")

@@ -114,7 +114,7 @@ def test_a_bad_project_is_refused_with_its_cause(server, fields, cause):
 
 def test_a_login_that_names_its_variables_is_accepted(server):
     settings = '[users.ada.basic]\nusername = "ada"\npassword = "${ADA_PASSWORD}"'
-    assert "ADA_PASSWORD" in server.project(DOCUMENT, url=URL, users=[], settings=settings).page().text
+    assert "ADA_PASSWORD" in server.project(DOCUMENT, url=URL, users=[], settings=settings).get()["settings"]
 
 
 def test_an_item_is_not_reached_through_another_project(server):
@@ -174,6 +174,8 @@ def test_text_from_documents_reports_and_people_is_escaped_on_every_page(server)
     }
     project.call("POST", "/import", report=json.dumps(report))
     pages = ["", "/document", "/operations", "/scenarios", "/scripts", "/findings", "/settings", "/jobs"]
+    project.call("POST", "/corrections", kind="fixed", subject=MARKUP, value=MARKUP)
+    pages += ["/facts", "/baseline", "/leftovers", "/jobs/{}".format(project.items("/jobs")[0]["id"])]
     pages += [f"/scenarios/{row['id']}", f"/scripts/{script['id']}", f"/scenarios?q={MARKUP}&state=<img"]
     pages += [f"/{what}/{project.items(f'/{what}')[0]['id']}" for what in ("operations", "findings")]
     for address in pages:
@@ -184,15 +186,17 @@ def test_text_from_documents_reports_and_people_is_escaped_on_every_page(server)
 
 def test_restwright_finds_no_bug_in_the_workbenchs_own_api(server):
     hints = f'url = "{URL}"\noperations = ["GET /pets"]\nitems = []'
-    Path("restwright.toml").write_text(f"[hints.values]\n{hints}")
+    Path("restwright.toml").write_text(f"explore = false\n[hints.values]\n{hints}")
     login = f"Authorization: Bearer {server.token}"
     finished = restwright("run", f"{server.origin}/api/openapi.json", "-H", login, "--max-requests", 1200, timeout=900)
     report = json.loads(Path("restwright-report.json").read_text())
     assert finished.returncode == 0, finished.stdout
     assert [finding for finding in report["findings"] if finding["severity"] == "bug"] == []
     missed = [entry["operation"] for entry in report["operations"] if not entry["succeeded"]]
-    # These need a report to import or an accepted script, which it cannot make up.
-    assert [name for name in missed if not re.search("import|findings/|suite", name)] == []
+    # These need a report to import, an accepted script, a fact or a baseline, which it cannot make up.
+    assert [
+        name for name in missed if not re.search("import|findings/|suite|corrections|baseline|differences", name)
+    ] == []
 
 
 def test_a_port_in_use_and_a_weak_token_are_errors_with_a_tip():

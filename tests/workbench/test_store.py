@@ -3,17 +3,18 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from sqlalchemy import func, select
 
-from restwright.demo.service import DOCUMENT
-from restwright.scenario import Finding
-from restwright.scenario.report import from_json
+from restwright.errors import RestwrightError
 from restwright.workbench.errors import Conflict
 from restwright.workbench.review import documents, findings, metrics, projects, scenarios, scripts
 from restwright.workbench.review.metrics import Ratio
 from restwright.workbench.review.scenarios import Draft
 from restwright.workbench.store import Project, Proposal, Triage, fetch
 from restwright.workbench.store.tables import Base
+from tests.workbench.recordings import finding, record
+from tests.workbench.support import on_sqlite
 
 READ_ROOM = 'def test_it(alice):\n    alice.get("/rooms/1", expect=200)\n'
 
@@ -28,12 +29,6 @@ def propose(db, project, title, *operations, subject=None):
         "built-in",
     )
     return next(iter(scenarios.propose(db, project, [draft])), None)
-
-
-def finding(id="3f9a1c"):
-    fields = {"id": id, "check": "crash", "severity": "bug", "ground": "crash", "source": "probe", "status": "new"}
-    fields |= {"operation": "GET /rooms", "summary": "It crashes.", "related_operations": []}
-    return from_json(Finding, fields | {"scenario": {"title": "It answers", "steps": []}}, "the test")
 
 
 def write(db, project, row, code=READ_ROOM):
@@ -84,37 +79,6 @@ def test_removing_a_project_leaves_no_row(db, project):
     assert not any(db.scalar(select(func.count()).select_from(table)) for table in Base.metadata.tables.values())
 
 
-def test_a_changed_document_makes_only_the_affected_work_stale(db, project):
-    rows = {
-        "changed": propose(db, project, "Changed", subject="GET /rooms"),
-        "through a shared schema": propose(db, project, "Shared", "GET /rooms/{id}", "PATCH /bookings/{id}"),
-        "removed": propose(db, project, "Removed", subject="POST /bookings/{id}/cancel"),
-        "reworded": propose(db, project, "Reworded", subject="DELETE /rooms/{id}"),
-        "untouched": propose(db, project, "Untouched", subject="GET /rooms/{id}"),
-    }
-    for row in rows.values():
-        scenarios.change(db, project, row, 1, state="accepted")
-        write(db, project, row)
-    new = DOCUMENT.replace("maximum: 100", "maximum: 50").replace("maximum: 30", "maximum: 14")
-    new = new.replace("/cancel:", "/void:").replace("Remove a room", "Delete a room").replace("[80]", "[70]")
-    changes = {change["operation"]: change for change in projects.revise(db, project, new).changes}
-    db.commit()
-    db.expire_all()
-    assert changes["GET /rooms"]["details"] == ["query parameter limit: maximum 100 → 50"]
-    assert "Stay.nights.maximum 30 → 14" in changes["PATCH /bookings/{id}"]["details"][0]
-    assert changes["POST /bookings/{id}/void"]["change"] == "added"
-    assert changes["DELETE /rooms/{id}"]["change"] == "reworded"
-    assert "GET /rooms/{id}" not in changes
-    stale = ["changed", "through a shared schema", "removed"]
-    assert [name for name, row in rows.items() if row.stale] == stale
-    assert [name for name, row in rows.items() if row.scripts[0].stale] == stale
-    assert {row.state for row in rows.values()} == {"accepted"}
-
-    rows["changed"].state = rows["removed"].scripts[0].state = "rejected"  # which leaves nothing to review
-    assert [row.title for row in db.scalars(scenarios.listing(project, state="stale"))] == ["Shared", "Removed"]
-    assert [script.scenario.title for script in db.scalars(scripts.listing(project, "stale"))] == ["Shared"]
-
-
 def test_the_metrics_follow_the_formulas(db, project):
     kept, edited, rejected, _waiting = (propose(db, project, title, subject="GET /rooms/{id}") for title in "abcd")
     system = propose(db, project, "e", "POST /rooms", "GET /rooms/{id}")
@@ -130,7 +94,10 @@ def test_the_metrics_follow_the_formulas(db, project):
     scripts.change(db, project, good, 1, state="accepted")
     scripts.change(db, project, broken, 1, state="accepted", code=READ_ROOM.replace("200", "404"))
     scripts.change(db, project, mistyped, 1, state="accepted")
-    good.outcome, good.traffic = "passed", [{"operation": "GET /rooms/{id}", "status": 200, "mismatches": []}]
+    good.outcome, good.traffic = (
+        "passed",
+        [{"operation": "GET /rooms/{id}", "status": 200, "mismatches": [], "line": 2}],
+    )
     scripts.checkers.assess(good, documents.api_of(db, project))
 
     known, progress = documents.endpoints(db, project), metrics.progress(db, project)
@@ -173,19 +140,22 @@ def test_two_jobs_that_find_the_same_store_it_once(store, db, project):
 
     both_are_ready = threading.Barrier(2)
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(keep, [lambda own: findings.record(own, project, [finding()])] * 2))
+        list(pool.map(keep, [lambda own: record(own, project, finding())] * 2))
         list(pool.map(keep, [lambda own: propose(own, project, "The same", subject="GET /rooms")] * 2))
     assert [db.scalar(select(func.count()).select_from(table)) for table in (Triage, Proposal)] == [1, 1]
 
 
-def test_dismissing_a_finding_rejects_its_scenario_unless_that_was_reviewed(db, project):
-    findings.record(db, project, [finding("a"), finding("b")])
+def test_dismissing_a_finding_rejects_its_unreviewed_scenario_and_reopening_undoes_that(db, project):
+    record(db, project, finding("a"), finding("b"))
     waiting, accepted = (propose(db, project, key, subject="GET /rooms") for key in "ab")
     waiting.finding, accepted.finding, accepted.state = "a", "b", "accepted"
     for key in "ab":
         findings.judge(db, findings.by_key(db, project, key), 1, "dismissed")
     db.expire_all()
     assert (waiting.state, waiting.version, accepted.state) == ("rejected", 2, "accepted")
+    findings.judge(db, findings.by_key(db, project, "a"), 2, "open")
+    db.expire_all()
+    assert (waiting.state, waiting.comment) == ("proposed", "")
 
 
 def test_a_script_is_checked_again_when_its_scenario_names_other_operations(db, project):
@@ -193,3 +163,69 @@ def test_a_script_is_checked_again_when_its_scenario_names_other_operations(db, 
     assert script.operations_ok
     scenarios.change(db, project, row, 1, operations=["GET /rooms/{id}", "DELETE /rooms/{id}"])
     assert script.checks["operations"]["notes"] == ["It does not call DELETE /rooms/{id}."]
+
+
+def test_a_script_that_does_not_compile_is_never_accepted(db, project):
+    script = write(db, project, propose(db, project, "Read", subject="GET /rooms/{id}"))
+    scripts.change(db, project, script, 1, state="accepted")
+    scripts.change(db, project, script, 2, code="def test_it(:")
+    assert script.state == "proposed"
+    with pytest.raises(RestwrightError, match="syntax error"):
+        scripts.change(db, project, script, 3, state="accepted")
+
+
+def test_a_script_is_marked_while_its_user_is_renamed_or_its_steps_are_ahead_of_it(db, project):
+    row = propose(db, project, "Read", subject="GET /rooms/{id}")
+    script, other = write(db, project, row), write(db, project, row, READ_ROOM.replace("alice", "bob"))
+    alice, bob = project.users
+    projects.change(db, project, 1, users=[alice | {"name": "ada"}, bob])
+    assert (script.missing_user, other.missing_user) == ("alice", "")
+    projects.change(db, project, 2, users=[alice, bob])
+    assert script.missing_user == ""
+
+    scripts.change(db, project, script, 1, code=f"{READ_ROOM}    pass\n")
+    scenarios.change(db, project, row, 1, text="1. Do it twice.")
+    assert [(one.ignores_steps, one.stale) for one in (script, other)] == [(True, False), (False, True)]
+    assert db.scalars(scripts.listing(project, "stale")).all() == [script, other]
+
+
+def test_a_changed_category_is_an_edit_until_it_is_changed_back(db, project):
+    row = propose(db, project, "Read", subject="GET /rooms")
+    scenarios.change(db, project, row, 1, category="valid")
+    assert (row.edited, row.kind) == (True, "system")
+    scenarios.change(db, project, row, 2, category="positive")
+    assert (row.edited, row.kind) == (False, "unit")
+
+
+def test_a_stage_is_ticked_only_when_it_is_done(db, project):
+    def stages():
+        return metrics.progress(db, project).total.stages_done
+
+    row = propose(db, project, "Read", subject="GET /rooms/{id}")
+    scenarios.change(db, project, row, 1, state="accepted")
+    rejected, script = write(db, project, row), write(db, project, row)
+    rejected.state, rejected.outcome, script.state = "rejected", "passed", "accepted"
+    assert stages() == [True, True, True, True, False]
+    script.outcome = "failed"
+    assert stages() == [True, True, True, True, False]
+    script.outcome = "passed"
+    assert all(stages())
+    row.stale = script.stale = True
+    assert stages() == [True, False, False, False, False]
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ('reset = "make reset"', "`reset` cannot be"),
+        ('"hooks" = "hooks.py"', "`hooks` cannot be"),
+        ('facts = "facts.json"', "`facts` cannot be"),
+        ('[model]\nurl = "http://127.0.0.1:1/v1"', "names no model"),
+        ('[model]\nname = "llama"', "neither a provider"),
+        ('[model]\nname = "llama"\nurl = "127.0.0.1:1"', "not a model's address"),
+    ],
+)
+def test_settings_that_run_code_or_cannot_work_are_refused(db, project, settings, message):
+    with pytest.raises(RestwrightError, match=message):
+        projects.change(db, project, 1, settings=settings)

@@ -17,23 +17,34 @@ from restwright.discovery import Graph
 from restwright.runner import selected
 from restwright.runner.users import Users
 from restwright.scenario import Scenario
-from restwright.workbench.jobs.runs import drive
+from restwright.workbench.jobs.runs import account_for_model, drive
 from restwright.workbench.jobs.scope import narrowed, testable
 from restwright.workbench.jobs.work import Work
 from restwright.workbench.review import findings
 from restwright.workbench.review.scenarios import Draft
-from restwright.workbench.store import Proposal, Script
+from restwright.workbench.review.settings import public_config
+from restwright.workbench.store import Project, Proposal, Script
 
 if TYPE_CHECKING:
     from restwright.agents.gateway import Gateway
     from restwright.agents.plans import Plan
 
 _UNIT = {"valid": "positive", "misuse": "negative", "edge": "edge"}
+_WALKS = 10  # system scenarios, unless the settings give a number
 
 
 class Intent(BaseModel):
     reason: str
     intended: bool
+
+
+def check_provider(project: Project) -> None:
+    """Raises what a job would: an unknown provider, a missing key or a missing folder of prompts. Nothing is sent."""
+    settings = public_config(project).model
+    if settings.name:
+        from restwright.agents.gateway import Gateway
+
+        Gateway(settings)
 
 
 @contextmanager
@@ -43,8 +54,10 @@ def _gateway(work: Work, config: Config) -> Iterator[Gateway]:
     redact = Users(config).secrets.redact
     gateway = Gateway(config.model, redact=redact, notify=work.say, halt=lambda: work.stopped or None)
     yield gateway
-    for line in gateway.report()["summary"]:
+    usage = gateway.report()
+    for line in usage["summary"]:
         work.say(line)
+    account_for_model(work, usage)
 
 
 def plans(work: Work, config: Config, operations: list[str], again: list[Proposal]) -> list[Draft]:
@@ -52,14 +65,16 @@ def plans(work: Work, config: Config, operations: list[str], again: list[Proposa
     from restwright.agents.generator import Generator
 
     asked, graph = work.job.arguments, Graph(selected(work.api, config), config.hints)
-    with work.store.begin() as db:
+    with work.begin() as db:
         notes = findings.reviewer_notes(db, work.project)
         earlier = list(db.scalars(select(Proposal.title).filter_by(project_id=work.project.id).order_by(Proposal.id)))
     notes[:0] = [f"Write another in place of this scenario: {row.title}\n{row.text}" for row in again]
     notes[:0] = [f"The reviewer says: {asked['comment']}"] * bool(asked["comment"])
     operations = testable(graph, operations)
     subjects = operations or list(graph.operations)
-    walks = [[name] for name in operations] or [[]] * (10 if config.model.scenarios is None else config.model.scenarios)
+    walks = [[name] for name in operations] or [[]] * (
+        _WALKS if config.model.scenarios is None else config.model.scenarios
+    )
     if again:
         subjects = [name for name in operations if any(row.endpoint and row.endpoint.name == name for row in again)]
         walks = [[name for name in row.operations if name in operations] for row in again if not row.endpoint]
@@ -122,14 +137,15 @@ def play(work: Work, config: Config, rows: list[Proposal]) -> dict[int, Scenario
 
     written = [(row, _plan(row)) for row in rows]
     source = ModelSource(config, [plan for _, plan in written])
-    drive(work, narrowed(work.api, config, [name for row in rows for name in row.operations]), [source])
+    scope = narrowed(work.api, config, [name for row in rows for name in row.operations])
+    drive(work, scope.model_copy(update={"explore": False}), [source])
     recorded = {}
     for row, plan in written:
         played = next((played for played in source.played if played.plan is plan), None)
         if played and played.scenario:
             recorded[row.id] = played.scenario
         else:
-            work.say(f"The model could not carry out “{row.title}”: {played.problem if played else 'the run ended'}.")
+            work.warn(f"The model could not carry out “{row.title}”: {played.problem if played else 'the run ended'}.")
     return recorded
 
 

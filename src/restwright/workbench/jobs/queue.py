@@ -13,23 +13,25 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
-from sqlalchemy import Select, Update, delete, func, select, update
+from sqlalchemy import Select, Update, delete, select, update
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.orm import Session
 
 from restwright.errors import RestwrightError
 from restwright.runner import Target
-from restwright.spec.references import origin_of
-from restwright.workbench.jobs import executing, proposing, runs, scripting
+from restwright.workbench.jobs import cleaning, comparing, executing, journals, lanes, proposing, runs, scripting
 from restwright.workbench.jobs.work import Work
 from restwright.workbench.review.settings import public_config
-from restwright.workbench.store import ACTIVE, Job, Project, Store, Worker
+from restwright.workbench.store import ACTIVE, Job, Project, Store, Worker, fetch
 
 KINDS: dict[str, Callable[[Work], str]] = {
     "propose": proposing.propose,
     "script": scripting.write_scripts,
     "execute": executing.execute,
     "run": runs.full_run,
+    "record": comparing.record,
+    "diff": comparing.compare,
+    "clean": cleaning.remove_leftovers,
 }
 _QUEUE = "jobs"
 _JOBS_FORMAT = "1"  # DBOS's application version: workers take only the jobs that were queued under theirs
@@ -43,7 +45,8 @@ class Queue:
 
     def __init__(self, store: Store, notify: Callable[[str], None], *, takes_jobs: bool = True, lease: float) -> None:
         self.name = f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:6]}"
-        self._store, self._notify, self._takes_jobs, self._lease = store, notify, takes_jobs, lease
+        self.takes_jobs = takes_jobs
+        self._store, self._notify, self._lease = store, notify, lease
         self._working: set[Work] = set()
         self._leaving = False
 
@@ -90,7 +93,7 @@ class Queue:
             "log_level": "CRITICAL",  # until it is launched: it would log a failure to launch with its traceback
         }
         DBOS(config=config)
-        DBOS.listen_queues([_QUEUE] * self._takes_jobs)
+        DBOS.listen_queues([_QUEUE] if self.takes_jobs else [])
         self._beat()
         try:
             DBOS.launch()
@@ -101,11 +104,29 @@ class Queue:
 
     def submit(self, db: Session, project: Project, kind: str, arguments: dict[str, Any]) -> Job:
         """Commits the session, since a worker must be able to see the job."""
-        job = Job(project_id=project.id, kind=kind, arguments=arguments, lane=_lane(db, project, kind))
+        job = Job(project_id=project.id, kind=kind, arguments=arguments, lane=lanes.shortest(db, project, kind))
         db.add(job)
         db.commit()
         self._enqueue(job)
         return job
+
+    def cancel(self, db: Session, job: Job) -> None:
+        """A running job stops after the request in flight, and cleans up. For a lost worker's, another job does."""
+        db.execute(update(Job).filter_by(id=job.id, state="running").values(cancelling=True))
+        waiting = update(Job).filter_by(id=job.id, state="queued").values(state="cancelled", ended=time.time())
+        was_waiting = db.scalar(waiting.returning(Job.id))
+        db.refresh(job)
+        if was_waiting and journals.texts_of(db, job):
+            self.submit(db, fetch(db, Project, job.project_id), "clean", {"job": job.id})
+
+    def _release_jobs_of(self, worker: str) -> None:
+        """They wait for another worker. Until one comes, what they left in the service is listed."""
+        lost = update(Job).filter_by(worker=worker, state="running").values(state="queued")
+        with self._store.begin() as db:
+            for job in db.scalars(lost.returning(Job)).all():
+                journals.list_leftovers(db, job)
+                if job.cancelling:
+                    self.cancel(db, job)
 
     def _enqueue(self, job: Job) -> None:
         with SetWorkflowID(f"job-{job.id}"), SetEnqueueOptions(queue_partition_key=job.lane):
@@ -145,30 +166,23 @@ class Queue:
 
     def _perform(self, job: Job) -> tuple[str, str]:
         with TemporaryDirectory(prefix="restwright-job-") as folder:
-            work = Work(self._store, job, Path(folder))
+            work = Work(self._store, job, Path(folder), self._notify)
             self._working.add(work)
             if self._leaving:
                 work.stop("interrupted")
             try:
                 with work.reporting():
-                    if job.attempt > 1:
-                        work.say("The job's worker was lost. Another took over.")
-                        work.phase = "cleaning up"
-                        work.clean_up()
-                        if not _resumable(work):
-                            return "interrupted", "Its worker was lost. It writes, so it was not repeated."
-                        if job.attempt > _MOST_ATTEMPTS:
-                            return "interrupted", f"Its worker was lost {_MOST_ATTEMPTS} times, so it was given up."
-                    summary = KINDS[job.kind](work)
-                    return work.stopped or "done", summary
+                    return _state_and_summary(work)
             finally:
+                with work.begin() as db:
+                    journals.list_leftovers(db, job)
                 self._working.discard(work)
 
     def _beat(self) -> None:
         with self._store.begin() as db:
             beat = update(Worker).filter_by(id=self.name).values(beat=Worker.beat + 1)
             if not db.scalar(beat.returning(Worker.id)):
-                db.add(Worker(id=self.name, takes_jobs=self._takes_jobs))
+                db.add(Worker(id=self.name, takes_jobs=self.takes_jobs))
 
     def _watch(self, left: threading.Event) -> None:
         """Beat, and give the jobs of any worker that has stopped beating back to the queue."""
@@ -183,6 +197,7 @@ class Queue:
                 heard = {name: heard[name] if heard.get(name, (None,))[0] == n else (n, now) for name, n in beats}
                 for name, (beat, since) in heard.items():
                     if (beat == _GONE or now - since > self._lease) and not self._leaving:
+                        self._release_jobs_of(name)
                         DBOS.recover_workflows([name])
                         with self._store.begin() as db:
                             db.execute(delete(Worker).filter_by(id=name, beat=beat))
@@ -198,24 +213,24 @@ def listing(project: Project) -> Select[Job]:
     return select(Job).filter_by(project_id=project.id).order_by(Job.id.desc())
 
 
-def cancel(db: Session, job: Job) -> None:
-    """A running job stops after the request in flight, and cleans up."""
-    db.execute(update(Job).filter_by(id=job.id, state="queued").values(state="cancelled", ended=time.time()))
-    db.execute(update(Job).filter_by(id=job.id, state="running").values(cancelling=True))
-    db.refresh(job)
+def _state_and_summary(work: Work) -> tuple[str, str]:
+    job = work.job
+    if job.attempt > 1:
+        work.warn("The job's worker was lost. Another took over.")
+        work.phase = "cleaning up"
+        cleaning.clean_up(work, job)
+        if not _resumable(work):
+            return "interrupted", "Its worker was lost. It writes, so it was not repeated."
+        if job.attempt > _MOST_ATTEMPTS:
+            return "interrupted", f"Its worker was lost {_MOST_ATTEMPTS} times, so it was given up."
+    if job.lane not in lanes.lanes_for(work.project, job.kind):  # it has waited behind the jobs of another service
+        return "failed", "The project's address or settings changed while the job waited. Start it again."
+    summary = KINDS[job.kind](work)
+    state = work.stopped or ("failed" if work.problems else "done")
+    return state, " ".join([*work.problems, summary])
 
 
 def _resumable(work: Work) -> bool:
     """Scripts go on from a checkpoint. The engine can only start again, which is safe if it only reads."""
     reads_only = Target.of(work.api, public_config(work.project)).writes == "none"
-    return reads_only or work.job.kind in ("script", "execute")
-
-
-def _lane(db: Session, project: Project, kind: str) -> str:
-    """Projects with one target share its first lane. One that allows more takes the shortest of its lanes."""
-    if kind == "script" and not public_config(project).model.name:  # it sends nothing
-        return f"project {project.id}"
-    lanes = [f"{origin_of(project.url)} {number}" for number in range(project.parallel_jobs)]
-    busy = select(Job.lane, func.count()).where(Job.lane.in_(lanes), Job.state.in_(ACTIVE))
-    lengths = dict(db.execute(busy.group_by(Job.lane)).all())
-    return min(lanes, key=lambda lane: lengths.get(lane, 0))
+    return reads_only or work.job.kind in ("script", "execute", "clean")

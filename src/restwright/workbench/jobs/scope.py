@@ -4,15 +4,15 @@ import re
 
 from restwright.config import Config
 from restwright.discovery import Graph, Resource
+from restwright.engine.learning import load_facts
 from restwright.errors import RestwrightError
 from restwright.runner import selected
 from restwright.spec import Api, Operation
 
 
-def needs(graph: Graph, operation: Operation, only_required: bool = False) -> list[Resource]:
+def needs(graph: Graph, operation: Operation) -> list[Resource]:
     """The kinds of record that a request names."""
-    named = [r for field, r in graph.references(operation).items() if field.required or not only_required]
-    return [*(slot.resource for slot in graph.slots[operation]), *named]
+    return [*(slot.resource for slot in graph.slots[operation]), *graph.references(operation).values()]
 
 
 def concerned(graph: Graph, operations: list[str]) -> list[Resource]:
@@ -34,7 +34,7 @@ def testable(graph: Graph, operations: list[str]) -> list[str]:
 
 def narrowed(api: Api, config: Config, operations: list[str]) -> Config:
     """Only the operations that testing these ones takes, so that a large API is not discovered whole."""
-    graph = Graph(selected(api, config), config.hints)
+    graph = Graph(selected(api, config), config.hints, load_facts(config.facts))
     wanted = {graph.operations[name] for name in testable(graph, operations)}
     resources = concerned(graph, operations)
     wanted |= {operation for resource in resources for operation in (*resource.updates, *resource.actions)}

@@ -10,7 +10,7 @@ from restwright.suites import Renderer
 from restwright.workbench.jobs import models
 from restwright.workbench.jobs.work import Work
 from restwright.workbench.review import scenarios, scripts, suite
-from restwright.workbench.review.settings import config_of, public_config
+from restwright.workbench.review.settings import public_config
 from restwright.workbench.store import Proposal, Script
 
 
@@ -18,7 +18,7 @@ def write_scripts(work: Work) -> str:
     """Each script is committed on its own, so a later attempt goes on where this one stopped."""
     renderer, has_model = suite.renderer(work.project, work.api), public_config(work.project).model.name
     current = select(Script.scenario_id).where(Script.project_id == work.project.id, Script.state != "rejected")
-    with work.store.begin() as db:
+    with work.begin() as db:
         wanted = work.chosen_scenarios().where(Proposal.id.not_in(current.where(~Script.stale)))
         if not work.job.arguments["scenarios"]:
             wanted = wanted.where(~Proposal.stale)  # its recording is of the old document
@@ -31,41 +31,43 @@ def write_scripts(work: Work) -> str:
     for row in rows:
         if work.stopped:
             break
-        with work.store.begin() as db:
+        with work.begin() as db:
             now = db.get(Proposal, row.id)
             if now and now.text == row.text and now.state != "rejected" and (row not in prose or row.id in played):
                 written += _write(work, db, renderer, now, played.get(row.id))
         work.done += 1
     if not written and not work.stopped:
-        raise RestwrightError("No script could be written.", "The job's log says why. You can write one by hand.")
+        work.fail("No script could be written. You can write one by hand.")
     return f"Wrote {count(written, 'script')} for {count(len(rows), 'scenario')}."
 
 
 def _play(work: Work, prose: list[Proposal]) -> dict[int, Scenario]:
     if work.job.checkpoint.get("played"):
-        work.say("The model's scenarios write to the service, so they were not played again.")
+        work.warn("The model's scenarios write to the service, so they were not played again.")
         return {}
     work.checkpoint(played=True)
-    return models.play(work, config_of(work.project), prose)
+    return models.play(work, work.config(), prose)
 
 
 def _write(work: Work, db: Session, renderer: Renderer, row: Proposal, played: Scenario | None) -> bool:
     recorded, origin = played or scenarios.recording_of(row), "model" if played else row.origin
+    ignores_steps = bool(recorded) and not played and row.text != row.original_text
     try:
         code = scripts.render(db, work.project, renderer, row, recorded) if recorded else scripts.outline(renderer, row)
     except RestwrightError as error:
-        work.say(error.message)
+        work.warn(error.message)
         return False
     if not recorded:
         origin = "person"
-        work.say(f"Only a model can turn prose into requests, so “{row.title}” got an outline to fill in.")
-    elif not played and row.text != row.original_text:
+        work.warn("Only a model can turn prose into requests, so prose got an outline to fill in.")
+    elif ignores_steps:
+        work.warn("Only a model can follow edited steps. Those scripts follow the recording, and are marked.")
         heading = "The code follows the recording. Bring it in line with the edited steps:"
         code = f"{scripts.as_comment(heading, row)}\n{code}"
     for old in row.scripts:
-        if old.stale and not old.distance and old.origin != "person" and old.state != "rejected":
+        if old.stale and not old.is_own_work and old.state != "rejected":
             old.state, old.version = "rejected", Script.version + 1
     if row.state == "proposed":  # asking for its script ends a scenario's review
         row.state, row.version = "accepted", Proposal.version + 1
-    scripts.add(db, work.api, row, code, origin)
+    scripts.add(db, work.api, row, code, origin).ignores_steps = ignores_steps
     return True

@@ -1,44 +1,71 @@
-"""One attempt at a job: what it is given, and how it reports, is cancelled and leaves a journal."""
+"""One attempt at a job: what it is given, and how it reports, is cancelled and outlasts the database's absence."""
 
-import asyncio
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from sqlalchemy import Select, delete, select, update
+from sqlalchemy import Select, select, update
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
 
-from restwright.engine import clean
-from restwright.errors import RestwrightError
-from restwright.files import write_text
-from restwright.reports.text import count
-from restwright.runner import Stop
-from restwright.scenario import Exchange
-from restwright.workbench.review import documents, scenarios
+from restwright.config import Config
+from restwright.facts.file import write_entries
+from restwright.scenario import Exchange, Finding
+from restwright.workbench.jobs.journals import Journals
+from restwright.workbench.review import documents, history, scenarios
+from restwright.workbench.review.renaming import Renaming
 from restwright.workbench.review.settings import config_of
-from restwright.workbench.store import Endpoint, Job, JournalLine, Mention, Project, Proposal, Store, fetch
+from restwright.workbench.store import Endpoint, Job, Mention, Project, Proposal, Store, fetch
 
-_JOURNALS = ".restwright/journals"  # two deep, since a ledger removes two folders that it leaves empty
 _REPORT_SECONDS = 0.3
 _LOG_LINES, _RECENT = 200, 12
 
 
 class Work:
-    def __init__(self, store: Store, job: Job, folder: Path) -> None:
-        self.store, self.job, self.folder = store, job, folder
-        self.journals = folder / _JOURNALS
-        with store.begin() as db:
-            self.project = fetch(db, Project, job.project_id)
-            self.api = documents.api_of(db, self.project)
+    def __init__(self, store: Store, job: Job, folder: Path, notify: Callable[[str], None]) -> None:
+        self.job = job
+        self.folder = folder
+        self.journals = Journals(store, job, folder)
         self.phase, self.done, self.total = "starting", 0, 0
         self.stopped = "cancelled" if job.cancelling else ""  # or interrupted
-        self.on_stop: Callable[[], None] = lambda: None
-        self._log, self._recent = deque(job.log, _LOG_LINES), deque[dict[str, Any]](maxlen=_RECENT)
-        self._copied: dict[Path, int] = {}
+        self.problems: list[str] = []  # any makes the job a failure, although what it achieved is kept
+        self._store = store
+        self._leaving = False  # the worker is stopping, and cannot wait
+        self._notify = notify
+        self._interrupt: Callable[[], None] = lambda: None
+        self._warnings = list(job.warnings)
+        self._log = deque(job.log, _LOG_LINES)
+        self._recent = deque[dict[str, Any]](maxlen=_RECENT)
+        self._found = deque[Finding]()
+        self._storing = threading.Lock()
+        with self.begin() as db:
+            self.project = fetch(db, Project, job.project_id)
+            self.corrections = self.project.corrections
+            self.revision = documents.latest(db, self.project)
+            self.api = documents.api_in(self.revision)
+
+    @contextmanager
+    def begin(self) -> Iterator[Session]:
+        """A session, once the database answers. Never call it from a run's listener, which must not wait."""
+        told = False
+        while not self._store.answers() and not self._leaving:
+            if not told:
+                self._notify("A job waits for the database to come back.")
+                self.warn("The database was away for a while, and the job waited for it.")
+            told = True
+            time.sleep(1)
+        with self._store.begin() as db:
+            yield db
+
+    def config(self) -> Config:
+        """With the credentials and people's corrections. All other facts are learned anew, since a service changes."""
+        facts = self.folder / "facts.json"
+        write_entries(facts, self.corrections)
+        return config_of(self.project).model_copy(update={"facts": str(facts)})
 
     def chosen_scenarios(self) -> Select[Proposal]:
         """Those that the job names; else the accepted ones of its operations and level."""
@@ -55,79 +82,88 @@ class Work:
         return query.where(Proposal.state == "accepted")
 
     def say(self, text: str) -> None:
+        """For the log."""
         self._log.append(text)
+
+    def warn(self, text: str) -> None:
+        """For whoever started the job: it is shown beside the summary."""
+        if text not in self._warnings:
+            self._warnings = [*self._warnings, text]
+
+    def fail(self, text: str) -> None:
+        if text not in self.problems:
+            self.problems.append(text)
 
     def saw(self, exchange: Exchange) -> None:
         self._recent.append({"method": exchange.method, "url": exchange.url[:200], "status": exchange.status})
+
+    def found(self, finding: Finding) -> None:
+        """It is stored with the next report, so that a job that is killed loses next to nothing."""
+        self._found.append(finding)
+
+    def settle_findings(self, final: list[Finding]) -> None:
+        """Store a run's findings in place of those that it told on the way."""
+        with self._storing, self.begin() as db:
+            self._found.clear()
+            history.retract(db, self.job, self._store_findings(db, final))
+
+    def _store_findings(self, db: Session, findings: Iterable[Finding]) -> list[Finding]:
+        renaming = Renaming(documents.changes_since(db, self.project, self.revision))
+        renamed = list(map(renaming.finding, findings))
+        history.record(db, self.project, self.job, renamed, time.time())
+        return renamed
 
     def stop(self, reason: str) -> None:
         """Ask the job to wind up. Safe to call from any thread."""
         if not self.stopped:
             self.stopped, self.phase = reason, "stopping"
-        self.on_stop()
+        self._leaving |= reason == "interrupted"
+        self._interrupt()
 
-    def save(self, **values: Any) -> None:
-        """Write to the job's row, and read whether to stop. An attempt that was taken over writes nothing."""
-        mine = update(Job).filter_by(id=self.job.id, attempt=self.job.attempt).values(**values)
-        with self.store.begin() as db:
-            cancelling = db.scalar(mine.returning(Job.cancelling))
-        if cancelling is not False:
-            self.stop("cancelled" if cancelling else "interrupted")
+    def interrupt_with(self, interrupt: Callable[[], None]) -> None:
+        """How the work that is about to start is ended."""
+        self._interrupt = interrupt
+        if self.stopped:
+            interrupt()
 
     def checkpoint(self, **state: Any) -> None:
         self.job.checkpoint = self.job.checkpoint | state
-        self.save(checkpoint=self.job.checkpoint)
+        with self.begin() as db:
+            self._save(db, checkpoint=self.job.checkpoint)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        def report() -> None:
-            lists = {"log": list(self._log.copy()), "recent": list(self._recent.copy())}
-            with suppress(OperationalError):  # the database may be back by the next turn
-                self.save(phase=self.phase, done=self.done, total=self.total, **lists)
+        finished = threading.Event()
 
         def keep_reporting() -> None:
             while not finished.wait(_REPORT_SECONDS):
-                report()
+                with suppress(OperationalError):  # the database may be back by the next turn
+                    self._report()
 
-        finished, thread = threading.Event(), threading.Thread(target=keep_reporting, daemon=True)
+        thread = threading.Thread(target=keep_reporting, daemon=True)
         thread.start()
         try:
             yield
         finally:
             finished.set()
             thread.join()
-            report()
+            with self.begin():
+                self._report()
 
-    def copy_journals(self) -> None:
-        """Put the new lines of the journals into the database, where any worker finds them. Failing that, later."""
-        for path in self.journals.glob("*.jsonl"):
-            with suppress(FileNotFoundError, OperationalError), path.open("rb") as file:
-                file.seek(self._copied.get(path, 0))
-                if lines := file.read():
-                    with self.store.begin() as db:
-                        db.add(JournalLine(job_id=self.job.id, file=path.name, text=lines.decode()))
-                    self._copied[path] = file.tell()
+    def _report(self) -> None:
+        self.journals.copy()
+        with self._storing:
+            while self._found:
+                with self._store.begin() as db:
+                    self._store_findings(db, [self._found[0]])
+                self._found.popleft()
+        lists = {"log": list(self._log.copy()), "recent": list(self._recent.copy()), "warnings": self._warnings}
+        with self._store.begin() as db:
+            self._save(db, phase=self.phase, done=self.done, total=self.total, **lists)
 
-    def forget_journals(self) -> None:
-        with self.store.begin() as db:
-            db.execute(delete(JournalLine).filter_by(job_id=self.job.id))
-
-    def clean_up(self) -> None:
-        """Remove whatever the copied journals still list."""
-        texts: dict[str, str] = {}
-        with self.store.begin() as db:
-            for line in db.scalars(select(JournalLine).filter_by(job_id=self.job.id).order_by(JournalLine.id)):
-                texts[line.file] = texts.get(line.file, "") + line.text
-        for text in texts.values():
-            with TemporaryDirectory() as folder:
-                write_text(journal := Path(folder, _JOURNALS, "copy.jsonl"), text)
-                try:
-                    removed, left = asyncio.run(clean(journal, config_of(self.project)))
-                except (Stop, RestwrightError) as error:
-                    self.say(f"The clean-up failed, so records may be left on the service: {error}")
-                    continue
-            if removed:
-                self.say(f"Cleaned up: removed {count(removed, 'record')}.")
-            for address in left:
-                self.say(f"Left: {address}")
-        self.forget_journals()
+    def _save(self, db: Session, **values: Any) -> None:
+        """Write to the job's row, and read whether to stop. An attempt that was taken over writes nothing."""
+        mine = update(Job).filter_by(id=self.job.id, attempt=self.job.attempt).values(**values)
+        cancelling = db.scalar(mine.returning(Job.cancelling))
+        if cancelling is not False:
+            self.stop("cancelled" if cancelling else "interrupted")

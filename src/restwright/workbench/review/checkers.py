@@ -12,18 +12,18 @@ from restwright.workbench.review.reading import Use, uses_in
 from restwright.workbench.store import Call, Script
 
 Answer = tuple[bool | None, list[str]]
+OUTAGES = (0, 502, 503, 504)  # no answer, or that of a gateway
 _MOST_NOTES = 8
 
 
 def assess(script: Script, api: Api) -> None:
     """Check the script again. A reviewer's answer stays."""
-    try:
-        uses = _read(script.code, api)
-    except SyntaxError as error:
+    if error := syntax_error(script.code):
         uses, unknown = [], (None, ["The script does not parse."])
         syntax = False, [f"Line {error.lineno or 1}: {error.msg}."]
         answers: dict[str, Answer] = {"syntax": syntax, "types": unknown, "operations": unknown, "statuses": unknown}
     else:
+        uses = _read(script.code, api)
         answers = {
             "syntax": (True, ["It parses as Python."]),
             "types": _types(script, uses, api),
@@ -52,13 +52,23 @@ def _router(api: Api) -> Router:
     return Router(api.operations.values(), "")
 
 
-def _read(code: str, api: Api) -> list[Use]:
+def syntax_error(code: str) -> SyntaxError | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(code, "script", "exec", dont_inherit=True)  # the parser alone lets a stray `return` pass
-            return uses_in(ast.parse(code), _router(api))
+    except SyntaxError as error:
+        return error
     except (ValueError, RecursionError, MemoryError):
-        raise SyntaxError("it is too deeply nested, or is not text") from None
+        return SyntaxError("it is too deeply nested, or is not text")
+    return None
+
+
+def _read(code: str, api: Api) -> list[Use]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return uses_in(ast.parse(code), _router(api))
+    except (SyntaxError, RecursionError):
+        return []
 
 
 def _types(script: Script, uses: list[Use], api: Api) -> Answer:
@@ -92,21 +102,37 @@ def _operations(script: Script, uses: list[Use]) -> Answer:
 
 
 def _statuses(script: Script, uses: list[Use], api: Api) -> Answer:
-    asserted = [use for use in uses if use.documented and use.asserted]
+    judged = [_status(script, use, api) for use in uses if use.documented and use.expected]
     received = {(sent["operation"], sent["status"]) for sent in script.traffic if sent["operation"] in api.operations}
-    problems, notes = [], []
-    for use in asserted:
-        codes = " or ".join(map(str, sorted(use.asserted)))
-        got = sorted(status for name, status in received if name == use.label)
-        listed = any(api.operations[use.label].response(status) for status in use.asserted)
-        if got and use.asserted.isdisjoint(got) and script.outcome in ("failed", "error"):
-            problems.append(f"It expects {codes} from {use.label}, and got {', '.join(map(str, got))}.")
-        elif not listed and use.asserted.isdisjoint(got) and (script.distance or script.origin != "built-in"):
-            problems.append(f"It expects {codes} from {use.label}, which the document does not list.")
-    if asserted:
-        notes.append(f"Asserted: {', '.join(map(str, sorted({s for use in asserted for s in use.asserted})))}.")
-    if received:
-        notes.append(f"Received: {', '.join(map(str, sorted({status for _, status in received})))}.")
-    unlisted = [(name, status) for name, status in sorted(received) if not api.operations[name].response(status)]
-    notes += [f"The document does not list {status} for {name}." for name, status in unlisted]
-    return (not problems, problems + notes) if notes else (None, ["It asserts no status code, and received none."])
+    unlisted = [
+        f"The document does not list {status} for {name}."
+        for name, status in sorted(received)
+        if status not in OUTAGES and not api.operations[name].response(status)
+    ]
+    if not judged:
+        return None, ["It asserts no status code.", *unlisted]
+    for verdict in (False, None):
+        if notes := [note for ok, note in judged if ok is verdict]:
+            return verdict, [*notes, *unlisted]
+    came = "Each came." if script.outcome else "It has not run yet."
+    return True, [f"It expects {', '.join(sorted({use.expected for use in uses if use.expected}))}. {came}", *unlisted]
+
+
+def _status(script: Script, use: Use, api: Api) -> tuple[bool | None, str]:
+    """One assertion against its own request, or against the document if the script has not run."""
+    expects = f"Line {use.lines.start} expects {use.expected} from {use.label}"
+    if not script.outcome:
+        is_recording = script.origin == "built-in" and not script.distance
+        listed = not use.asserted or any(api.operations[use.label].response(status) for status in use.asserted)
+        return listed or is_recording, f"{expects}, which the document does not list."
+    own = [sent for sent in script.traffic if sent["operation"] == use.label and sent.get("line") in use.lines]
+    if not own:
+        return None, f"{expects}, and that request was not seen."
+    status = own[-1]["status"]  # a request that is repeated, or a loop, ends with the answer that decided
+    if use.allows(status):
+        return True, ""
+    if status in OUTAGES:
+        return None, f"{expects}, and the service was not available."
+    if script.outcome == "xfailed":
+        return None, f"{expects}, and got {status}: that is the known bug."
+    return False, f"{expects}, and got {status}."

@@ -1,40 +1,38 @@
 """Findings, the verdicts on them, and the rules file that the verdicts make."""
 
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Select, case, select, update
+from sqlalchemy import Select, case, or_, select, update
 from sqlalchemy.orm import Session
 
 from restwright.errors import RestwrightError
 from restwright.files import read_text, write_text
-from restwright.scenario import Finding
-from restwright.scenario.report import from_json, to_json
-from restwright.scenario.rules import Rules, accept, dismiss, load_rules
-from restwright.workbench.store import Project, Proposal, Triage, advance, lock
+from restwright.scenario import Check, Finding, Scenario
+from restwright.scenario.report import from_json
+from restwright.scenario.rules import Rules, accept, add_scenario, dismiss, load_rules
+from restwright.workbench.review.classifying import claims
+from restwright.workbench.store import Project, Proposal, Triage, advance
 
 RULES_FILE = "restwright-rules.toml"
 _NOTES = 20
 _VERDICTS = {"accepted": "A real fault", "dismissed": "Not a fault"}
 
 
-def record(db: Session, project: Project, findings: Iterable[Finding]) -> None:
-    """A finding that was seen before keeps its verdict."""
-    lock(db, project)
-    for finding in findings:
-        row = by_key(db, project, finding.id) or Triage(project_id=project.id, key=finding.id)
-        row.severity, row.check, row.operation = finding.severity, finding.check, finding.operation
-        row.summary, row.finding, row.seen = finding.summary, to_json(finding), time.time()
-        db.add(row)
-
-
-def listing(project: Project, verdict: str | None = None) -> Select[Triage]:
-    order = case({"bug": 0, "question": 1}, value=Triage.severity, else_=2)
-    query = select(Triage).filter_by(project_id=project.id).order_by(order, Triage.id)
-    return query.filter_by(verdict=verdict) if verdict else query
+def listing(project: Project, verdict: str | None = None, status: str | None = None, text: str = "") -> Select[Triage]:
+    """What is fixed comes last. Each word of `text` must be in the summary, the operation, the check or the id."""
+    severity = case({"bug": 0, "question": 1}, value=Triage.severity, else_=2)
+    query = select(Triage).filter_by(project_id=project.id).order_by(Triage.status == "fixed", severity, Triage.id)
+    if verdict:
+        query = query.filter_by(verdict=verdict)
+    if status:
+        query = query.where(Triage.status == status, (Triage.verdict != "dismissed") | (verdict == "dismissed"))
+    searched = (Triage.summary, Triage.operation, Triage.check, Triage.key, Triage.severity)
+    for word in text.split():
+        query = query.where(or_(*(column.icontains(word, autoescape=True) for column in searched)))
+    return query
 
 
 def by_key(db: Session, project: Project, key: str) -> Triage | None:
@@ -47,22 +45,43 @@ def finding_of(row: Triage) -> Finding:
 
 def judge(db: Session, row: Triage, version: int, verdict: str | None = None, reason: str | None = None) -> None:
     advance(db, row, version)
-    row.verdict, row.reason = verdict or row.verdict, row.reason if reason is None else reason
+    showing = update(Proposal).filter_by(project_id=row.project_id, finding=row.key)
+    showing = showing.values(version=Proposal.version + 1)
     if verdict == "dismissed":  # its scenario would claim what the reviewer has just denied
-        showing = update(Proposal).filter_by(project_id=row.project_id, finding=row.key, state="proposed")
-        db.execute(showing.values(state="rejected", comment="Its finding was dismissed.", version=Proposal.version + 1))
+        rejected = {"state": "rejected", "dismissed": True, "comment": "Its finding was dismissed."}
+        db.execute(showing.filter_by(state="proposed").values(rejected))
+    elif verdict and row.verdict == "dismissed":
+        db.execute(showing.filter_by(dismissed=True).values(state="proposed", dismissed=False, comment=""))
+        row.reason = ""
+    row.verdict = verdict or row.verdict
+    if reason is not None:
+        row.reason = reason
 
 
 def rules_text(db: Session, project: Project) -> str:
-    """The project's rules file: what was typed, then one entry for each verdict."""
+    """The project's rules file: what was typed, one entry for each verdict, and the scenarios that are rules."""
     judged = select(Triage).where(Triage.project_id == project.id, Triage.verdict != "open").order_by(Triage.id)
+    ruling = select(Proposal).where(Proposal.project_id == project.id, Proposal.rule, Proposal.state != "rejected")
     with _as_file(project.rules) as path:
         for row in db.scalars(judged):
             if row.verdict == "accepted":
                 accept(path, finding_of(row))
             else:
                 dismiss(path, finding_of(row), row.reason)
+        for proposal in db.scalars(ruling.order_by(Proposal.id)):
+            add_scenario(path, _as_rule(proposal))
         return read_text(path, "rules file")
+
+
+def _as_rule(row: Proposal) -> Scenario:
+    """One that was recorded only for its status must demand that status, or it could not fail."""
+    scenario = from_json(Scenario, row.recorded, f"Scenario {row.id}")
+    last = scenario.steps[-1]
+    if not claims(scenario) and not row.finding:
+        expect = f"{last.name}.status == {last.status}"
+        summary = f"{last.operation} no longer answers {last.status}."
+        last.checks = [Check("rule", expect, summary, operation=last.operation, field=scenario.title)]
+    return scenario
 
 
 def parse_rules(text: str) -> Rules:

@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 
 from restwright.workbench.store import Call, Endpoint, Mention, Project, Proposal, Script, Triage
 
-FAILED = ("failed", "error")
+FAILED = ("failed", "error", "xpassed")
+OUT_OF_DATE = or_(Script.stale, Script.ignores_steps, Script.missing_user != "")
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Tally:
     edited: int = 0
     stale: int = 0
     accepted_unchanged: int = 0  # generated, and accepted as they were
-    scripted: int = 0  # accepted, with a script that is not rejected
-    stages: int = 0  # of three for each scenario: reviewed, scripts reviewed, scripts run
+    scripted: int = 0  # accepted, with a script that is neither rejected nor stale
+    stages: int = 0  # of three for each scenario: reviewed, scripts reviewed, scripts passing
     scripts: int = 0
     scripts_reviewed: int = 0
     scripts_accepted: int = 0
@@ -45,6 +46,7 @@ class Tally:
     scripts_edited: int = 0
     scripts_failed: int = 0
     scripts_stale: int = 0
+    scripts_to_run: int = 0  # not rejected, and their present code has not run
     syntax_errors: int = 0
     type_errors: int = 0
     semantic_errors: int = 0
@@ -61,6 +63,15 @@ class Tally:
     def coverage(self) -> Ratio:
         """Formulas 4 to 6: the share of the final scenarios that were generated and needed no change."""
         return Ratio(self.accepted_unchanged, self.accepted)
+
+    @property
+    def stages_done(self) -> list[bool]:
+        """Whether the scenarios are proposed, reviewed and scripted, and their scripts checked and passing."""
+        reviewed = self.scenarios > 0 and self.reviewed == self.scenarios and not self.stale
+        scripted = self.accepted > 0 and self.scripted == self.accepted
+        checked = scripted and self.scripts_reviewed == self.scripts and not self.scripts_stale
+        passing = checked and not self.scripts_to_run and not self.scripts_failed
+        return [self.scenarios > 0, reviewed, scripted, checked, passing]
 
     @staticmethod
     def sum(tallies: Collection["Tally"]) -> "Tally":
@@ -134,15 +145,15 @@ def _tallies(db: Session, project: Project, key: Any, *conditions: Any) -> dict[
         "scripts_added": _count(Script.origin == "person"),
         "scripts_edited": _count(Script.distance > 0),
         "scripts_failed": _count(live, Script.outcome.in_(FAILED)),
-        "scripts_stale": _count(live, Script.stale),
+        "scripts_stale": _count(live, OUT_OF_DATE),
+        "scripts_to_run": _count(live, Script.outcome == ""),
         "syntax_errors": _count(live, ~Script.syntax_ok),
         "type_errors": _count(live, ~Script.types_ok),
         "semantic_errors": _count(live, or_(~Script.operations_ok, ~Script.statuses_ok)),
     }
     waiting = {
-        "kept": _count(live),
-        "to_review": _count(or_(Script.state == "proposed", and_(live, Script.stale))),
-        "to_run": _count(live, Script.outcome == ""),
+        "kept": _count(live, ~Script.stale),
+        "to_review": _count(or_(Script.state == "proposed", and_(live, OUT_OF_DATE))),
     }
     columns = (value.label(name) for name, value in (script_counts | waiting).items())
     own = select(Script.scenario_id, *columns).filter_by(project_id=project.id).group_by(Script.scenario_id).subquery()
@@ -151,7 +162,7 @@ def _tallies(db: Session, project: Project, key: Any, *conditions: Any) -> dict[
     stages = case(
         (rejected, 3),
         (or_(~accepted, Proposal.stale), 0),
-        (and_(scripted, own.c.to_run == 0), 3),
+        (and_(scripted, own.c.scripts_to_run == 0, own.c.scripts_failed == 0), 3),
         (scripted, 2),
         else_=1,
     )

@@ -1,4 +1,4 @@
-"""A recorded scenario as sentences, and the kind of test that it is."""
+"""A recorded scenario as sentences."""
 
 import ast
 import json
@@ -9,8 +9,9 @@ from typing import Any
 from restwright.scenario import Scenario, Step, is_ref, parse
 from restwright.scenario.language import names
 from restwright.spec import Api
+from restwright.workbench.review.classifying import is_refused
+from restwright.workbench.review.inputs import example_of, template_of
 
-_EDGE = re.compile(r"\b(edge|odd|empty|boundar)", re.I)
 ROLES = {"second": "As the second user", "anonymous": "Without credentials", "invalid": "With wrong credentials"}
 _FIELDS_SHOWN, _FAULTS_SHOWN, _VALUE_WIDTH = 6, 3, 40
 
@@ -25,34 +26,11 @@ def describe(scenario: Scenario, api: Api) -> str:
     return "\n".join(" ".join(line.splitlines()) for line in lines)
 
 
-def classify(scenario: Scenario) -> tuple[str | None, str]:
-    """The operation under test, or None for a system scenario, and the category.
-
-    Creations that only set the scene and reads that only verify do not make a scenario a system one.
-    """
-    steps = scenario.steps
-    named = [s.operation for s in steps if re.search(rf"{re.escape(s.operation)}(?![\w/{{])", scenario.title)]
-    blamed = [check.operation for step in steps for check in step.checks]
-    acting = [s.operation for s in steps if s.effect.kind == "change" or (s.effect.kind == "create" and _refused(s))]
-    if len(set(named)) > 1 or (not named and len(set(acting)) > 1):
-        return None, "misordered" if any(_refused(s) and s.effect.kind != "read" for s in steps) else "valid"
-    writes = [*acting, *(s.operation for s in steps if s.effect.kind == "create" and s.operation in blamed)]
-    subject = named[0] if named else max(writes or [s.operation for s in reversed(steps)], key=blamed.count)
-    if _EDGE.search(scenario.title):
-        return subject, "edge"
-    negative = any(s.operation == subject and (_refused(s) or s.user in ("anonymous", "invalid")) for s in steps)
-    return subject, "negative" if negative else "positive"
-
-
-def _refused(step: Step) -> bool:
-    return 400 <= (step.status or 0) < 500
-
-
 def _sentence(step: Step, api: Api, numbers: dict[str, int], ambiguous: set[int]) -> str:
     operation = api.operations.get(step.operation)
     action = (operation.summary.strip().partition("\n")[0][:80].rstrip(". ") if operation else "") or "Send a request"
-    if step.user in ROLES:
-        action = f"{ROLES[step.user]}, {action[0].lower()}{action[1:]}"
+    if step.user != "first":
+        action = f"{ROLES.get(step.user, f'As {step.user}')}, {action[0].lower()}{action[1:]}"
     fields = step.body if isinstance(step.body, dict) and not is_ref(step.body) else None
     pairs = [*step.query.items(), *(fields or {}).items()]
     pairs += [("body", step.body)] * (fields is None and step.body is not None)
@@ -69,13 +47,13 @@ def _expectations(step: Step) -> Iterator[str]:
     demanded = [check.expect for check in step.checks]
     on_status = re.compile(rf"(not )?{step.name}\.(ok|refused)( or {step.name}\.status[^.]*)?")
     if f"{step.name}.refused" in demanded or (f"not {step.name}.ok" in demanded):
-        yield f"It is refused{f' with {step.status}' * _refused(step)}."
+        yield f"It is refused{f' with {step.status}' * is_refused(step)}."
     elif f"{step.name}.ok" in demanded and not 200 <= (step.status or 0) < 300:
         yield "It succeeds."
     elif not step.status or step.status >= 500:
         yield "It does not crash."
     else:
-        yield f"It {'is refused with' if _refused(step) else 'answers'} {step.status}."
+        yield f"It {'is refused with' if is_refused(step) else 'answers'} {step.status}."
     faults: dict[str, list[str]] = {}  # a summary with a gap for the field, and the fields that it is said of
     for check in step.checks:
         if check.name != "crash" and not on_status.fullmatch(check.expect):
@@ -102,19 +80,24 @@ def _source(value: Any, numbers: dict[str, int]) -> int:
 def _input(name: str, value: Any, numbers: dict[str, int]) -> str:
     if source := _source(value, numbers):
         return f"{name} from step {source}"
+    if (template := template_of(value)) is not None:
+        return _new_value(name, example_of(template))
     if is_ref(value):
         match parse(value["$"]):
-            case ast.Call(func=ast.Name(id="unique"), args=[ast.Constant(value=str(pattern)), *_]):
-                if len(pattern) > _VALUE_WIDTH:
-                    return f"{name} of {len(pattern)} characters"
-                plain = re.fullmatch(r"[\w ?#@.:/-]*", pattern, re.A)
-                return f"a new {name}" if plain else f"{name} like {json.dumps(pattern, ensure_ascii=False)}"
             case ast.Call(func=ast.Name(id="today"), args=[ast.Constant(value=int(days))]):
                 return f"{name} in {days} days"
-        return f"{name} {value['$'][:_VALUE_WIDTH]}"
+        return f"a computed {name}"
     if isinstance(value, dict) and value:
         return f"{name} ({', '.join(_input(key, value[key], numbers) for key in list(value)[:_FIELDS_SHOWN])})"
     if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
         return f"{name} ({', '.join(_input('item', item, numbers) for item in value[:2])})"
     text = json.dumps(value, ensure_ascii=False)
     return f"{name} {text if len(text) <= _VALUE_WIDTH else f'{text[:_VALUE_WIDTH]}…'}"
+
+
+def _new_value(name: str, example: str) -> str:
+    if len(example) > _VALUE_WIDTH:
+        return f"{name} of {len(example)} characters"
+    if re.fullmatch(r"[\w @.:/-]*", example, re.A):
+        return f"a new {name}"
+    return f"{name} like {json.dumps(example, ensure_ascii=False)}"

@@ -23,6 +23,15 @@ class Use:
     documented: bool
     asserted: set[int] = field(default_factory=set)
     mismatches: list[str] = field(default_factory=list)
+    lines: range = range(0)
+    classes: set[int] = field(default_factory=set)  # 2 if it asserts `ok`, 4 if `refused`
+
+    def allows(self, status: int) -> bool:
+        return status in self.asserted if self.asserted else status // 100 in self.classes
+
+    @property
+    def expected(self) -> str:
+        return " or ".join(sorted(map(str, self.asserted)) or sorted(f"{digit}xx" for digit in self.classes))
 
 
 def uses_in(tree: ast.AST, router: Router) -> list[Use]:
@@ -35,7 +44,7 @@ def uses_in(tree: ast.AST, router: Router) -> list[Use]:
     def use_of(node: ast.expr) -> Use | None:
         return named.get(node.id) if isinstance(node, ast.Name) else uses.get(node)
 
-    statements = (node for node in ast.walk(tree) if isinstance(node, ast.Assign | ast.Compare))
+    statements = (node for node in ast.walk(tree) if isinstance(node, ast.Assign | ast.Compare | ast.Assert))
     for node in sorted(statements, key=lambda node: (node.lineno, node.col_offset)):
         match node:
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
@@ -44,6 +53,10 @@ def uses_in(tree: ast.AST, router: Router) -> list[Use]:
                 left=ast.Attribute(value=response, attr="status_code"), ops=[ast.Eq() | ast.In()], comparators=[codes]
             ) if use := use_of(response):
                 use.asserted |= _statuses(_literal(codes))
+            case ast.Assert(test=ast.Attribute(value=response, attr="ok" | "refused" as answer)) if use := use_of(
+                response
+            ):
+                use.classes.add(2 if answer == "ok" else 4)
     return list(uses.values())
 
 
@@ -71,7 +84,8 @@ def _use(call: ast.Call, router: Router) -> Use | None:
         if not isinstance(value, list | dict)
     }
     mismatches = _mismatches(operation, texts_by_place, options.get("json", _COMPUTED))
-    return Use(operation.name, True, _statuses(options.get("expect")), mismatches)
+    lines = range(call.lineno, (call.end_lineno or call.lineno) + 1)
+    return Use(operation.name, True, _statuses(options.get("expect")), mismatches, lines)
 
 
 def _text(node: ast.expr) -> str:
@@ -90,8 +104,8 @@ def _literal(node: ast.expr) -> Any:
     return _COMPUTED
 
 
-def observed(exchange: Exchange, router: Router) -> dict[str, Any]:
-    """An exchange as it is stored with its script."""
+def observed(exchange: Exchange, router: Router, line: int = 0) -> dict[str, Any]:
+    """An exchange as it is stored with its script. `line` sent it; it is 0 for a clean-up."""
     operation, mismatches, address = None, [], urlsplit(exchange.url)
     if found := router.match(exchange.method, exchange.url):
         operation, sent = found[0], Sent(exchange, found[1])
@@ -103,6 +117,7 @@ def observed(exchange: Exchange, router: Router) -> dict[str, Any]:
         "method": exchange.method,
         "path": address.path + (f"?{address.query}" if address.query else ""),
         "status": exchange.status,
+        "line": line,
         "headers": exchange.request_headers,
         "request": (exchange.request_body or b"").decode(errors="replace")[:_TEXT_KEPT],
         "response": exchange.text[:_TEXT_KEPT] or exchange.error,

@@ -1,18 +1,19 @@
 """Proposing, adding, editing and reviewing scenarios."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Select, select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy import ColumnElement, Select, Text, cast, select
+from sqlalchemy.orm import Session, selectinload, undefer
 
 from restwright.errors import RestwrightError
-from restwright.scenario import Report, Scenario
+from restwright.scenario import Scenario
 from restwright.scenario.report import from_json, to_json
 from restwright.spec import Api
-from restwright.workbench.review import checkers, documents, findings
-from restwright.workbench.review.prose import classify, describe
+from restwright.workbench.review import checkers, documents
+from restwright.workbench.review.classifying import classify, earned_title, fingerprint
+from restwright.workbench.review.prose import describe
 from restwright.workbench.store import Endpoint, Mention, Project, Proposal, advance, lock
 
 UNIT_CATEGORIES = ("positive", "negative", "edge")
@@ -33,56 +34,58 @@ class Draft:
 
     @classmethod
     def of(cls, scenario: Scenario, api: Api, origin: str = "built-in", finding: str = "") -> "Draft":
-        subject, category = classify(scenario)
+        scenario = replace(scenario, title=earned_title(scenario, shows_a_bug=bool(finding)))
+        subject, category = classify(scenario, api)
         operations = [step.operation for step in scenario.steps]
         return cls(scenario.title, describe(scenario, api), category, operations, subject, origin, scenario, finding)
 
+    @classmethod
+    def stored_as(cls, row: Proposal) -> "Draft":
+        subject = row.endpoint.name if row.endpoint else None
+        return cls(
+            row.title, row.text, row.category, row.operations, subject, row.origin, recording_of(row), row.finding
+        )
 
-def drafts_in(report: Report, api: Api) -> list[Draft]:
-    """What was seen to be right, and one scenario for each bug, which states what would be."""
-    drafts = [Draft.of(scenario, api) for scenario in report.passed if _tests_something(scenario)]
-    for bug in report.bugs:
-        if bug.scenario.steps:
-            drafts.append(Draft.of(bug.scenario, api, "model" if bug.source == "model" else "built-in", bug.id))
-    return drafts
-
-
-def _tests_something(scenario: Scenario) -> bool:
-    return any(step.checks or f"{step.operation} " in scenario.title for step in scenario.steps)
+    def repeats(self, row: Proposal) -> bool:
+        """Whether it is another recording of that scenario."""
+        if self.finding or row.finding:
+            return self.finding == row.finding
+        recorded = recording_of(row)
+        if recorded and self.recorded and fingerprint(recorded) == fingerprint(self.recorded):
+            return True
+        return self.title == row.original_title
 
 
 def propose(db: Session, project: Project, drafts: Iterable[Draft], again: Sequence[int] = ()) -> list[Proposal]:
     """Store the drafts that are new. One that was rejected does not come back, unless it is asked for `again`."""
     lock(db, project)
     known = documents.endpoints(db, project)
-    earlier = select(Proposal.original_title, Proposal.finding).filter_by(project_id=project.id)
-
-    def keys(*conditions: Any) -> set[str]:
-        return {finding or title for title, finding in db.execute(earlier.where(*conditions))}
-
-    seen = (keys() - keys(Proposal.id.in_(again))) | keys(Proposal.id.not_in(again), Proposal.state != "rejected")
+    others = (Proposal.project_id == project.id, Proposal.id.not_in(again))
+    asked_for = {finding or title for title, finding in db.execute(_keys(Proposal.id.in_(again)))}
+    standing = {finding or title for title, finding in db.execute(_keys(*others, Proposal.state != "rejected"))}
+    seen = {finding or title for title, finding in db.execute(_keys(*others))} - asked_for | standing
+    rejected = set() if again else _rejected_fingerprints(db, project)
     added = []
     for draft in drafts:
-        if (draft.finding or draft.title) not in seen and known.keys() >= set(draft.operations):
-            seen.add(draft.finding or draft.title)
+        key = draft.finding or draft.title
+        was_rejected = draft.recorded and not draft.finding and fingerprint(draft.recorded) in rejected
+        if key not in seen and not was_rejected and known.keys() >= set(draft.operations):
+            seen.add(key)
             added.append(_row(project, draft, known))
     db.add_all(added)
     db.flush()
     return added
 
 
-def import_report(db: Session, project: Project, report: Report) -> int:
-    """Returns the number of new scenarios."""
-    api = documents.api_of(db, project)
-    if report.operations and not any(result.operation in api.operations for result in report.operations):
-        raise RestwrightError("The report has no operation of this project.", "Import it into the project of its API.")
-    for scenario in (*report.passed, *(finding.scenario for finding in report.findings)):
-        if not scenario.steps:
-            raise RestwrightError("A scenario of the report has no steps.", "Give the file as restwright wrote it.")
-        for step in scenario.steps:
-            step.needs()  # refuses an expression that is not of the check language
-    findings.record(db, project, report.findings)
-    return len(propose(db, project, drafts_in(report, api)))
+def _keys(*conditions: Any) -> Select[str, str]:
+    return select(Proposal.original_title, Proposal.finding).where(*conditions)
+
+
+def _rejected_fingerprints(db: Session, project: Project) -> set[Hashable]:
+    """Titles change from one version of restwright to the next, so a rejection must not rest on them alone."""
+    query = select(Proposal).filter_by(project_id=project.id, state="rejected", finding="")
+    recordings = map(recording_of, db.scalars(query.options(undefer(Proposal.recorded))))
+    return {fingerprint(recorded) for recorded in recordings if recorded}
 
 
 def add(db: Session, project: Project, title: str, text: str, category: str, operations: list[str]) -> Proposal:
@@ -99,28 +102,66 @@ def add(db: Session, project: Project, title: str, text: str, category: str, ope
 
 def change(db: Session, project: Project, row: Proposal, version: int, **fields: Any) -> None:
     advance(db, row, version)
-    checked_against = row.operations, row.category
-    if (operations := fields.pop("operations", row.operations)) != row.operations:
+    scope_before = _scope(row)
+    _set_scope(db, project, row, fields.pop("category", row.category), fields.pop("operations", row.operations))
+    if fields.get("text", row.text) != row.text:
+        for script in row.scripts:
+            if script.is_own_work:  # generating again would not replace it
+                script.ignores_steps = True
+            else:
+                script.stale = True
+    for name, value in fields.items():
+        setattr(row, name, value)
+    if "state" in fields:
+        row.dismissed = False
+    if fields.get("rule"):
+        _make_rule(row)
+    if fields.get("state") == "accepted":
+        row.stale = False
+    if _scope(row) != scope_before:
+        row.original_scope = row.original_scope or scope_before
+        for script in row.scripts:
+            checkers.assess(script, documents.api_of(db, project))
+    reworded = (row.title, row.text) != (row.original_title, row.original_text)
+    row.edited = reworded or row.original_scope not in (None, _scope(row))
+    db.flush()
+
+
+def _scope(row: Proposal) -> dict[str, Any]:
+    return {"category": row.category, "operations": row.operations}
+
+
+def _set_scope(db: Session, project: Project, row: Proposal, category: str, operations: list[str]) -> None:
+    if operations != row.operations:
         known = documents.endpoints(db, project)
         check_names(operations, known)
         row.mentions.clear()
         db.flush()
         row.mentions = _mentions(operations, known)
-    if (fields.get("category", row.category) in UNIT_CATEGORIES) != (row.kind == "unit"):
-        row.operation_id = row.mentions[0].endpoint.id if row.kind == "system" else None
-    elif row.endpoint and row.endpoint.name not in operations:
+    row.category = category
+    if category not in UNIT_CATEGORIES:
+        row.endpoint = None
+    elif row.endpoint is None or row.endpoint.name not in operations:
         row.endpoint = row.mentions[0].endpoint
-    if fields.get("text", row.text) != row.text:
-        for script in row.scripts:
-            script.stale |= not script.distance  # a fork no longer follows its scenario
-    for name, value in fields.items():
-        setattr(row, name, value)
-    row.stale &= fields.get("state") != "accepted"
-    row.edited = (row.title, row.text) != (row.original_title, row.original_text)
-    if (row.operations, row.category) != checked_against:
-        for script in row.scripts:
-            checkers.assess(script, documents.api_of(db, project))
-    db.flush()
+
+
+def _make_rule(row: Proposal) -> None:
+    if not row.recorded or row.text != row.original_text:
+        raise RestwrightError(
+            "A rule plays a recording, and these steps are prose.", "Write it as a `[[scenario]]` under Settings."
+        )
+    row.state = "accepted"
+
+
+def matching(text: str, id: Any) -> list[ColumnElement[bool]]:
+    """Each word is in the scenario's title or steps, or is its finding's id or `id`."""
+    return [
+        Proposal.title.icontains(word, autoescape=True)
+        | Proposal.text.icontains(word, autoescape=True)
+        | (Proposal.finding == word)
+        | (cast(id, Text) == word)
+        for word in text.split()
+    ]
 
 
 def listing(
@@ -137,8 +178,7 @@ def listing(
         query = query.where(
             Proposal.stale & (Proposal.state != "rejected") if state == "stale" else Proposal.state == state
         )
-    if text:
-        query = query.where(Proposal.title.icontains(text, autoescape=True))
+    query = query.where(*matching(text, Proposal.id))
     return query.options(selectinload(Proposal.mentions), selectinload(Proposal.scripts))
 
 

@@ -7,12 +7,18 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from restwright.config import Config, build_config, variables_in, without_secrets
+from restwright.config.model import ModelSettings
 from restwright.errors import RestwrightError
 from restwright.workbench.store import Project
 
 _SOURCE = "the project"
 _CREDENTIAL = re.compile(r"token|key|secret|session|signature|pass|credential|jwt|auth", re.I)
 _NOT_SECRET = re.compile(r".*_(USER|USERNAME|LOGIN|EMAIL|CLIENT_ID|AUDIENCE|TENANT|TENANT_ID|VERSION|AGENT)_*")
+_NOT_IN_SETTINGS = {
+    **dict.fromkeys(("url", "writes", "rules", "auth_file"), "Use the project's own fields."),
+    **dict.fromkeys(("reset", "hooks"), "It runs code on the workers, so only the command line takes it."),
+    **dict.fromkeys(("facts", "learn"), "It names a file on the workers. Correct facts on the project's Facts page."),
+}
 
 
 def config_of(project: Project) -> Config:
@@ -28,6 +34,18 @@ def config_of(project: Project) -> Config:
         name and os.path.abspath(os.path.expanduser(name)) for name in (tls.ca, tls.cert, tls.key)
     )
     return config
+
+
+def download_config(project: Project) -> Config:
+    """For fetching the document. The credentials may be set only where the workers run."""
+    if not unset_variables(project):
+        return config_of(project)
+    usable = {key: value for key, value in _tables(project).items() if _all_set(value)}
+    return build_config(usable, _SOURCE)
+
+
+def _all_set(value: Any) -> bool:
+    return all(os.environ.get(name, "").strip() for name in variables_in(value))
 
 
 def public_config(project: Project) -> Config:
@@ -46,8 +64,9 @@ def _tables(project: Project) -> dict[str, Any]:
         tables = tomllib.loads(project.settings)
     except (ValueError, RecursionError) as error:
         raise RestwrightError(f"The settings are not valid TOML: {error}.", "Correct them.") from None
-    if taken := tables.keys() & {"url", "writes", "rules", "auth_file"}:
-        raise RestwrightError(f"`{min(taken)}` cannot be among the further settings.", "Use the project's own fields.")
+    for key, tip in _NOT_IN_SETTINGS.items():
+        if key in tables:
+            raise RestwrightError(f"`{key}` cannot be among the further settings.", tip)
     users = {
         user["name"]: {"headers": {user["header"]: f"{user['scheme']} ${{{user['variable']}}}".strip()}}
         for user in project.users
@@ -77,6 +96,21 @@ def check_settings(project: Project) -> None:
         )
     for address in filter(None, (project.url, config.proxy, *(choice.url for choice in choices))):
         check_address(address)
+    _check_model(config.model)
+
+
+def _check_model(model: ModelSettings) -> None:
+    """What can be told without the provider's key, which may be set only where the workers run."""
+    if model.model_fields_set and not model.name:
+        raise RestwrightError("`[model]` names no model, so it would be ignored.", "Set its `name`, or take it out.")
+    for choice in [model, *map(model.choice_for, model.agents)] if model.name else []:
+        if choice.url and not re.match(r"https?://[^/\s]|\$\{", choice.url):
+            raise RestwrightError(f"{choice.url} is not a model's address.", "Write it as http://127.0.0.1:11434/v1.")
+        if not choice.url and ":" not in str(choice.name):
+            raise RestwrightError(
+                f"The model {choice.name} has neither a provider nor a `url`.",
+                "Write openai:NAME, anthropic:NAME or google:NAME, or give the `url` of its server.",
+            )
 
 
 def check_address(address: str) -> None:

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, contains_eager
@@ -20,6 +20,11 @@ from restwright.workbench.store import Project, Proposal, Script
 def renderer(project: Project, api: Api) -> Renderer:
     config = public_config(project)
     return Renderer("pytest", Logins.of(config), url=Target.of(api, config).url)
+
+
+def clients(project: Project) -> list[str]:
+    """The names by which scripts know the project's users."""
+    return Logins.of(public_config(project)).variables
 
 
 def file_name(script: Script) -> str:
@@ -45,9 +50,15 @@ def archive(db: Session, project: Project) -> bytes:
     return buffer.getvalue()
 
 
-def _readme(made_by: Renderer, scripts: Iterable[Script]) -> str:
+def _readme(made_by: Renderer, scripts: Sequence[Script]) -> str:
     exports = " ".join([f"API_URL={made_by.url}", *(f"{name}=..." for name in made_by.logins.environment)])
-    stale = "".join(f"- {file_name(script)}\n" for script in scripts if script.stale)
-    return f"# API tests\n\n    pip install -r requirements.txt\n    export {exports}\n    pytest\n" + (
-        f"\nThese were written before their scenario or the document last changed:\n\n{stale}" if stale else ""
-    )
+    text = f"# API tests\n\n    pip install -r requirements.txt\n    export {exports}\n    pytest\n"
+    doubtful = {
+        "were written before their scenario or the document last changed": [s for s in scripts if s.stale],
+        "do not follow the edited steps of their scenario": [s for s in scripts if s.ignores_steps],
+        "log in as a user that the project no longer has": [s for s in scripts if s.missing_user],
+    }
+    for doubt, concerned in doubtful.items():
+        if concerned:
+            text += f"\nThese {doubt}:\n\n" + "".join(f"- {file_name(script)}\n" for script in concerned)
+    return text

@@ -11,7 +11,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import URL, create_engine, event, make_url, update
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.orm import Session, sessionmaker
 
 from restwright.errors import RestwrightError
@@ -57,6 +57,13 @@ class Store:
         with self._sessions() as db:
             yield db
             db.commit()
+
+    def answers(self) -> bool:
+        try:
+            with self.engine.connect():
+                return True
+        except OperationalError:
+            return False
 
     def unusable(self, error: DBAPIError) -> RestwrightError:
         cause = str(error.orig).partition("\n")[0]

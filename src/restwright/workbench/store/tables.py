@@ -60,6 +60,8 @@ class Project(Base):
     settings: Mapped[str]  # further keys of restwright.toml
     rules: Mapped[str]  # what was typed; verdicts are added when the file is made
     parallel_jobs: Mapped[int]
+    facts: Mapped[list[Data]] = mapped_column(default=list, deferred=True)  # what the latest full run believed
+    corrections: Mapped[list[Data]] = mapped_column(default=list, deferred=True)  # the facts that people gave
 
 
 class Revision(Base):
@@ -73,6 +75,7 @@ class Revision(Base):
     digest: Mapped[str]
     files: Mapped[Data] = mapped_column(deferred=True)
     changes: Mapped[list[Data]] = mapped_column(deferred=True)  # against the revision before it
+    applied: Mapped[bool] = mapped_column(default=True)  # else it waits for a look at its changes
 
 
 class Endpoint(Base):
@@ -87,6 +90,8 @@ class Endpoint(Base):
     summary: Mapped[str]
     codes: Mapped[list[str]]  # the numeric statuses that the document lists
     removed: Mapped[bool] = mapped_column(default=False)  # by a later revision; its review work stays
+    reached: Mapped[bool | None]  # by the latest run that tried it
+    obstacle: Mapped[Data] = mapped_column(default=dict)  # if not: the `reason`, `blocked_by` and a `hint`
 
 
 class Mention(Base):
@@ -116,6 +121,10 @@ class Proposal(Base):
     comment: Mapped[str] = mapped_column(default="")
     text: Mapped[str]
     original_text: Mapped[str]
+    original_scope: Mapped[Data | None]  # its category and operations, once a person has changed either
+    dismissed: Mapped[bool] = mapped_column(default=False)  # rejected only because its finding was dismissed
+    rule: Mapped[bool] = mapped_column(default=False)  # every run plays it
+    stale_reason: Mapped[str] = mapped_column(default="")
     recorded: Mapped[Data | None] = mapped_column(deferred=True)  # None: it is prose only
     endpoint: Mapped[Endpoint | None] = relationship()
     mentions: Mapped[list[Mention]] = relationship(
@@ -132,6 +141,10 @@ class Proposal(Base):
     @property
     def operations(self) -> list[str]:
         return [mention.endpoint.name for mention in self.mentions]
+
+    @property
+    def own_scripts(self) -> list["Script"]:
+        return [script for script in self.scripts if script.is_own_work and script.state != "rejected"]
 
 
 class Call(Base):
@@ -155,6 +168,9 @@ class Script(Base):
     stale: Mapped[bool] = mapped_column(default=False)
     distance: Mapped[int] = mapped_column(default=0)  # from `original` to `code`; above 0 it is a fork
     outcome: Mapped[str] = mapped_column(default="")  # empty until this code has run
+    ran: Mapped[float | None]
+    ignores_steps: Mapped[bool] = mapped_column(default=False)  # its scenario's steps were edited, and it was not
+    missing_user: Mapped[str] = mapped_column(default="")  # one that it logs in as, and the project no longer has
     syntax_ok: Mapped[bool] = mapped_column(default=True)
     types_ok: Mapped[bool | None]  # None: nobody can tell yet
     operations_ok: Mapped[bool | None]
@@ -168,6 +184,11 @@ class Script(Base):
     traffic: Mapped[list[Data]] = mapped_column(default=list, deferred=True)
     scenario: Mapped[Proposal] = relationship(back_populates="scripts")
     calls: Mapped[list[Call]] = relationship(cascade="all, delete-orphan", passive_deletes=True)
+
+    @property
+    def is_own_work(self) -> bool:
+        """A person wrote or edited it."""
+        return self.distance > 0 or self.origin == "person"
 
 
 class Triage(Base):
@@ -185,7 +206,24 @@ class Triage(Base):
     verdict: Mapped[str] = mapped_column(default="open")
     reason: Mapped[str] = mapped_column(default="")
     seen: Mapped[float] = mapped_column(default=time.time)
+    status: Mapped[str] = mapped_column(default="new")  # that of its latest sighting
     finding: Mapped[Data] = mapped_column(deferred=True)
+    sightings: Mapped[list["Sighting"]] = relationship(
+        back_populates="finding", cascade="all, delete-orphan", passive_deletes=True, order_by="Sighting.at"
+    )
+
+
+class Sighting(Base):
+    """What one job showed of one finding."""
+
+    __tablename__ = "sightings"
+    id: Mapped[Key]
+    finding_id: Mapped[int] = _part_of("findings")
+    job_id: Mapped[int | None] = _part_of("jobs")  # None: the database had no history yet
+    at: Mapped[float]
+    status: Mapped[str]  # new, still, back, fixed or unchecked
+    detail: Mapped[str] = mapped_column(default="")
+    finding: Mapped[Triage] = relationship(back_populates="sightings")
 
 
 class Job(Base):
@@ -206,6 +244,7 @@ class Job(Base):
     done: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
     summary: Mapped[str] = mapped_column(default="")
+    warnings: Mapped[list[str]] = mapped_column(default=list)
     log: Mapped[list[str]] = mapped_column(default=list)
     recent: Mapped[list[Data]] = mapped_column(default=list)  # the last few exchanges
     checkpoint: Mapped[Data] = mapped_column(default=dict)  # what a later attempt must not do again
@@ -223,6 +262,37 @@ class JournalLine(Base):
     job_id: Mapped[int] = _part_of("jobs")
     file: Mapped[str]
     text: Mapped[str]
+
+
+class Leftover(Base):
+    """A record that a job created and that is still in the service."""
+
+    __tablename__, __table_args__ = "leftovers", _NEVER_REUSE_IDS
+    id: Mapped[Key]
+    project_id: Mapped[int] = _part_of("projects")
+    job_id: Mapped[int] = _part_of("jobs")
+    address: Mapped[str]
+    removable: Mapped[bool]  # the job's journal says how
+
+
+class Baseline(Base):
+    """How a project's service behaved when it was recorded, with the changes that people have accepted since."""
+
+    __tablename__ = "baselines"
+    project_id: Mapped[int] = _part_of("projects", primary_key=True)
+    recorded: Mapped[float]
+    compared: Mapped[float | None]
+    text: Mapped[str] = mapped_column(deferred=True)  # the file that `restwright record` writes
+
+
+class Difference(Base):
+    """A behaviour in which the latest comparison differed from the baseline."""
+
+    __tablename__, __table_args__ = "differences", _NEVER_REUSE_IDS
+    id: Mapped[Key]
+    project_id: Mapped[int] = _part_of("projects")
+    accepted: Mapped[bool] = mapped_column(default=False)
+    finding: Mapped[Data]
 
 
 class Worker(Base):

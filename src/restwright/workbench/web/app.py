@@ -18,7 +18,7 @@ from restwright.workbench.errors import Conflict, NotFound
 from restwright.workbench.jobs.queue import Queue
 from restwright.workbench.store import Store
 from restwright.workbench.web import pages
-from restwright.workbench.web.api import findings, jobs, projects, scenarios, scripts
+from restwright.workbench.web.api import baselines, facts, findings, jobs, projects, scenarios, scripts
 from restwright.workbench.web.api.shapes import PROBLEMS
 from restwright.workbench.web.rendering import problem
 from restwright.workbench.web.security import Access, Gate
@@ -37,9 +37,10 @@ def create_app(store: Store, queue: Queue, access: Access) -> Gate:
     )
     app.state.store, app.state.queue = store, queue
     documented_token = Depends(HTTPBearer(auto_error=False))  # the gate enforces it
-    for module in (projects, scenarios, scripts, findings, jobs):
+    for module in (projects, scenarios, scripts, findings, facts, baselines, jobs):
         app.include_router(module.router, prefix="/api", dependencies=[documented_token], responses=PROBLEMS)
     app.include_router(pages.router, include_in_schema=False)
+    app.mount("/editor", StaticFiles(packages=[("django_ace", "static/django_ace/ace")]))  # nothing of it is imported
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     handled = (RestwrightError, RequestValidationError, HTTPException, IntegrityError, StaleDataError, OperationalError)
     for kind in (*handled, Exception):

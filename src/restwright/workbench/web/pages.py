@@ -1,80 +1,34 @@
 """The pages. Each shows one subject: its context, its summary, and the tasks that derive from it."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from fastapi import APIRouter, Depends, Query, Request, Response
-from sqlalchemy import Select, func, select
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import select
+from sqlalchemy.orm import joinedload
 
 from restwright.discovery.fields import body_schema
 from restwright.runner import Target
-from restwright.workbench.jobs import queue
-from restwright.workbench.review import documents, findings, metrics, scenarios, scripts
-from restwright.workbench.review.settings import public_config, unset_variables
-from restwright.workbench.store import ACTIVE, Endpoint, Job, Project, Proposal, Script, Triage, Worker, fetch
+from restwright.workbench.jobs import journals, queue
+from restwright.workbench.review import baselines, beliefs, checkers, documents, findings, history, metrics, scripts
+from restwright.workbench.review.classifying import earned_title
+from restwright.workbench.store import (
+    Baseline,
+    Endpoint,
+    Job,
+    Project,
+    Proposal,
+    Revision,
+    Script,
+    Sighting,
+    Triage,
+    fetch,
+)
 from restwright.workbench.web import graph
-from restwright.workbench.web.api.shapes import Window
-from restwright.workbench.web.context import Db, InProject
+from restwright.workbench.web.context import Db
 from restwright.workbench.web.rendering import render
+from restwright.workbench.web.view import InView
 
 router = APIRouter()
-PAGE_SIZE = 50
-
-
-@dataclass
-class View:
-    """What every page of a project has: the tree, the jobs under way, and the filters of its list."""
-
-    request: Request
-    db: Db
-    project: InProject
-    page: Annotated[int, Query(ge=1, le=10**6)] = 1
-    state: Annotated[str, Query(max_length=20)] = ""
-    q: Annotated[str, Query(max_length=200)] = ""
-
-    def __post_init__(self) -> None:
-        # Jobs are read first: a page that shows a job as ended must also show its results.
-        jobs = queue.listing(self.project)
-        self.under_way = self.db.scalars(jobs.where(Job.state.in_(ACTIVE))).all()[::-1]
-        self.last_job = self.db.scalar(jobs.limit(1))
-        self.document = documents.api_of(self.db, self.project)
-        self.config = public_config(self.project)
-        self.endpoints = documents.endpoints(self.db, self.project)
-        self.progress = metrics.progress(self.db, self.project)
-
-    def paged(self, query: Select[Any]) -> dict[str, Any]:
-        return Window(PAGE_SIZE, PAGE_SIZE * (self.page - 1)).of(self.db, query)
-
-    def scenario_list(self, kind: str | None, operation: int | None = None) -> dict[str, Any]:
-        listed = self.paged(scenarios.listing(self.project, kind, operation, self.state, self.q))
-        return listed | {"tallies": metrics.of_scenarios(self.db, self.project, [row.id for row in listed["items"]])}
-
-    def tally_of(self, row: Proposal) -> metrics.Tally:
-        return metrics.of_scenarios(self.db, self.project, [row.id])[row.id]
-
-    def show(self, template: str, **values: Any) -> Response:
-        sections = defaultdict(list)
-        for endpoint in self.endpoints.values():
-            sections[endpoint.section].append(endpoint)
-        shared: dict[str, Any] = {
-            "project": self.project,
-            "home": f"/projects/{self.project.id}",
-            "api": f"/api/projects/{self.project.id}",
-            "view": self,
-            "page_size": PAGE_SIZE,
-            "progress": self.progress,
-            "sections": sections,
-            "model": self.config.model.name,
-            "target": Target.of(self.document, self.config),
-            "workers": self.db.scalar(select(func.count()).where(Worker.takes_jobs)),
-            "endpoint": None,
-            "scenario": None,
-        }
-        return render(self.request, template, **shared | values)
-
-
-InView = Annotated[View, Depends()]
 
 
 @router.get("/")
@@ -89,16 +43,30 @@ def overview(view: InView) -> Response:
     return view.show(
         "overview",
         users=list(view.config.users),
-        unset=unset_variables(project),
+        standing=history.standing(db, project),
+        trend=history.trend(db, project),
         codes=codes,
         quality=metrics.quality(db, project, view.progress, codes),
     )
 
 
 @router.get("/projects/{project_id}/document")
-def document(view: InView) -> Response:
-    revision = documents.latest(view.db, view.project)
-    return view.show("document", document=view.document, revision=revision, picture=graph.picture(view.document))
+def document(view: InView, version: int | None = None) -> Response:
+    db, project = view.db, view.project
+    pending = documents.pending(db, project)
+    offered = documents.api_in(pending) if pending else None
+    changing = db.scalars(documents.revisions(project).where(Revision.changes != [])).all()
+    return view.show(
+        "document",
+        document=view.document,
+        revision=documents.latest(db, project),
+        pending=pending,
+        pending_target=offered and Target.of(offered, view.config),
+        freed=offered and documents.no_longer_excluded(view.document, offered, view.config),
+        changing=changing,
+        shown=fetch(db, Revision, version, project) if version else next(iter(changing), None),
+        picture=graph.picture(view.document),
+    )
 
 
 @router.get("/projects/{project_id}/operations")
@@ -151,19 +119,44 @@ def script_list(view: InView) -> Response:
 def script(view: InView, script_id: int) -> Response:
     row = fetch(view.db, Script, script_id, view.project)
     following = view.db.scalar(scripts.listing(view.project).where(Script.id > row.id).limit(1))
-    return view.show("script", script=row, scenario=row.scenario, endpoint=row.scenario.endpoint, following=following)
+    return view.show(
+        "script",
+        script=row,
+        scenario=row.scenario,
+        endpoint=row.scenario.endpoint,
+        following=following,
+        syntax_error=checkers.syntax_error(row.code),
+    )
 
 
 @router.get("/projects/{project_id}/findings")
 def finding_list(view: InView) -> Response:
-    query = findings.listing(view.project, view.state).where(Triage.summary.icontains(view.q, autoescape=True))
-    return view.show("findings", listed=view.paged(query))
+    return view.show(
+        "findings",
+        listed=view.paged(findings.listing(view.project, view.state, view.status, view.q)),
+        standing=history.standing(view.db, view.project),
+        trend=history.trend(view.db, view.project),
+    )
 
 
 @router.get("/projects/{project_id}/findings/{finding_id}")
 def finding(view: InView, finding_id: int) -> Response:
     row = fetch(view.db, Triage, finding_id, view.project)
-    return view.show("finding", row=row, finding=findings.finding_of(row))
+    found = findings.finding_of(row)
+    title = earned_title(found.scenario, shows_a_bug=True) if found.scenario.steps else found.scenario.title
+    return view.show("finding", row=row, finding=found, title=title)
+
+
+@router.get("/projects/{project_id}/facts")
+def facts(view: InView) -> Response:
+    listed = view.window.of_list(beliefs.entries(view.project, view.state, view.q))
+    return view.show("facts", listed=listed, obstacles=beliefs.obstacles(view.endpoints), id_of=beliefs.id_of)
+
+
+@router.get("/projects/{project_id}/baseline")
+def baseline(view: InView) -> Response:
+    listed = view.paged(baselines.differences(view.project))
+    return view.show("baseline", baseline=view.db.get(Baseline, view.project.id), listed=listed)
 
 
 @router.get("/projects/{project_id}/jobs")
@@ -173,9 +166,21 @@ def job_list(view: InView) -> Response:
 
 @router.get("/projects/{project_id}/jobs/{job_id}")
 def job(view: InView, job_id: int) -> Response:
-    return view.show("job", job=fetch(view.db, Job, job_id, view.project))
+    row = fetch(view.db, Job, job_id, view.project)
+    shown = select(Sighting).filter_by(job_id=row.id).options(joinedload(Sighting.finding)).order_by(Sighting.id)
+    return view.show(
+        "job",
+        job=row,
+        sightings=view.db.scalars(shown).all(),
+        leftovers=view.db.scalars(journals.leftovers(view.project).filter_by(job_id=row.id)).all(),
+    )
+
+
+@router.get("/projects/{project_id}/leftovers")
+def leftovers(view: InView) -> Response:
+    return view.show("leftovers", listed=view.paged(journals.leftovers(view.project)))
 
 
 @router.get("/projects/{project_id}/settings")
 def settings(view: InView) -> Response:
-    return view.show("settings", unset=unset_variables(view.project))
+    return view.show("settings")

@@ -5,6 +5,8 @@ import json
 import re
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from restwright.reports.text import count
+from restwright.workbench.review.history import STATUSES
 from restwright.workbench.review.metrics import Ratio
 from restwright.workbench.review.prose import ROLES
 from restwright.workbench.review.scripts import OUTCOMES
@@ -86,6 +89,15 @@ def _pretty(text: str) -> str:
     return text
 
 
+def _when(moment: float) -> Markup:
+    date = datetime.fromtimestamp(moment, UTC)
+    return Markup('<time datetime="%s" title="%s">%s</time>') % (date.isoformat(), _date(moment), _ago(moment))
+
+
+def _date(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%d %b %Y, %H:%M} UTC"
+
+
 def _ago(moment: float) -> str:
     seconds = time.time() - moment
     for length, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
@@ -110,7 +122,9 @@ _templates.filters.update(
     tail=_tail,
     percent=_percent,
     pretty=_pretty,
-    ago=_ago,
+    json=partial(json.dumps, indent=2, ensure_ascii=False),
+    ago=_when,
+    date=_date,
     counted=count,
 )
-_templates.globals.update(Ratio=Ratio, OUTCOMES=OUTCOMES, ROLES=ROLES, REFUSAL_STYLE=REFUSAL_STYLE)
+_templates.globals.update(Ratio=Ratio, OUTCOMES=OUTCOMES, ROLES=ROLES, STATUSES=STATUSES, REFUSAL_STYLE=REFUSAL_STYLE)

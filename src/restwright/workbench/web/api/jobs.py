@@ -5,19 +5,20 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request
 from pydantic import Field
 
-from restwright.workbench.jobs import queue
+from restwright.workbench.jobs import journals, queue
 from restwright.workbench.review import documents, scenarios
 from restwright.workbench.store import Job, fetch
 from restwright.workbench.web.api.shapes import MOST_AT_ONCE, Id, Input, Note, Output, Page, Paged
 from restwright.workbench.web.context import Db, InProject
 
-router = APIRouter(prefix="/projects/{project_id}/jobs", tags=["jobs"])
-Kind = Literal["propose", "script", "execute", "run"]
+router = APIRouter(prefix="/projects/{project_id}", tags=["jobs"])
+Kind = Literal["propose", "script", "execute", "run", "record", "diff", "clean"]
 
 
 class NewJob(Input):
     kind: Kind
-    """Propose scenarios, write their scripts, execute scripts, or make a full run."""
+    """Propose scenarios, write their scripts, execute scripts, make a full run, record a baseline, compare the
+    service with it, or remove the records that jobs left."""
     operations: list[str] = Field(default_factory=list, max_length=MOST_AT_ONCE)
     """Only the scenarios of these operations. By default all."""
     level: Literal["all", "unit", "system"] = "all"
@@ -31,7 +32,7 @@ class NewJob(Input):
 
 class JobView(Output):
     id: int
-    kind: Kind
+    kind: Kind | Literal["import"]
     state: Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
     cancelling: bool
     attempt: int
@@ -40,26 +41,47 @@ class JobView(Output):
     done: int
     total: int
     summary: str
+    warnings: list[str]
     log: list[str]
 
 
-@router.get("", response_model=Page[JobView])
+class LeftoverView(Output):
+    id: int
+    job_id: int
+    address: str
+    removable: bool
+
+
+@router.get("/jobs", response_model=Page[JobView])
 def list_jobs(db: Db, project: InProject, window: Paged) -> Any:
     return window.of(db, queue.listing(project))
 
 
-@router.post("", response_model=JobView, status_code=201)
+@router.post("/jobs", response_model=JobView, status_code=201)
 def start_job(request: Request, db: Db, project: InProject, body: NewJob) -> Any:
     scenarios.check_names(body.operations, documents.endpoints(db, project))
     return request.app.state.queue.submit(db, project, body.kind, body.model_dump(exclude={"kind"}))
 
 
-@router.get("/{job_id}", response_model=JobView)
+@router.get("/jobs/{job_id}", response_model=JobView)
 def read_job(db: Db, project: InProject, job_id: int) -> Any:
     return fetch(db, Job, job_id, project)
 
 
-@router.post("/{job_id}/cancel", response_model=JobView)
-def cancel_job(db: Db, project: InProject, job_id: int) -> Any:
-    queue.cancel(db, job := fetch(db, Job, job_id, project))
+@router.post("/jobs/{job_id}/cancel", response_model=JobView)
+def cancel_job(request: Request, db: Db, project: InProject, job_id: int) -> Any:
+    job = fetch(db, Job, job_id, project)
+    request.app.state.queue.cancel(db, job)
     return job
+
+
+@router.get("/leftovers", response_model=Page[LeftoverView])
+def list_leftovers(db: Db, project: InProject, window: Paged) -> Any:
+    """The records that jobs left in the service. A job of the kind `clean` removes them."""
+    return window.of(db, journals.leftovers(project))
+
+
+@router.delete("/leftovers", status_code=204)
+def forget_leftovers(db: Db, project: InProject) -> None:
+    """They stay in the service."""
+    journals.forget_leftovers(db, project)

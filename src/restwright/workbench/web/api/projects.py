@@ -3,18 +3,19 @@
 from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import Field
 from sqlalchemy import select
 
+from restwright.workbench.jobs import models
 from restwright.workbench.review import documents, metrics, projects, suite
-from restwright.workbench.store import Endpoint, Project
-from restwright.workbench.web.api.shapes import Input, Output, Page, Paged, Version, download
+from restwright.workbench.store import Endpoint, Project, Revision, fetch
+from restwright.workbench.web.api.shapes import Input, Output, Page, Paged, Typed, Version, download
 from restwright.workbench.web.context import Db, InProject
 
 router = APIRouter(prefix="/projects", tags=["projects"])
-Name = Annotated[str, Field(max_length=200)]
-Address = Annotated[str, Field(max_length=2000, examples=["http://127.0.0.1:8000"])]
+Name = Annotated[Typed, Field(max_length=200)]
+Address = Annotated[Typed, Field(max_length=2000, examples=["http://127.0.0.1:8000"])]
 Toml = Annotated[str, Field(max_length=1_000_000, examples=["# TOML"])]
 Writes = Literal["default", "none", "own", "any"]
 Lanes = Annotated[int, Field(ge=1, le=16)]
@@ -22,13 +23,13 @@ _PETS = '{"openapi": "3.1.0", "info": {"title": "Pets"}, "paths": {"/pets": {"ge
 
 
 class User(Input):
-    """Sends `header: scheme $variable`. The first user acts; the second tries the boundaries."""
+    """Sends `header: scheme $variable`. The first user acts; the others try the boundaries."""
 
-    name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$", examples=["alice"])
-    variable: str = Field(pattern=r"^[A-Z_][A-Z0-9_]{0,63}$", examples=["ALICE_TOKEN"])
+    name: Typed = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$", examples=["alice"])
+    variable: Typed = Field(pattern=r"^[A-Z_][A-Z0-9_]{0,63}$", examples=["ALICE_TOKEN"])
     """The name of the environment variable that holds the credential."""
-    header: str = Field(default="Authorization", pattern=r"^[A-Za-z0-9_-]{1,64}$")
-    scheme: str = Field(default="Bearer", pattern=r"^[A-Za-z]{0,12}$")
+    header: Typed = Field(default="Authorization", pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    scheme: Typed = Field(default="Bearer", pattern=r"^[A-Za-z]{0,12}$")
 
 
 class Document(Input):
@@ -80,15 +81,24 @@ class OperationView(Output):
     summary: str
     codes: list[str]
     removed: bool
+    reached: bool | None
+    """By the latest full run."""
+    obstacle: dict[str, str | None]
+    """If it was not: the `reason`, the operation that it is `blocked_by`, and a `hint`."""
 
 
 class Change(Output):
     operation: str
-    change: Literal["added", "removed", "changed", "reworded"]
+    """Empty for the document as a whole."""
+    change: Literal["added", "removed", "changed", "renamed", "reworded"]
     details: list[str]
+    breaking: list[str] = Field(default_factory=list)
+    """Those of the details that may break a client."""
 
 
 class DocumentView(Output):
+    id: int
+    applied: bool
     source: str
     changes: list[Change]
     """Against the document before this one."""
@@ -106,8 +116,16 @@ def list_projects(db: Db, window: Paged) -> Any:
 
 
 @router.post("", response_model=ProjectView, status_code=201)
-def create_project(db: Db, body: NewProject) -> Any:
-    return projects.create(db, **body.given())
+def create_project(request: Request, db: Db, body: NewProject) -> Any:
+    project = projects.create(db, **body.given())
+    _check_model(request, project)
+    return project
+
+
+def _check_model(request: Request, project: Project) -> None:
+    """A provider and its key can be checked only where jobs run."""
+    if request.app.state.queue.takes_jobs:
+        models.check_provider(project)
 
 
 @router.get("/{project_id}", response_model=ProjectView)
@@ -116,8 +134,10 @@ def read_project(project: InProject) -> Any:
 
 
 @router.patch("/{project_id}", response_model=ProjectView)
-def change_project(db: Db, project: InProject, body: ProjectChange) -> Any:
+def change_project(request: Request, db: Db, project: InProject, body: ProjectChange) -> Any:
     projects.change(db, project, **body.given())
+    if body.settings is not None:
+        _check_model(request, project)
     return project
 
 
@@ -133,8 +153,26 @@ def read_document(db: Db, project: InProject) -> Any:
 
 @router.put("/{project_id}/document", response_model=DocumentView)
 def replace_document(db: Db, project: InProject, body: Document) -> Any:
-    """Scenarios and scripts that use a changed or removed operation become stale."""
+    """Load a version and apply it at once. The scenarios and scripts that a change affects become stale."""
     return projects.revise(db, project, **body.given())
+
+
+@router.post("/{project_id}/revisions", response_model=DocumentView, status_code=201)
+def offer_document(db: Db, project: InProject, body: Document) -> Any:
+    """Load a version and list its changes. Nothing changes until it is applied."""
+    return projects.offer(db, project, **body.given())
+
+
+@router.post("/{project_id}/revisions/{revision_id}/apply", response_model=DocumentView)
+def apply_document(db: Db, project: InProject, revision_id: int) -> Any:
+    revision = fetch(db, Revision, revision_id, project)
+    projects.apply(db, project, revision)
+    return revision
+
+
+@router.delete("/{project_id}/revisions/pending", status_code=204)
+def discard_document(db: Db, project: InProject) -> None:
+    documents.discard(db, project)
 
 
 @router.get("/{project_id}/operations", response_model=Page[OperationView])

@@ -7,14 +7,26 @@ from pydantic import Field
 
 from restwright.workbench.review import scenarios
 from restwright.workbench.store import Proposal, fetch
-from restwright.workbench.web.api.shapes import Id, Input, Note, Output, Page, Paged, Review, Reviewed, State, Version
+from restwright.workbench.web.api.shapes import (
+    Id,
+    Input,
+    Note,
+    Output,
+    Page,
+    Paged,
+    Review,
+    Reviewed,
+    State,
+    Typed,
+    Version,
+)
 from restwright.workbench.web.context import Db, InProject
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["scenarios"])
 Category = Literal["positive", "negative", "edge", "valid", "misordered"]
-Title = Annotated[str, Field(min_length=1, max_length=1000)]
-Prose = Annotated[str, Field(min_length=1, max_length=100_000)]
-Operations = Annotated[list[str], Field(min_length=1, max_length=200, examples=[["GET /pets"]])]
+Title = Annotated[Typed, Field(min_length=1, max_length=1000)]
+Prose = Annotated[Typed, Field(min_length=1, max_length=100_000)]
+Operations = Annotated[list[Typed], Field(min_length=1, max_length=200, examples=[["GET /pets"]])]
 
 
 class NewScenario(Input):
@@ -33,6 +45,8 @@ class ScenarioChange(Input):
     operations: Operations | None = None
     state: State | None = None
     comment: Note | None = None
+    rule: bool | None = None
+    """Whether every run plays it. It must be a recording."""
 
 
 class ScenarioView(Output):
@@ -47,6 +61,8 @@ class ScenarioView(Output):
     state: State
     edited: bool
     stale: bool
+    stale_reason: str
+    rule: bool
     finding: str
     comment: str
 

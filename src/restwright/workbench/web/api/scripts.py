@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter
 from pydantic import Field
 
-from restwright.workbench.review import scripts
+from restwright.workbench.review import checkers, scripts
 from restwright.workbench.store import Proposal, Script, fetch
 from restwright.workbench.web.api.shapes import Id, Input, Output, Page, Paged, Review, Reviewed, State, Version
 from restwright.workbench.web.context import Db, InProject
@@ -31,6 +31,8 @@ class ScriptChange(Input):
     state: State | None = None
     correction: Correction | None = Field(default=None, json_schema_extra={"writeOnly": True})
     """The reviewer's answer in place of a checker's. It holds until the code changes."""
+    ignores_steps: bool | None = None
+    """False says that the code follows its scenario's edited steps."""
 
 
 class Answer(Output):
@@ -46,12 +48,27 @@ class ScriptView(Output):
     origin: Literal["built-in", "model", "person"]
     state: State
     stale: bool
+    ignores_steps: bool
+    missing_user: str
+    """A user that it logs in as, and that the project no longer has."""
     code: str
     original: str
     distance: int
     """The Levenshtein distance from `original` to `code`."""
     outcome: Literal["", "passed", "failed", "error", "xfailed", "xpassed", "skipped"]
+    ran: float | None
+    """When the outcome was seen, in Unix time."""
     checks: dict[str, Answer]
+
+
+class Source(Input):
+    code: Annotated[str, Field(max_length=200_000)]
+
+
+class Syntax(Output):
+    ok: bool
+    line: int = 0
+    message: str = ""
 
 
 class Execution(Output):
@@ -102,3 +119,10 @@ def remove_script(db: Db, project: InProject, script_id: int) -> None:
 @router.patch("/scripts", response_model=Reviewed)
 def review_scripts(db: Db, project: InProject, body: Review) -> Any:
     return body.apply(db, Script, project)
+
+
+@router.post("/syntax", response_model=Syntax)
+def check_syntax(project: InProject, body: Source) -> Any:
+    """The code is compiled, and neither run nor stored."""
+    error = checkers.syntax_error(body.code)
+    return {"ok": False, "line": error.lineno or 1, "message": error.msg} if error else {"ok": True}

@@ -3,17 +3,19 @@
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from fastapi import Depends, Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
+from restwright.workbench.review import scripts
 from restwright.workbench.store import MAX_ID, Project, Proposal, Script, advance_all
 
 T = TypeVar("T")
 State = Literal["proposed", "accepted", "rejected"]
 Id = Annotated[int, Field(ge=1, le=MAX_ID)]
 Version = Annotated[int, Field(ge=1, le=MAX_ID, description="The version that you last read. An older one gets 409.")]
-Note = Annotated[str, Field(max_length=2000)]
+Typed = Annotated[str, StringConstraints(strip_whitespace=True)]  # without the spaces around it
+Note = Annotated[Typed, Field(max_length=2000)]
 MOST_AT_ONCE = 20_000
 
 
@@ -64,6 +66,9 @@ class Window:
         total = db.scalar(select(func.count()).select_from(query.order_by(None).subquery()))
         return {"items": rows, "total": total}
 
+    def of_list(self, items: list[Any]) -> dict[str, Any]:
+        return {"items": items[self.offset : self.offset + self.limit], "total": len(items)}
+
 
 Paged = Annotated[Window, Depends()]
 
@@ -81,8 +86,14 @@ class Review(Input):
 
     def apply(self, db: Session, table: type[Proposal] | type[Script], project: Project) -> dict[str, int]:
         seen = ((item.id, item.version) for item in self.items)
-        still_holds = {"stale": False} if self.state == "accepted" else {}
-        return {"changed": advance_all(db, table, project, seen, state=self.state, **still_holds)}
+        values: dict[str, Any] = {"state": self.state}
+        if self.state == "accepted":
+            values["stale"] = False
+        if table is Proposal:
+            values["dismissed"] = False
+        elif self.state == "accepted":
+            scripts.require_syntax(db, [item.id for item in self.items])
+        return {"changed": advance_all(db, table, project, seen, **values)}
 
 
 class Reviewed(Output):

@@ -1,6 +1,6 @@
 // Keeps the page current: after a change, and while a job runs, its regions are fetched again.
 
-const REGIONS = ["tree", "activity", "main"];
+const REGIONS = ["tree", "activity", "outcomes", "main"];
 const POLL_MS = 700;
 const shown = Object.fromEntries(REGIONS.map((id) => [id, document.getElementById(id)?.innerHTML]));
 let timer, latest = 0;
@@ -55,15 +55,28 @@ function replace(region, fresh) {
   const checked = all("input[id]:checked", region).map((box) => box.id);
   const current = region.querySelector(".task.current");
   const place = all(".task", region).indexOf(current);
-  const [done, doneBefore] = [fresh, region].map((root) => root.querySelector("[data-done]"));
-  if (done && done.dataset.done !== doneBefore?.dataset.done) toast(done.textContent);
+  const [ended, endedBefore] = [fresh, region].map((root) => root.querySelector("[data-ended]"));
+  if (ended && ended.dataset.ended !== endedBefore?.dataset.ended) toast(ended.textContent);
   region.replaceChildren(...fresh.childNodes);
   for (const [id, open] of folds) document.getElementById(id)?.toggleAttribute("open", open);
   for (const id of checked) document.getElementById(id)?.toggleAttribute("checked", true);
   if (current) makeCurrent(document.getElementById(current.id) ?? all(".task", region)[place]);
   showSelection();
+  hideReadNotices();
+  document.dispatchEvent(new Event("refreshed"));
 }
 
+function hideReadNotices() {
+  for (const notice of all("[data-notice]")) notice.hidden = `read ${notice.dataset.notice}` in localStorage;
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.closest("[data-hide]")) return;
+  localStorage.setItem(`read ${target.closest("[data-notice]").dataset.notice}`, "");
+  hideReadNotices();
+});
+
+hideReadNotices();
 const address = new URL(location.href);
 if (address.searchParams.has("token")) {
   address.searchParams.delete("token"); // the cookie stands in for it from here on
