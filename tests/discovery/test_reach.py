@@ -7,22 +7,13 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.discovery.support import NOTE, assert_reached
 from tests.services import Refusal, Reply, Service
 from tests.services.apiary import Apiary
 from tests.services.marina import Marina
 from tests.services.schemas import DATE, FLAG, TEXT, WHOLE, array, choice, record, typed, writable
 from tests.services.shelf import REFUSALS, Shelf
 from tests.services.style import STYLES
-
-NOTE = record("text", text=TEXT)
-
-
-def assert_reached(service, **settings):
-    report = service.run(**settings)
-    assert {o.operation: o.reason for o in report.operations if not o.succeeded} == {}
-    assert [(bug.check, bug.operation, bug.summary) for bug in report.bugs] == []
-    assert not getattr(service, "rows", None)
-    return report
 
 
 @pytest.mark.parametrize("style", STYLES)

@@ -146,6 +146,6 @@ def test_an_object_in_a_form_is_json_unless_it_has_a_style():
     assert styles == {"a": ("json", False), "b": ("deepObject", True)}
 
 
-def test_servers_of_one_operation_are_ignored_with_a_warning():
+def test_the_server_of_one_operation_gives_its_base_path():
     api = api_of({"openapi": "3.0.3", "paths": {"/a": {"get": {"servers": [{"url": "/v2"}], "responses": OK}}}})
-    assert (api.base_path, ["`servers`" in warning for warning in api.warnings]) == ("", [True])
+    assert (api.base_path, api.operations["GET /a"].base_path, api.warnings) == ("", "/v2", [])

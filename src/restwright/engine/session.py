@@ -18,6 +18,7 @@ from restwright.facts import Facts
 from restwright.probes.responses import response_checks
 from restwright.runner import Claim, Episode, Outcome, Runner, Stop, Tape, selected
 from restwright.runner.execution import spoils_set_up
+from restwright.runner.target import documented_base_path
 from restwright.scenario import Check, Role, Scenario, Step
 from restwright.scenario.rules import Rules
 from restwright.spec import Api, Operation
@@ -39,7 +40,7 @@ class Session:
         self.facts = facts or load_facts(config.facts)
         self.graph = Graph(selected(api, config), config.hints, self.facts)
         self.graph.supplied = self._supplied
-        self.graph.uses_own_servers = runner.target.base_path == api.base_path
+        self.graph.uses_own_servers = runner.target.base_path == documented_base_path(api, runner.target.origin)
         self.client = Client(self.graph, config.seed, tuple(filter(runner.users.has, _ROLES)), api.description)
         self.client.admits = runner.guard.admits
         self.client.least_free_number = lambda: runner.guard.least_free_number
