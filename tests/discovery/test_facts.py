@@ -133,7 +133,9 @@ def test_traffic_gives_values_and_order_but_no_credential_or_host():
     service = stamping(lambda sent: sent.get("seal") == "K-4471")
     report = service.run(learn=["traffic.har"], max_requests=120)
     assert reached(report)
-    assert "recorded" not in str([(r.target, r.headers, r.content) for r in service.log]) + json.dumps(report.to_json())
+    everything = str([(r.target, r.headers, r.content) for r in service.log]) + json.dumps(report.to_json())
+    assert "recorded-secret" not in everything
+    assert "recorded.example" not in everything
     assert not [request for request in service.writes if "/55" in request.target]
 
 

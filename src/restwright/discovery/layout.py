@@ -114,7 +114,8 @@ class Layout:
         addressed = list(self._by_shape.values())
         for resource in addressed:
             self._register(resource, creators.at_collection(resource.shape, len(resource.variables)))
-        for resource in sorted(addressed, key=lambda resource: len(resource.shape)):
+        # Of several paths to the same records, the one at which they can be removed is their home.
+        for resource in sorted(addressed, key=lambda r: ("DELETE" not in self.at(r.shape), len(r.shape))):
             if not resource.creators and self._by_shape[resource.shape] is resource:
                 names = reader.names_for(resource.name, resource.variables[-1])
                 known = {name: self._by_name[name][0].creators for name in names if self._by_name.get(name)}

@@ -116,7 +116,7 @@ def _refuses_deleted(client: Client, operation: Operation, recipe: Recipe, field
     """Whether the key of a deleted record is refused, and that of the next record is taken."""
     source = recipe.sources[field.place]
     resource = client.graph.resource(source.record) if isinstance(source, Record) else None
-    if resource is None or not client.works(resource.delete):
+    if resource is None or resource.delete is None:
         return False
     doomed = yield from client.create(resource)
     deleted = (yield from client.call(resource.delete, doomed)) if doomed else None
