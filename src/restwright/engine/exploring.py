@@ -75,7 +75,7 @@ class _Driver:
             # One episode that trips over an odd answer must not cost the user the rest of the run.
             if os.environ.get("RESTWRIGHT_DEBUG"):
                 raise
-            self._session.not_checked.append(
+            self._session.faults.append(
                 f"a part of the explorer's {turn.source.name} (a fault of restwright: {error!r})"
             )
         finally:

@@ -7,7 +7,7 @@ from functools import partial
 
 from restwright.discovery import Resource
 from restwright.explorer import browsing
-from restwright.explorer.experiments import conflicts, fuzzing, misuse, races, repeats, twins
+from restwright.explorer.experiments import conflicts, facets, fuzzing, misuse, races, repeats, twins
 from restwright.explorer.experiments.stage import Trial, stage
 from restwright.explorer.forms import Form
 from restwright.explorer.lists.surveying import survey_list
@@ -104,6 +104,8 @@ class Agenda:
                 continue
             if form.creates:
                 scripts.append(partial(conflicts.conflicts, creator=operation))
+            if facets.read_of(self._world, form):
+                scripts.append(partial(facets.write_and_read, operation=operation))
             if form.is_deletion:
                 scripts.append(partial(twins.undone_twin, operation=operation))
             if form.creates or form.needs:

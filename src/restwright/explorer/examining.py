@@ -2,14 +2,22 @@
 
 from dataclasses import dataclass, field
 
-from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Intent, part_at
-from restwright.explorer.judges import access, invariants, side_effects, states, stored
+from restwright.explorer.judges import (
+    access,
+    bans,
+    batches,
+    endings,
+    formulas,
+    invariants,
+    side_effects,
+    states,
+    stored,
+)
 from restwright.explorer.judges.change import Change, change_of
 from restwright.explorer.planning import learn_from
 from restwright.explorer.world import Look, Move, Record, World
 from restwright.readers import effects
-from restwright.readers.prose import writes
 from restwright.runner import Episode
 
 _MAX_WATCHED = 4
@@ -34,6 +42,9 @@ class Examined:
 
 def examine(world: World, intent: Intent, stem: str = "", is_ordinary: bool = True) -> Episode[Examined | None]:
     """A request that is not ordinary is expected to be refused: nothing is learned from it about how to succeed."""
+    subject = world.subject_of(intent)
+    if subject and world.forms.of(intent.operation).is_update:
+        yield from world.current(subject)  # discovery may need a read too, and this one then serves
     draft = yield from world.draft(intent, stem)
     if draft is None:
         return None
@@ -53,7 +64,7 @@ def examine(world: World, intent: Intent, stem: str = "", is_ordinary: bool = Tr
     yield from access.judge_access(world, move, hidden, examined.changes)
     if is_ordinary:
         learn_from(world, move)
-        states.judge_states(world, move, before, examined.changes)
+        bans.judge_states(world, move, before, examined.changes)
         _remember(world, examined, old_states)
     else:
         move.idle = True
@@ -79,12 +90,16 @@ def _look_before(world: World, intent: Intent) -> Episode[dict[Record, Look]]:
     experience, operation = world.experience, intent.operation
     named = [world.records[number] for number in intent.records]
     subject, concerned = world.subject_of(intent), world.concerned(named)
+    is_deletion = world.forms.of(operation).is_deletion
     watched = [subject] if subject else []
     for record in concerned:
         relation = (operation, record.resource, record in named)
         has_state = record in named and bool(experience.habits[record.resource].states)
         is_likely = experience.times("changes", *relation) and experience.is_due("likely", *relation, always=12)
-        if record is not subject and (has_state or is_likely or experience.is_due("watched", *relation, always=3)):
+        is_at_stake = subject is not None and (record in subject.effects or (is_deletion and subject in record.links))
+        if record is not subject and (
+            has_state or is_likely or is_at_stake or experience.is_due("watched", *relation, always=3)
+        ):
             watched.append(record)
     looks = {}
     for record in [record for record in watched if not record.is_gone][:_MAX_WATCHED]:
@@ -114,45 +129,41 @@ def _look_after(world: World, examined: Examined, before: dict[Record, Look]) ->
 
 
 def _judge(world: World, examined: Examined, concerned: list[Record]) -> None:
-    move = examined.move
+    move, changes = examined.move, examined.changes
     request = move.outcome.view["request"]
     rehearsal = next((p[-1] for p in move.places if effects.rehearses(p[-1]) and part_at(request, p) is True), "")
-    for change in examined.changes:
-        record = change.record
+    for change in changes:
         if not move.outcome.ok:
             side_effects.judge_refusal(world, change)
         elif rehearsal:
             side_effects.judge_rehearsal(world, change, rehearsal)
-        elif record.deleted is move:
-            _judge_deletion(world, change)
-        elif record is move.target and change.after.data:
-            stored.judge_stored(world, change)
-            if change.before:
-                side_effects.judge_subject(world, change)
-        elif change.before:
-            side_effects.judge_relative(world, change, record in concerned)
-        if move.outcome.ok and change.after.data:
-            invariants.judge_invariants(world, change)
-            states.learn_states(world, change)
-        if change.fields:
-            world.experience.count("changes", move.operation, record.resource, record in move.named)
-    if move.outcome.ok:
-        states.judge_repeat(world, move, examined.changes)
+        else:
+            _judge_change(world, examined, change, change.record in concerned)
+    if move.outcome.ok and not rehearsal:
+        bans.judge_repeat(world, move, changes)
+        batches.judge_batch(world, move, changes)
+        endings.note_takings(changes)
+        own = examined.of(move.subject)
+        if own and own.before:
+            endings.judge_restoration(world, own)
 
 
-def _judge_deletion(world: World, change: Change) -> None:
-    move, resource = change.move, change.record.resource
-    if change.has_effect:
-        world.experience.count("deletes", move.operation, change.is_removal)
-    elif world.experience.times("deletes", move.operation, True) and not writes.deletes_softly(move.operation):
-        accuse(
-            world,
-            "delete-ignored",
-            f"not ({change.after.shows})",
-            f"The {resource.label} is still there after it was deleted.",
-            given=f"{move.name}.ok and {move.name}.status != 202",
-            blame=move.operation,
-        )
+def _judge_change(world: World, examined: Examined, change: Change, is_concerned: bool) -> None:
+    move, record = change.move, change.record
+    if record.deleted is move:
+        endings.judge_deletion(world, change, examined.changes)
+    elif record is move.target and change.after.data:
+        stored.judge_stored(world, change)
+        if change.before:
+            side_effects.judge_subject(world, change)
+    elif change.before:
+        side_effects.judge_relative(world, change, is_concerned)
+    if change.after.data:
+        invariants.judge_invariants(world, change)
+        formulas.judge_formulas(world, change)
+        states.learn_states(world, change)
+    if change.fields:
+        world.experience.count("changes", move.operation, record.resource, record in move.named)
 
 
 def _remember(world: World, examined: Examined, old_states: dict[Record, object]) -> None:

@@ -20,7 +20,7 @@ class Habits:
     volatile: set[str] = field(default_factory=set)  # fields that moved between two reads with no write between them
     states: list[str] = field(default_factory=list)  # fields that tell which state a record is in
     computed: set[str] = field(default_factory=set)  # fields that a write changed without being given them
-    unique: set[str] = field(default_factory=set)  # fields in which a creation refuses another record's value
+    words: dict[str, dict[str, None]] = field(default_factory=dict)  # the values of each field that names a state
 
 
 class Experience:

@@ -6,7 +6,7 @@ from typing import Any
 
 from restwright.explorer.accusing import accuse
 from restwright.explorer.forms import Form
-from restwright.explorer.intents import Intent, Link
+from restwright.explorer.intents import Intent, Link, Place
 from restwright.explorer.judges import agreement, tallies
 from restwright.explorer.judges.states import abstract
 from restwright.explorer.judges.tallies import Holder, Rows
@@ -15,6 +15,7 @@ from restwright.explorer.world import Look, Move, Record, World
 from restwright.readers import effects
 from restwright.readers.prose import writes
 from restwright.runner import Episode
+from restwright.scenario import ref
 from restwright.scenario.functions import today
 
 _MAX_VIEWS = 5
@@ -46,6 +47,24 @@ def review(world: World, move: Move) -> Episode[None]:
         for sight in seen:
             for other in current:
                 _judge_sight(world, other, holder, sight)
+    if record.resource.parent and not record.parents:
+        yield from _review_borrowed_parent(world, record)
+
+
+def _review_borrowed_parent(world: World, record: Record) -> Episode[None]:
+    """The figures of an existing record, under which the episode has added one of its own."""
+    parent, listing = record.resource.parent, record.resource.listing
+    if parent is None or not world.client.works(parent.read) or not world.client.works(listing):
+        return
+    sights = []
+    for operation in (parent.read, listing):
+        created = zip(operation.variables, record.history[0].operation.variables, strict=False)
+        path: dict[Place, Any] = {
+            ("path", ours): ref(record.history[0].sent(("path", theirs))) for ours, theirs in created
+        }
+        sight = yield from see(world, Intent(operation, record.owner, values=path), after=record.instance.after)
+        sights += [sight] if sight and sight.outcome.ok else []
+    judge_figures(world, None, sights)
 
 
 def judge_figures(world: World, own: Holder | None, sights: list[Sight]) -> None:
@@ -158,7 +177,8 @@ def _judge_sight(world: World, record: Record, holder: Record | None, sight: Sig
     needs_input = any(f.required and f.place[0] != "path" for f in world.forms.of(sight.operation).fields.values())
     if sighting and (sighting.is_listed or not needs_input):
         agreement.judge_agreement(world, resource, look, sight, sighting)
-    if sight.listing and holder is not record and key in look.data and not needs_input:
+    is_plain = len(sight.intent.values) == len(list(sight.intent.links()))
+    if sight.listing and holder is not record and key in look.data and is_plain and not needs_input:
         _judge_membership(world, record, look, holder, sight, bool(sighting and not sighting.is_embedded))
 
 

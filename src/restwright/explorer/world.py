@@ -15,7 +15,7 @@ from restwright.explorer.forms import Forms
 from restwright.explorer.intents import Intent, Leg, Link, Route, Spot, part_at, parts, with_links
 from restwright.probes.deletion import absent
 from restwright.runner import Episode, Outcome
-from restwright.scenario import MISSING, Role, at, is_ref, ref
+from restwright.scenario import MISSING, Role, Step, at, is_ref, ref
 from restwright.scenario.language import names
 from restwright.spec import Operation
 
@@ -57,6 +57,7 @@ class Record:
     unseen: list[Move] = field(default_factory=list)  # the writes that concerned it since that look
     history: list[Move] = field(default_factory=list)  # the writes to it that succeeded
     written: set[str] = field(default_factory=set)  # fields that hold a value which the client chose
+    effects: dict[Record, dict[Move, tuple[Look, Look]]] = field(default_factory=dict)  # of its writes, on others
     deleted: Move | None = None
     features: tuple[int, list[Hashable]] | None = None  # what the walk tells it apart by, and when that was so
 
@@ -179,9 +180,8 @@ class World:
         context |= {record.resource: record.instance for record in on_path}
         values = {place: with_links(value, self.key) for place, value in intent.values.items()}
         clock = self.clock
-        draft = yield from self.client.draft(
-            intent.operation, context, values, user=intent.user, stem=stem, recipe=recipe
-        )
+        drafting = self.client.draft(intent.operation, context, values, user=intent.user, stem=stem, recipe=recipe)
+        draft = yield from self._sparing_reads(drafting, self.subject_of(intent))
         if draft is None:
             return None
         draft.step.after += [name for record in named for name in record.instance.after if name not in draft.step.after]
@@ -284,6 +284,20 @@ class World:
         key = self.client.key_of(instance, link.input)
         return key[0] if isinstance(key, list) else key
 
+    def _sparing_reads(self, drafting: Episode[Draft | None], subject: Record | None) -> Episode[Draft | None]:
+        """Where discovery reads a record that has just been looked at, it gets that answer."""
+        look = subject.look if subject else None
+        try:
+            step = next(drafting)
+            while True:
+                if look and look.clock == self.clock and isinstance(step, Step) and _is_the_same_read(step, look):
+                    step = drafting.send(look.outcome)
+                else:
+                    step = drafting.send((yield step))
+        except StopIteration as end:
+            draft: Draft | None = end.value
+            return draft
+
     def _recipe(self, intent: Intent) -> Recipe:
         """Discovery's, with the intent's inputs in place of the optional ones that it would choose."""
         known = self.client.memory.recipes[intent.operation]
@@ -335,3 +349,8 @@ def _steps_in(value: Any) -> Iterator[str]:
     for _, part in parts(value):
         if is_ref(part):
             yield from names(part["$"])
+
+
+def _is_the_same_read(step: Step, look: Look) -> bool:
+    seen = look.outcome.step
+    return (step.operation, step.user, step.path, step.query) == (seen.operation, seen.user, seen.path, seen.query)

@@ -48,6 +48,7 @@ _AT_MOST = (
     rf" ((?P<times>once|twice)|(?P<number>1[0-2]|[1-9]|{'|'.join(_NUMBERS)}))\b"
     r"(?![.,]\d| ?(%|char|day|hour|minute|second|week|month|year|night|decimal|digit|[kmg]b|of\b))"
 )
+_FAILURE = re.compile(r"error|fail|skip|reject|invalid|ignored|not_?found|missing|conflict", re.I)
 _MORE = re.compile(r"(has_?)?(more|next)(_?pages?)?")
 _PAGE_COUNTS = vocabulary("total_pages page_count pages last_page num_pages")
 
@@ -169,7 +170,7 @@ def is_mean(name: str) -> bool:
 
 def expands(name: str) -> bool:
     """The parameter chooses how much of a record is shown, and leaves its values as they are."""
-    return mentions(name, {"expand", "include", "embed", "fields", "select", "with", "populate", "format", "view"})
+    return mentions(name, {"expand", "include", "embed", "fields", "select", "with", "populate", "format"})
 
 
 def same_parent(parent: str, description: str, operation: Operation) -> str:
@@ -228,3 +229,48 @@ def key_field(variable: str, item: dict[str, object]) -> str | None:
     fields = {snake(name): name for name, value in item.items() if type(value) in (str, int)}
     guesses = (snake(variable), *words(variable)[-1:], "slug", "id", "key", "code", "name")
     return next((fields[guess] for guess in guesses if guess in fields), None)
+
+
+def is_over(state: str) -> bool:
+    """Nothing more will happen to a record in this state."""
+    done = vocabulary(
+        "completed complete done finished returned delivered paid settled ended resolved fulfilled out show"
+    )
+    return is_retired(state) or mentions(state, done)
+
+
+def gives_back(state: str) -> bool:
+    return state.lower() in vocabulary(
+        "cancelled canceled void voided rejected withdrawn returned released reversed denied"
+    )
+
+
+def is_stock(name: str) -> bool:
+    return mentions(name, vocabulary("stock available remaining inventory reserved left booked taken used pending"))
+
+
+def is_consumption(action: Operation) -> bool:
+    verbs = vocabulary("ship deliver complete fulfil fulfill finish checkin check start use redeem consume capture")
+    return mentions(action.path.rpartition("}")[2], verbs)
+
+
+def deals_with_dependents(delete: Operation) -> str:
+    """The sentence that says that other records go with it, or let go of it."""
+    said = r"cascad|(along|together) with|also (delet|remov)|(and|with) (all )?its|detach|unassign|from (all|every|any)"
+    return quote(said, delete.prose)
+
+
+def keeps_dependents(delete: Operation) -> bool:
+    return bool(
+        quote(r"\b(keep|kept|remain|stay|retain|preserv|unaffected|not affect|history|historical)", delete.prose)
+    )
+
+
+def reports_failures(answer: object) -> bool:
+    """Whether the answer to a batch says that some of it was not done."""
+    if isinstance(answer, list):
+        return any(map(reports_failures, answer))
+    if isinstance(answer, dict):
+        failing = (bool(value) if _FAILURE.search(name) else reports_failures(value) for name, value in answer.items())
+        return any(failing) or answer.get("ok") is False or answer.get("success") is False
+    return isinstance(answer, str) and len(answer) < 20 and bool(_FAILURE.search(answer))

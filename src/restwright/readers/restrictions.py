@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from restwright.readers.prose.text import sentences
 from restwright.spec import Operation
-from restwright.words import words
+from restwright.words import noun, words
 
 _REFUSALS = ("400", "403", "405", "409", "410", "422", "423")
 _DENIES = re.compile(
@@ -33,6 +33,15 @@ def flag_states(name: str, value: object) -> tuple[str, ...]:
         return _SWITCHED_OFF.get(parts[0], ())
     is_time = isinstance(value, str) and words(name)[-1] in ("at", "on") and parts[0] not in ("created", "updated")
     return (parts[0],) if (value is True or is_time) and parts[0].endswith("ed") else ()
+
+
+def flag_words(name: str) -> tuple[str, ...]:
+    """`active` for `is_active`: a sentence may ask for that state, and so rule out the other."""
+    return tuple(word for word in words(name) if word in _SWITCHED_OFF)
+
+
+def names_input(sentence: str, name: str) -> bool:
+    return f"_{noun(name)}_" in f"_{noun(sentence)}_"
 
 
 def own_ban(operation: Operation, state: str, states: Iterable[str], label: str = "") -> str:

@@ -76,7 +76,6 @@ def _unique_fields(world: World, form: Form, first: Move) -> Episode[None]:
         taken = first.sent(field.place)
         refused = yield from world.play(plain.with_value(field.place, ref(taken)), "duplicate")
         if refused and refused.outcome.status in _CONFLICTS:
-            world.experience.habits[first.made.resource].unique.add(field.name)
             yield from _other_ways(world, first, other.made, field, refused)
             yield from _freed(world, first, field, refused)
             return

@@ -6,6 +6,7 @@ from functools import partial
 
 from restwright.explorer.accusing import accuse
 from restwright.explorer.examining import Examined, examine
+from restwright.explorer.experiments.assignments import assign_the_rest
 from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Link, Place, Spot, part_at, parts
@@ -34,6 +35,8 @@ def misuse_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
     for place in [] if form.is_read else dict.fromkeys([*form.references, *form.inner_references]):
         for swap in (_deleted_reference, _foreign_reference, _strangers_reference, _own_reference):
             yield 0, partial(_with_reference, place=place, swap=swap)
+    if form.home and form.operation.body and (form.creates or form.is_update or form.subject is form.home):
+        yield 1, assign_the_rest
     if form.path and not form.is_deletion:
         yield from ((1, partial(_after_deletion, level=level)) for level in range(1, min(len(form.path), 2) + 1))
 

@@ -8,8 +8,7 @@ from dataclasses import replace
 from restwright.explorer.accusing import accuse
 from restwright.explorer.experiments.repeats import exact
 from restwright.explorer.intents import Intent, Route
-from restwright.explorer.judges.change import differences
-from restwright.explorer.judges.invariants import amount
+from restwright.explorer.judges.change import amount, differences
 from restwright.explorer.routes import follow
 from restwright.explorer.variants import as_number, is_numeric
 from restwright.explorer.world import Look, Move, Record, World

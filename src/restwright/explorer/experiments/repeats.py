@@ -10,8 +10,7 @@ from restwright.explorer.examining import examine
 from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Place
-from restwright.explorer.judges.change import differences
-from restwright.explorer.judges.invariants import amount
+from restwright.explorer.judges.change import amount, differences
 from restwright.explorer.planning import plan
 from restwright.explorer.routes import approach, duplicate
 from restwright.explorer.variants import as_number, is_numeric

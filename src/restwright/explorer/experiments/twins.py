@@ -10,8 +10,7 @@ from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Leg, Route
-from restwright.explorer.judges.change import differences
-from restwright.explorer.judges.invariants import amount
+from restwright.explorer.judges.change import amount, differences
 from restwright.explorer.planning import create, other_value
 from restwright.explorer.routes import approach, follow
 from restwright.explorer.world import Look, Move, Record, World

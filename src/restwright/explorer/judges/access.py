@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Intent, parts
-from restwright.explorer.judges.change import Change, is_empty
-from restwright.explorer.judges.invariants import amount
+from restwright.explorer.judges.change import Change, amount, is_empty
 from restwright.explorer.world import Look, Move, Record, World
 from restwright.readers.prose import access
 from restwright.runner import Episode

@@ -1,5 +1,6 @@
 """How a record differs after a write."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,8 @@ from restwright.explorer.world import Look, Move, Record, World
 from restwright.readers.prose.names import moves_by_itself
 from restwright.scenario import MISSING
 from restwright.scenario.sameness import same
+
+_DECIMAL = re.compile(r"-?[0-9]{1,30}\.[0-9]+")
 
 
 @dataclass(eq=False)
@@ -61,6 +64,15 @@ def is_steady(world: World, record: Record, name: str) -> bool:
     if name in world.experience.habits[record.resource].volatile or (traits and name in traits.volatile):
         return False
     return name in record.written or not moves_by_itself(name)
+
+
+def amount(value: Any) -> float | None:
+    """The number in a field, which may be written as text."""
+    if type(value) in (int, float):
+        return float(value) if abs(value) < 1e300 else None
+    if isinstance(value, str) and "." in value[-4:] and _DECIMAL.fullmatch(value):
+        return float(value)
+    return None
 
 
 def is_empty(value: Any) -> bool:

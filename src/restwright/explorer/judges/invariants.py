@@ -3,7 +3,7 @@
 from typing import Any
 
 from restwright.explorer.accusing import accuse
-from restwright.explorer.judges.change import Change, is_empty
+from restwright.explorer.judges.change import Change, amount, is_empty
 from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
 from restwright.readers import effects
@@ -22,15 +22,6 @@ def judge_invariants(world: World, change: Change) -> None:
         _judge_spans(world, change, fields)
         _judge_duplicates(world, change, fields)
         _judge_version(world, change)
-
-
-def amount(value: Any) -> float | None:
-    """The number in a field, which may be written as text."""
-    if is_number(value):
-        return float(value)
-    if isinstance(value, str) and "." in value[-4:] and value.lstrip("-").replace(".", "", 1).isdecimal():
-        return float(value)
-    return None
 
 
 def _judge_supplies(world: World, change: Change, fields: list[str]) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Spot
-from restwright.explorer.judges.invariants import amount
+from restwright.explorer.judges.change import amount
 from restwright.explorer.judges.states import abstract
 from restwright.explorer.world import World
 from restwright.readers import effects

@@ -8,7 +8,7 @@ from typing import Any
 from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Spot, part_at
-from restwright.explorer.judges.invariants import amount
+from restwright.explorer.judges.change import amount
 from restwright.explorer.lists.matching import condition, is_date, matches
 from restwright.explorer.lists.survey import Query, Survey
 from restwright.explorer.sights import Sight

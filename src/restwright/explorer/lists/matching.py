@@ -6,7 +6,7 @@ from datetime import UTC
 from typing import Any
 
 from restwright.explorer.intents import part_at
-from restwright.explorer.judges.invariants import amount
+from restwright.explorer.judges.change import amount
 from restwright.readers.selectors import Selector
 from restwright.scenario import MISSING, at
 from restwright.scenario.values import date

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from restwright.explorer.accusing import accuse
-from restwright.explorer.judges.invariants import amount
+from restwright.explorer.judges.change import amount
 from restwright.explorer.lists.filters import Selection
 from restwright.explorer.lists.matching import is_date
 from restwright.explorer.lists.survey import Query, Survey

@@ -7,7 +7,7 @@ from restwright.discovery import Field
 from restwright.discovery.lists import Listing
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Intent, Place, part_at
-from restwright.explorer.judges.invariants import amount
+from restwright.explorer.judges.change import amount
 from restwright.explorer.sights import Sight, see
 from restwright.explorer.world import World
 from restwright.readers import selectors

@@ -1,0 +1,104 @@
+"""A figure that has always been the sum or the product of others in its record goes on being so."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from restwright.explorer.accusing import accuse
+from restwright.explorer.judges.change import Change, amount
+from restwright.explorer.world import World
+from restwright.readers.prose import names
+
+_MAX_FIGURES = 8
+_LEARNING = 40  # different sets of figures, after which no new formula is looked for
+_SUPPORT = 4  # different results, with no operand zero, that make a formula
+_CENT = 0.011
+
+Figures = dict[str, float]
+
+
+@dataclass(frozen=True)
+class _Formula:
+    result: str
+    operands: tuple[str, ...]
+    sign: str  # between the first two; a third operand is subtracted
+
+    def fits(self, figures: Figures) -> bool:
+        one, other, *less = (figures[name] for name in self.operands)
+        value = (one + other if self.sign == "+" else one * other) - sum(less)
+        return abs(value - figures[self.result]) <= _CENT
+
+    def spelled(self, spell: Callable[[str], str]) -> str:
+        one, other, *less = map(spell, self.operands)
+        return " - ".join([f"{one} {self.sign} {other}", *less])
+
+
+@dataclass
+class _History:
+    seen: set[tuple[float, ...]] = field(default_factory=set)
+    results: dict[_Formula, set[float]] = field(default_factory=dict)
+    misses: Counter[_Formula] = field(default_factory=Counter)
+    company: dict[_Formula, set[str]] = field(default_factory=dict)  # the figures that were not zero while it held
+
+
+def judge_formulas(world: World, change: Change) -> None:
+    held = ((name, amount(value)) for name, value in change.after.data.items() if not names.is_id(name))
+    figures = {name: value for name, value in held if value is not None and not names.moves_by_itself(name)}
+    if not 3 <= len(figures) <= _MAX_FIGURES:
+        return
+    history = world.experience.notes.setdefault(("formulas", change.record.resource), _History())
+    values = tuple(figures.values())
+    if values in history.seen:
+        return
+    present = {name for name, value in figures.items() if value}
+    if len(history.seen) < _LEARNING and len(present) >= 3:
+        history.seen.add(values)
+        for formula in _candidates([name for name in figures if name in present]):
+            if formula.fits(figures) and 1 not in (figures[name] for name in formula.operands):
+                history.results.setdefault(formula, set()).add(figures[formula.result])
+    known = [formula for formula in history.results if figures.keys() >= {formula.result, *formula.operands}]
+    holding = [formula for formula in known if formula.fits(figures)]
+    for formula in known:
+        if formula in holding:
+            history.company.setdefault(formula, set()).update(present)
+        elif _is_broken(history, formula, figures, holding):
+            _accuse(world, change, formula)
+            return
+
+
+def _candidates(present: list[str]) -> Iterator[_Formula]:
+    for result in present:
+        others = [name for name in present if name != result]
+        for pair in combinations(others, 2):
+            yield _Formula(result, pair, "+")
+            yield _Formula(result, pair, "*")
+            yield from (_Formula(result, (*pair, less), "+") for less in others if less > result and less not in pair)
+
+
+def _is_broken(history: _History, formula: _Formula, figures: Figures, holding: list[_Formula]) -> bool:
+    """A figure that takes part for the first time may be part of the formula, and one that is zero may be a floor."""
+    history.misses[formula] += 1
+    if len(history.results[formula]) < max(_SUPPORT, 2 * history.misses[formula]):
+        return False
+    terms = {formula.result, *formula.operands}
+    if any(len(terms & {other.result, *other.operands}) >= len(terms) - 1 for other in holding):
+        return False
+    is_new = any(value and name not in history.company.get(formula, ()) for name, value in figures.items())
+    return not is_new and sum(not figures[name] for name in terms) != 1
+
+
+def _accuse(world: World, change: Change, formula: _Formula) -> None:
+    look = change.after
+    value = formula.spelled(lambda name: f"number({look.of(name)})")
+    accuse(
+        world,
+        "derived-value",
+        f"abs(number({look.of(formula.result)}) - ({value})) <= {_CENT}",
+        f"The {change.record.resource.label}'s {formula.result} is not {formula.spelled(str)}, as it is otherwise.",
+        given=f"{change.move.name}.ok and {look.shows}",
+        ground="guess",
+        blame=change.move.operation,
+        field=formula.result,
+        cause=f"{change.record.resource.kind} {formula.result}",
+    )
