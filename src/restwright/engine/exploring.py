@@ -30,7 +30,8 @@ class _Driver:
         self._session, self._on_episode = session, on_episode
         operations = [op for op in session.graph.operations.values() if not session.reach.is_sweeping(op)]
         may_write = session.runner.target.writes != "none"
-        self._explorer = Explorer(session.client, operations, session.config.seed, may_write)
+        aims = [op for op in operations if any(rule.applies_to(op.name) for rule in session.rules.rule)]
+        self._explorer = Explorer(session.client, operations, session.config.seed, may_write, aims)
         self._start = session.runner.budget.used
         self._reported = Gained(0, 0, self._findings())  # the totals at the last report
         self._catch_up_at = _INTERVAL

@@ -1,7 +1,7 @@
 """Which episode comes next. Each source of episodes has a share of the requests."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,9 +14,10 @@ from restwright.explorer.lists.surveying import survey_list
 from restwright.explorer.sights import listing_of
 from restwright.explorer.stock import Stock, fill
 from restwright.explorer.variants import is_numeric
-from restwright.explorer.walk import walk
+from restwright.explorer.walk import aim, walk
 from restwright.explorer.world import World
 from restwright.runner import Episode
+from restwright.spec import Operation
 
 Script = Callable[[World], Episode[None]]
 _TRIALS = 14  # in one episode
@@ -47,7 +48,7 @@ class Source:
 
 
 class Agenda:
-    def __init__(self, world: World, may_write: bool) -> None:
+    def __init__(self, world: World, may_write: bool, aims: Sequence[Operation]) -> None:
         """`world` is an empty one, through which the agenda sees what the run knows."""
         self._world, self._forms, self._experience = world, world.forms, world.experience
         self._may_write = may_write
@@ -64,6 +65,7 @@ class Agenda:
                 Source("stock", 0.3, self._stockings, fading=0.05, spent=250),
                 Source("misuse", 0.22, partial(self._trials, _misuse_trials), fading=0.3, spent=400),
                 Source("experiments", 0.26, self._experiments, fading=0.4, spent=700),
+                Source("rules", 0.1, lambda: [partial(aim, operation=op) for op in aims], fading=0.7, spent=500),
                 Source("follow-ups", 0.2, self._follow_ups, spent=1000),
             ]
 

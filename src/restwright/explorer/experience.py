@@ -1,4 +1,4 @@
-"""What the explorer carries from one episode to the next. All of it is bounded by the size of the document."""
+"""What the explorer carries from one episode to the next."""
 
 import random
 from collections import Counter, defaultdict, deque
@@ -11,6 +11,7 @@ from restwright.explorer.intents import Route
 
 _ROUTES_PER_GOAL = 3
 _LONGEST_ROUTE = 12
+_MAX_GOALS = 3000  # after which no more states are remembered
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Experience:
 
     def keep_route(self, goal: Hashable, route: Route) -> None:
         """Short routes are cheap to follow, and a new one now and then brings other values."""
-        if len(route) > _LONGEST_ROUTE:
+        if len(route) > _LONGEST_ROUTE or (isinstance(goal, tuple) and len(self.routes) >= _MAX_GOALS):
             return
         routes = self.routes.setdefault(goal, [])
         routes.append(route)

@@ -1,6 +1,6 @@
 """The explorer as its driver sees it: a supply of episodes."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from restwright.discovery import Client
@@ -39,11 +39,14 @@ class Turn:
 
 
 class Explorer:
-    def __init__(self, client: Client, operations: Iterable[Operation], seed: int, may_write: bool = True) -> None:
+    def __init__(
+        self, client: Client, operations: Iterable[Operation], seed: int, may_write: bool, aims: Sequence[Operation]
+    ) -> None:
+        """`aims` are the operations that the user has rules for."""
         self._client = client
         self._forms = Forms(client, operations)
         self.experience = Experience(seed)
-        self._agenda = Agenda(self._new_world(), may_write)
+        self._agenda = Agenda(self._new_world(), may_write, aims)
         self._idle = 0
 
     def refresh(self) -> None:

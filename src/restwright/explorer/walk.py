@@ -6,7 +6,7 @@ from dataclasses import replace
 from restwright.explorer.examining import examine, settle
 from restwright.explorer.forms import Form
 from restwright.explorer.judges.states import state_of
-from restwright.explorer.planning import plan
+from restwright.explorer.planning import create, plan
 from restwright.explorer.reviewing import review
 from restwright.explorer.routes import follow
 from restwright.explorer.world import Move, Record, World
@@ -36,6 +36,22 @@ def walk(world: World) -> Episode[None]:
             reviewed = move.target
             yield from review(world, move)
     yield from settle(world)
+
+
+def aim(world: World, operation: Operation) -> Episode[None]:
+    """Send an operation again and again while the records that it shows gain values, children and states."""
+    form = world.forms.of(operation)
+    resource = form.subject or form.home
+    record = (yield from create(world, resource, richness=0.9)) if resource else None
+    for _ in range(_MAX_MOVES // 2):
+        choice = next_step(world, world.concerned([record]), only_actions=True) if record else None
+        if world.is_full or (record and record.is_gone):
+            return
+        if choice:
+            yield from step(world, *choice)
+        intent = yield from plan(world, operation, record)
+        if intent:
+            yield from examine(world, intent)
 
 
 def _goal(world: World) -> Hashable:

@@ -250,7 +250,7 @@ def is_stock(name: str) -> bool:
 
 
 def is_consumption(action: Operation) -> bool:
-    verbs = vocabulary("ship deliver complete fulfil fulfill finish checkin check start use redeem consume capture")
+    verbs = vocabulary("ship deliver complete fulfil fulfill finish checkin check use redeem consume capture")
     return mentions(action.path.rpartition("}")[2], verbs)
 
 
@@ -274,3 +274,12 @@ def reports_failures(answer: object) -> bool:
         failing = (bool(value) if _FAILURE.search(name) else reports_failures(value) for name, value in answer.items())
         return any(failing) or answer.get("ok") is False or answer.get("success") is False
     return isinstance(answer, str) and len(answer) < 20 and bool(_FAILURE.search(answer))
+
+
+def refuses_for_the_state_of(operation: Operation, label: str) -> bool:
+    """Whether a documented refusal says something about such a record, as "the event is not open" does."""
+    return bool(
+        quote(
+            rf"\b{re.escape(label.split()[-1])} (is|was|has been) (?!not found|unknown|missing)", *refusals(operation)
+        )
+    )

@@ -29,6 +29,7 @@ from restwright.words import noun
 _MAX_INPUTS = 40
 _BOUNDS = frozenset({"negative", "minimum", "maximum", "maxLength", "enum", "format", "pattern", "impossible"})
 _KEYWORDS = _BOUNDS | {"type", "null", "required", "minLength", "minItems"}
+_KEYWORD_FOR = {"negative": "minimum", "zero": "minimum", "huge": "maximum", "impossible": "format"}
 _MATTERS_OF_TASTE = frozenset({"zero", "empty", "blank", "long", "very long", "minLength", "huge"})
 
 
@@ -150,8 +151,8 @@ def _send(world: World, intent: Intent, input: Input, hostile: Hostile) -> Episo
 
 def _expect_refusal(step: Step, input: Input, hostile: Hostile) -> None:
     """Where the schema plainly rules a value out. To coerce or ignore it is a matter of taste."""
-    keyword = {"negative": "minimum", "impossible": "format"}.get(hostile.sort, hostile.sort)
-    if keyword not in _KEYWORDS or is_ref(hostile.value):
+    keyword = _KEYWORD_FOR.get(hostile.sort, hostile.sort)
+    if hostile.sort not in _KEYWORDS or is_ref(hostile.value):
         return
     if hostile.value is MISSING:
         is_allowed = not input.required
@@ -235,7 +236,14 @@ def _judge_stored(world: World, move: Move, input: Input, hostile: Hostile, stor
     elif hostile.sort == "negative" and _must_be_positive(move, input):
         summary = f"A negative {input.name} was accepted and stored."
         accuse(
-            world, "limit-exceeded", claim, summary, given=given, ground="guess", blame=move.operation, field=input.name
+            world,
+            "invalid-input-accepted",
+            claim,
+            summary,
+            given=given,
+            ground="guess",
+            blame=move.operation,
+            field=input.name,
         )
 
 
@@ -326,16 +334,9 @@ def _confirm(
     if not control or not accepted or not stored:
         return
     is_action = world.forms.of(strict[0]).is_action  # its amount may only share a name with the record's
-    clears = (
-        hostile.sort in ("empty", "blank", "zero")
-        and not lenient[1].required
-        and hostile.sort != "zero"
-        and not strict[1].required
-    )
-    is_allowed = any(key in lenient[1].schema.flat for key in ("minimum", "maximum", "maxLength", "enum")) and lenient[
-        1
-    ].schema.accepts(plain(hostile.value))
-    if clears or (is_action and hostile.sort not in _BOUNDS) or (is_allowed and hostile.sort != "blank"):
+    if (is_action and hostile.sort not in _BOUNDS) or _is_allowed(lenient[1], hostile):
+        return
+    if hostile.sort in ("empty", "blank") and not strict[1].required:  # in an update, that may be how to clear it
         return
     ground: Ground = "consistency" if hostile.sort in _BOUNDS and not is_action else "guess"
     accuse(
@@ -348,3 +349,9 @@ def _confirm(
         blame=lenient[0],
         field=lenient[1].name,
     )
+
+
+def _is_allowed(input: Input, hostile: Hostile) -> bool:
+    """Whether the schema has a bound of its own on that side, and the value is within it."""
+    keyword = _KEYWORD_FOR.get(hostile.sort, hostile.sort)
+    return keyword in input.schema.flat and not is_ref(hostile.value) and input.schema.accepts(plain(hostile.value))

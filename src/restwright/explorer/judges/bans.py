@@ -152,7 +152,8 @@ def _disturbs_the_retired(form: Form, move: Move, record: Record, state: State, 
     if any(field.schema.enum and names.chooses_state(field.name) for field in form.data):
         return False
     if form.creates:
-        return "409" in move.operation.responses
+        is_needed = record.number in move.intent.path or any(link.input.required for _, link in move.intent.links())
+        return is_needed and effects.refuses_for_the_state_of(move.operation, record.resource.label)
     moved = [name for change in changes for name in change.fields if name == state.field or amount(change.new(name))]
     return record is move.subject and bool(moved)
 
