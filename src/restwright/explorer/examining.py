@@ -142,7 +142,7 @@ def _judge(world: World, examined: Examined, concerned: list[Record]) -> None:
     if move.outcome.ok and not rehearsal:
         bans.judge_repeat(world, move, changes)
         batches.judge_batch(world, move, changes)
-        endings.note_takings(changes)
+        endings.note_effects(changes)
         own = examined.of(move.subject)
         if own and own.before:
             endings.judge_restoration(world, own)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, final
 
-from restwright.discovery import Client, Draft, Instance, Resource
+from restwright.discovery import Client, Draft, Field, Instance, Resource
 from restwright.discovery.keys import value_expression
 from restwright.discovery.recipes import Recipe
 from restwright.discovery.views import Kind, view
@@ -281,7 +281,11 @@ class World:
         learned = link.at and value_expression(instance.name, link.at, link.input.one)
         if learned and instance.outcome.value(learned) is not MISSING:
             return ref(learned)
-        key = self.client.key_of(instance, link.input)
+        input = link.input
+        creation = self.forms.of(self.records[link.record].history[0].operation)
+        if any(place[-1] == input.name for place in creation.references):  # its own `parent_id` is not its key
+            input = Field((*input.place[:-1], "id"), input.schema)
+        key = self.client.key_of(instance, input)
         return key[0] if isinstance(key, list) else key
 
     def _sparing_reads(self, drafting: Episode[Draft | None], subject: Record | None) -> Episode[Draft | None]:

@@ -278,7 +278,7 @@ def _cycle(world: World, intent: Intent, spot: Spot, link: Link, ring: list[Reco
     """Three records in a ring: code that looks only one step ahead does not see it."""
     third = yield from create(world, ring[0].resource, ring[0], richness=0)
     ring = [*ring, third] if third else ring
-    move = None
+    moves = []
     for record, following in zip(ring, [*ring[1:], ring[0]], strict=True):
         step = replace(
             intent.with_value(spot, replace(link, record=following.number)), path=(*intent.path[:-1], record.number)
@@ -286,15 +286,16 @@ def _cycle(world: World, intent: Intent, spot: Spot, link: Link, ring: list[Reco
         move = yield from world.play(step)
         if move is None or not move.outcome.ok:
             return
-    assert move
+        moves.append(move)
     summary = (
         f"Through {_field(spot)}, {ring[0].resource.label} records can form a ring, although none can name itself."
     )
     accuse(
         world,
         "self-reference",
-        f"not {move.name}.ok",
+        f"not {moves[-1].name}.ok",
         summary,
+        given=" and ".join(f"{move.name}.ok" for move in moves[:-1]),
         ground="guess",
         blame=intent.operation,
         field=_field(spot),

@@ -3,12 +3,12 @@
 The same set-up is made twice. On one the copies go in turn, which shows what the service means to allow.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from restwright.explorer.accusing import accuse
 from restwright.explorer.experiments.repeats import exact
 from restwright.explorer.intents import Intent, Route
-from restwright.explorer.judges.change import amount, differences
+from restwright.explorer.judges.change import amount, is_figure
 from restwright.explorer.routes import follow
 from restwright.explorer.variants import as_number, is_numeric
 from restwright.explorer.world import Look, Move, Record, World
@@ -17,6 +17,23 @@ from restwright.runner import Episode
 from restwright.spec import Operation
 
 _COPIES = 4
+_MAX_COMPARED = 3
+
+Looks = list[tuple[Record, Look]]
+
+
+@dataclass
+class _InTurn:
+    moves: list[Move]  # up to the first that is refused
+    looks: Looks
+
+    @property
+    def successes(self) -> int:
+        return sum(move.outcome.ok for move in self.moves)
+
+    @property
+    def went_so(self) -> str:
+        return " and ".join(f"{move.name}.{'ok' if move.outcome.ok else 'refused'}" for move in self.moves)
 
 
 def race(world: World, operation: Operation, drains: bool = False) -> Episode[None]:
@@ -25,27 +42,40 @@ def race(world: World, operation: Operation, drains: bool = False) -> Episode[No
     if not routes:
         return
     route = world.rng.choice(routes)
-    serial = yield from _set_up(world, route, drains)
-    first = serial and (yield from world.play(serial, "first"))
-    if not serial or not first or not first.outcome.ok:
+    serial = yield from _in_turn(world, route, drains)
+    if serial is None or not _has_something_to_lose(world, serial):
         return
+    intent = yield from _set_up(world, route, drains)
+    draft = (yield from world.draft(intent, "race")) if intent else None
+    if intent is None or draft is None:
+        return
+    draft.step.copies = _COPIES
+    raced = yield from world.send(intent, draft)
+    successes = raced.outcome.view.get("successes", 0)
+    is_removal = operation.method == "DELETE"  # twice gone is gone, unless a figure shows otherwise
+    if successes > serial.successes and not is_removal:
+        summary = (
+            f"Sent {_COPIES} times at once, it succeeds more often than the {serial.successes} that it does in turn."
+        )
+        claim = f"{raced.name}.successes <= {serial.successes}"
+        accuse(world, "race", claim, summary, given=serial.went_so, blame=operation)
+    elif successes == serial.successes or (successes and is_removal):
+        yield from _compare_figures(world, serial, raced, _in_turn(world, route, drains))
+
+
+def _in_turn(world: World, route: Route, drains: bool) -> Episode[_InTurn | None]:
+    intent = yield from _set_up(world, route, drains)
+    first = intent and (yield from world.play(intent, "first"))
+    if not first or not first.outcome.ok:
+        return None
     moves = [first]
     while len(moves) < _COPIES and moves[-1].outcome.ok:
         move = yield from world.play(exact(first), "next")
         if move is None or not (move.outcome.ok or move.outcome.refused):
-            return
+            return None
         moves.append(move)
-    in_turn = yield from _looks(world, first)
-    if moves[-1].outcome.ok and not _accumulates(world, first, in_turn):
-        return
-    intent = yield from _set_up(world, route, drains)
-    draft = intent and (yield from world.draft(intent, "race"))
-    if not intent or not draft:
-        return
-    draft.step.copies = _COPIES
-    raced = yield from world.send(intent, draft)
-    if raced.outcome.ok:
-        yield from _judge(world, moves, in_turn, raced)
+    looks = yield from _looks(world, first)
+    return _InTurn(moves, looks)
 
 
 def _set_up(world: World, route: Route, drains: bool) -> Episode[Intent | None]:
@@ -58,65 +88,66 @@ def _set_up(world: World, route: Route, drains: bool) -> Episode[Intent | None]:
     if not drains:
         return intent
     field = next((f for f in form.data if is_numeric(f.schema) and (f.required or effects.is_amount(f.name))), None)
-    for record in world.concerned([world.records[number] for number in intent.records])[:3]:
-        look = yield from world.current(record)
-        supplies = (
-            [amount(v) for n, v in look.data.items() if effects.is_supply(n) or effects.is_pool(n)] if look else []
-        )
+    for record in _related(world, [world.records[number] for number in intent.records]) if field else ():
+        yield from world.current(record)
+        supplies = [amount(v) for name, v in record.data.items() if effects.is_supply(name) or effects.is_pool(name)]
         held = next(filter(None, supplies), 0)
         if field and held >= 1:
             return intent.with_value(field.place, as_number(int(held * 0.6) + 1, field.schema))
     return None
 
 
-def _looks(world: World, move: Move) -> Episode[list[tuple[Record, Look | None]]]:
+def _related(world: World, named: list[Record]) -> list[Record]:
+    """Without what the request itself makes, so that the list is the same however often it succeeds."""
+    last = max((record.number for record in named), default=-1)
+    made_by_it = {
+        move.made for move in world.moves[-_COPIES:] if move.named == named and move.made and move.made.number > last
+    }
+    return [record for record in world.concerned(named) if record not in made_by_it][:_MAX_COMPARED]
+
+
+def _looks(world: World, move: Move) -> Episode[Looks]:
     looks = []
-    for record in [
-        record
-        for record in world.concerned(move.named)
-        if not record.history[0].named or record in move.named or any(record in named.links for named in move.named)
-    ][:3]:
-        looks.append((record, (yield from world.look(record, "after"))))
+    for record in _related(world, move.named):
+        if any(is_figure(name, value) for name, value in record.data.items()):
+            look = yield from world.look(record, "after")
+            looks += [(record, look)] if look and look.data else []
     return looks
 
 
-def _accumulates(world: World, move: Move, looks: list[tuple[Record, Look | None]]) -> bool:
-    """Whether there is a figure that the copies may lose each other's changes to."""
-    for record, look in looks:
-        changed = differences(world, record, record.instance.data, look.data) if look else []
-        if any(amount(record.data.get(name)) is not None and name not in move.body for name in changed):
-            return True
-    return False
+def _has_something_to_lose(world: World, serial: _InTurn) -> bool:
+    """A copy is refused, or the copies add up in some figure."""
+    if serial.successes < _COPIES:
+        return True
+    sent = serial.moves[0].body
+    return any(
+        is_figure(name, value) and name not in sent and value != record.instance.data.get(name)
+        for record, look in serial.looks
+        for name, value in look.data.items()
+    )
 
 
-def _judge(world: World, moves: list[Move], in_turn: list[tuple[Record, Look | None]], raced: Move) -> Episode[None]:
-    allowed, successes = sum(move.outcome.ok for move in moves), raced.outcome.view.get("successes", 0)
-    control = " and ".join(f"{move.name}.{'ok' if move.outcome.ok else 'refused'}" for move in moves)
-    is_harmless = raced.operation.method == "DELETE"  # twice gone is gone, unless a figure shows otherwise
-    if successes > allowed and not is_harmless:
-        summary = f"Sent {_COPIES} times at once, it succeeds more often than the {allowed} that it does in turn."
-        accuse(world, "race", f"{raced.name}.successes <= {allowed}", summary, given=control, blame=raced.operation)
-        return
-    if successes != allowed and not is_harmless:
-        return
+def _compare_figures(world: World, serial: _InTurn, raced: Move, again: Episode[_InTurn | None]) -> Episode[None]:
+    """`again` repeats the copies in turn, which tells a lost update from a figure that differs anyway."""
     at_once = yield from _looks(world, raced)
-    for (record, expected), (_, found) in zip(in_turn, at_once, strict=False):
-        if not (expected and found and expected.data and found.data):
+    if [record.resource for record, _ in at_once] != [record.resource for record, _ in serial.looks]:
+        return
+    for index, ((record, expected), (_, found)) in enumerate(zip(serial.looks, at_once, strict=True)):
+        name = next(
+            (n for n, value in expected.data.items() if is_figure(n, value) and found.data.get(n) != value), None
+        )
+        if name is None:
             continue
-        computed = world.experience.habits[record.resource].computed
-        for name in differences(world, record, expected.data, found.data):
-            if name in computed and amount(found.data.get(name)) is not None:
-                summary = (
-                    f"Sent {_COPIES} times at once, it leaves the {record.resource.label}'s {name} other than in turn."
-                )
-                given = f"{control} and {expected.shows} and {found.shows}"
-                given += "" if is_harmless else f" and {raced.name}.successes == {allowed}"
-                accuse(
-                    world,
-                    "race",
-                    f"{found.of(name)} == {expected.of(name)}",
-                    summary,
-                    given=given,
-                    blame=raced.operation,
-                )
-                return
+        control = yield from again
+        if control and index < len(control.looks):
+            given = [serial.went_so, found.shows, f"{control.looks[index][1].of(name)} == {expected.of(name)}"]
+            given += [] if raced.operation.method == "DELETE" else [f"{raced.name}.successes == {serial.successes}"]
+            accuse(
+                world,
+                "race",
+                f"{found.of(name)} == {expected.of(name)}",
+                f"Sent {_COPIES} times at once, it leaves the {record.resource.label}'s {name} other than in turn.",
+                given=" and ".join(given),
+                blame=raced.operation,
+            )
+        return

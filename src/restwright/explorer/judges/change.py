@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from restwright.explorer.world import Look, Move, Record, World
-from restwright.readers.prose.names import moves_by_itself
+from restwright.readers.prose.names import is_id, moves_by_itself, only_grows
 from restwright.scenario import MISSING
 from restwright.scenario.sameness import same
 
@@ -73,6 +73,11 @@ def amount(value: Any) -> float | None:
     if isinstance(value, str) and "." in value[-4:] and _DECIMAL.fullmatch(value):
         return float(value)
     return None
+
+
+def is_figure(name: str, value: Any) -> bool:
+    """A number that measures something, unlike a key, a serial number or a version."""
+    return amount(value) is not None and not (is_id(name) or only_grows(name) or moves_by_itself(name))
 
 
 def is_empty(value: Any) -> bool:

@@ -2,11 +2,11 @@
 
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import parts
-from restwright.explorer.judges.change import Change, amount
+from restwright.explorer.judges.change import Change, amount, is_figure
 from restwright.explorer.judges.states import named_states
-from restwright.explorer.world import Record, World
+from restwright.explorer.world import Look, Move, Record, World
 from restwright.readers import effects
-from restwright.readers.prose import names, writes
+from restwright.readers.prose import writes
 
 
 def judge_deletion(world: World, change: Change, changes: list[Change]) -> None:
@@ -60,12 +60,13 @@ def _is_closed(change: Change) -> bool:
     return any(value and effects.is_over(name.partition("_")[0]) for name, value in change.after.data.items())
 
 
-def note_takings(changes: list[Change]) -> None:
-    """Remember what a write to one record did to the others."""
+def note_effects(changes: list[Change]) -> None:
+    """Remember what a write to a record, or to a part of it, did to the others."""
     for change in changes:
         target = change.move.target
-        if target and change.record is not target and change.before and change.after.data:
-            target.effects.setdefault(change.record, {})[change.move] = change.before, change.after
+        for record in target.lineage if target and change.before and change.after.data else ():
+            if change.before and record not in change.record.lineage:
+                record.effects.setdefault(change.record, {})[change.move] = change.before, change.after
 
 
 def judge_restoration(world: World, change: Change) -> None:
@@ -76,27 +77,23 @@ def judge_restoration(world: World, change: Change) -> None:
     ]
     if not change.is_removal and not any(effects.gives_back(state.word) for state in states):
         return
-    for other, seen in record.effects.items():
-        if move not in seen or not _was_always_watched(world, record, other):
-            continue
-        for name in world.experience.habits[other.resource].computed:
-            steps = [
-                (amount(after.data.get(name)) or 0) - (amount(before.data.get(name)) or 0)
-                for before, after in seen.values()
-            ]
-            habit = ("restores", record.resource, other.resource, name)
-            if not any(steps) or names.only_grows(name) or names.moves_by_itself(name) or effects.is_mean(name):
+    for other in [other for other, seen in record.effects.items() if move in seen]:
+        periods = _periods(world, record, other, move)
+        for name in world.experience.habits[other.resource].computed if periods else ():
+            if not is_figure(name, other.data.get(name)) or effects.is_mean(name):
                 continue
+            if not all(amount(look.data.get(name)) is not None for period in periods for look in period):
+                continue
+            steps = [(amount(after.data[name]) or 0) - (amount(before.data[name]) or 0) for before, after in periods]
+            habit = ("restores", record.resource, other.resource, name)
             if abs(sum(steps)) < 0.005:
-                world.experience.count(*habit)
+                world.experience.counts[habit] += any(steps)
             elif not _was_used(record) and (world.experience.times(*habit) or effects.is_stock(name)):
-                moves = [
-                    f"number({after.of(name)} or 0) - number({before.of(name)} or 0)" for before, after in seen.values()
-                ]
+                terms = [f"number({after.of(name)}) - number({before.of(name)})" for before, after in periods]
                 accuse(
                     world,
                     "not-restored",
-                    f"{' + '.join(moves)} == 0",
+                    f"{' + '.join(terms)} == 0",
                     f"The {other.resource.label}'s {name} is not restored when the {record.resource.label} is undone.",
                     given=f"{move.name}.ok",
                     ground="guess",
@@ -105,16 +102,25 @@ def judge_restoration(world: World, change: Change) -> None:
                 )
 
 
-def _was_always_watched(world: World, record: Record, other: Record) -> bool:
-    """No write that may have moved the other's figures on this record's behalf went unseen."""
-    times = world.experience.times
-    for move in world.moves:
-        is_its_own = move.outcome.ok and (move.target is record or record in move.named)
+def _periods(world: World, record: Record, other: Record, last: Move) -> list[tuple[Look, Look]]:
+    """Looks at the other record before and after all that was done on this one's behalf; none if some went unseen."""
+    seen, times = record.effects[other], world.experience.times
+    done = [move for move in world.moves if move.outcome.ok and move is not other.history[0]]
+    own = [move for move in done if record in move.named or (move.target and record in move.target.lineage)]
+
+    def is_harmless(move: Move) -> bool:
         relation = (move.operation, other.resource, other in move.named)
-        is_harmless = times("watched", *relation) and not times("changes", *relation)
-        if is_its_own and move not in record.effects[other] and not is_harmless:
-            return False
-    return True
+        return bool(times("watched", *relation)) and not times("changes", *relation)
+
+    if all(move in seen or is_harmless(move) for move in own):
+        return list(seen.values())
+    later = done[sum(move.outcome.serial < other.instance.outcome.serial for move in done) :]
+    if all(
+        move in own or ((is_harmless(move) or move.made) and other not in world.concerned(move.named)) for move in later
+    ):
+        made = Look(other.instance.outcome, other.instance.record, other.instance.data, "", 0)
+        return [(made, seen[last][0]), seen[last]]
+    return []
 
 
 def _was_used(record: Record) -> bool:
