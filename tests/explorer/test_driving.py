@@ -63,5 +63,5 @@ def test_a_rule_is_tried_on_values_that_are_not_zero():
     rule = 'name = "flat fee"\noperation = "GET /jobs/{id}"\n'
     rule += 'expect = "not (response.body.discount and response.body.line_count > 1)"\n'
     Path("rules.toml").write_text(f"[[rule]]\n{rule}")
-    report = explore(Workshop(), ("rule", "GET /jobs/{id}", "bug"), max_requests=600, include=JOBS, rules="rules.toml")
+    report = explore(Workshop(), ("rule", "GET /jobs/{id}", "bug"), max_requests=1200, include=JOBS, rules="rules.toml")
     assert ("rule", "GET /jobs/{id}") in raised(report)

@@ -65,7 +65,7 @@ class Agenda:
                 Source("stock", 0.3, self._stockings, fading=0.05, spent=250),
                 Source("misuse", 0.22, partial(self._trials, _misuse_trials), fading=0.3, spent=400),
                 Source("experiments", 0.26, self._experiments, fading=0.4, spent=700),
-                Source("rules", 0.1, lambda: [partial(aim, operation=op) for op in aims], fading=0.7, spent=500),
+                Source("rules", 0.1, lambda: [partial(aim, operation=op) for op in aims], fading=0.7, spent=100),
                 Source("follow-ups", 0.2, self._follow_ups, spent=1000),
             ]
 
