@@ -34,10 +34,23 @@ def test_it_returns_what_the_command_reports_and_neither_prints_nor_saves(capsys
 
     with Apiary("create_drops_a_field", login=True, only_hives=True) as service:
         headers = USERS["ines"]["headers"]
-        report = restwright.run(service.spec, headers=headers, seed=4, exclude=["^PUT"])
+        report = restwright.run(service.spec, headers=headers, seed=4, exclude=["^PUT"], max_requests=150)
         assert (capsys.readouterr(), list(Path().iterdir())) == (("", ""), [])
         header = f"Authorization: {headers['Authorization']}"
-        finished = cli("run", service.spec, "-H", header, "--seed", 4, "--exclude", "^PUT", "--json", "out.json")
+        finished = cli(
+            "run",
+            service.spec,
+            "-H",
+            header,
+            "--seed",
+            4,
+            "--exclude",
+            "^PUT",
+            "--max-requests",
+            150,
+            "--json",
+            "out.json",
+        )
     assert essence(report.to_json()) == essence(json.loads(Path("out.json").read_text()))
     assert finished.returncode == report.exit_status == 1
 

@@ -91,7 +91,7 @@ def guest_house(front, faults=(), tls=None):
 def run(server, **settings):
     """The report of a run, and what it told the user on the way."""
     events = []
-    report = run_with(server.document, Config.model_validate(settings), [events.append])
+    report = run_with(server.document, Config.model_validate({"explore": False} | settings), [events.append])
     return report, " ".join(event.text for event in events if type(event).__name__ == "Notice")
 
 

@@ -37,7 +37,7 @@ class Tokens:
 @pytest.mark.parametrize(("faults", "workers"), [((), 1), ((), 4), (demo.FAULTS, 1)])
 def test_tokens_that_keep_expiring_change_no_finding(faults, workers):
     with guest_house(Tokens(uses=25), faults) as server:
-        report, _ = run(server, users=USERS, workers=workers, explore=False)
+        report, _ = run(server, users=USERS, workers=workers)
     assert (report.stop_reason, report.left) == ("done", [])
     assert len(report.bugs) == len(report.findings) == len(faults)
     assert server.seen.count("POST /login") > 10
@@ -80,7 +80,7 @@ def test_a_service_that_says_401_for_forbidden_loses_no_login():
         return answer(401, message="not yours") if response.status in (403, 404) else response
 
     with guest_house(front) as server:
-        report, _ = run(server, users=USERS, explore=False)
+        report, _ = run(server, users=USERS)
     assert report.stop_reason == "done"
     assert server.seen.count("POST /login") == 2
 

@@ -67,7 +67,7 @@ def test_death_keeps_the_findings_and_clean_finishes_later():
         return await (die(server) if len(server.seen) == LATE else house(request))
 
     write_demo_config()
-    Path("restwright.toml").write_text("timeout = 2\n" + Path("restwright.toml").read_text())
+    Path("restwright.toml").write_text("timeout = 1\nexplore = false\n" + Path("restwright.toml").read_text())
     with from_request(LATE, die_once, demo.FAULTS) as server:
         result = restwright("run", server.document)
         report = json.loads(Path("restwright-report.json").read_text())
@@ -91,7 +91,7 @@ def test_a_restart_is_waited_for():
 
     restarted = threading.Event()
     with from_request(100, restart) as server:
-        report, _ = run(server, users=demo.USERS, explore=False)
+        report, _ = run(server, users=demo.USERS)
     assert (report.stop_reason, report.findings, report.left) == ("done", [], [])
     assert any("went away and came back" in gap for gap in report.not_checked)
     assert report.requests == len(server.seen)
@@ -103,7 +103,7 @@ def test_one_broken_operation_is_a_finding_and_the_run_goes_on(trouble, check, m
         return await (trouble(server, request, house) if request.path.endswith("/confirm") else house(request))
 
     with from_request(0, on_one_operation) as server:
-        report, _ = run(server, users=demo.USERS, timeout=1, explore=False)
+        report, _ = run(server, users=demo.USERS, timeout=1)
     assert (report.stop_reason, report.left) == ("done", [])
     assert [(found.check, found.operation) for found in report.findings] == [(check, "POST /bookings/{id}/confirm")]
     assert report.findings[0].reproduced == 2

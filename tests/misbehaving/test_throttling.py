@@ -107,7 +107,7 @@ def test_a_run_under_a_limit_finds_the_same_bugs(clock):
         return answer(429, {"Retry-After": "1"}) if windows[int(clock.now)] > 40 else await house(request)
 
     with guest_house(forty_a_second, demo.FAULTS) as server:
-        report, _ = run(server, users=demo.USERS, explore=False)
+        report, _ = run(server, users=demo.USERS)
     assert (len(report.bugs), len(report.findings), report.left) == (len(demo.FAULTS), len(demo.FAULTS), [])
     assert report.requests == len(server.seen)
     assert len(windows) > 5

@@ -1,5 +1,6 @@
 """The user's Python hooks."""
 
+import asyncio
 import hashlib
 import hmac
 import re
@@ -8,8 +9,10 @@ from pathlib import Path
 import pytest
 
 import restwright
+from restwright.config import Config
+from restwright.engine.reset import run_reset
 from restwright.errors import RestwrightError
-from restwright.runner import Stop
+from restwright.runner import Budget, Runner, Stop, Target
 from tests.in_process.apps import DOCUMENT, Notebook
 from tests.logins.front import Caller, Server, answer
 
@@ -130,3 +133,16 @@ def test_the_example_of_the_manual(monkeypatch):
     hooks(re.search(r"(?s)```python\n(.*?)```", page)[1])
     report = restwright.run(DOCUMENT, app=Notebook().asgi(), max_requests=40)
     assert [bug.subject for bug in report.bugs] == ["check_creations_say_where"]
+
+
+def test_the_reset_hook_stands_in_for_the_command():
+    file = hooks("import pathlib\ndef reset():\n    pathlib.Path('restored').touch(exist_ok=False)")
+    config = Config(hooks=file)
+
+    async def reset():
+        async with Runner(Target("http://127.0.0.1", "", "own"), config, Budget(1), None) as runner:
+            return await run_reset(config, runner)
+
+    assert asyncio.run(reset()) is Path("restored").exists() is True
+    with pytest.raises(Stop, match=r"hook reset failed.*line 3: FileExistsError"):
+        asyncio.run(reset())
