@@ -65,3 +65,9 @@ def test_a_rule_is_tried_on_values_that_are_not_zero():
     Path("rules.toml").write_text(f"[[rule]]\n{rule}")
     report = explore(Workshop(), ("rule", "GET /jobs/{id}", "bug"), max_requests=1200, include=JOBS, rules="rules.toml")
     assert ("rule", "GET /jobs/{id}") in raised(report)
+
+
+def test_a_service_with_nothing_but_a_read_is_explored():
+    report = explore(Parts().seed(), max_requests=120, include=["^GET /parts$"])
+    assert report.stop_reason == "done"
+    assert report.requests > 100

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from restwright.discovery import Resource
-from restwright.explorer import browsing
-from restwright.explorer.experiments import conflicts, facets, fuzzing, misuse, races, repeats, twins
+from restwright.explorer import browsing, touring
+from restwright.explorer.experiments import conflicts, facets, fuzzing, misuse, races, references, repeats, twins
 from restwright.explorer.experiments.stage import Trial, stage
 from restwright.explorer.forms import Form
 from restwright.explorer.lists.surveying import survey_list
@@ -59,7 +59,7 @@ class Agenda:
             Source("browsing", 0.08, self._browsing, only_reads=True, fading=0.85, spent=500, tires=True),
             Source("fuzzing", 0.22, partial(self._trials, fuzzing.fuzz_trials), fading=0.15, spent=400),
         ]
-        if may_write:
+        if may_write and not all(world.graph.is_read(operation) for operation in self._forms.operations):
             self.sources += [
                 Source("walk", 0.36, lambda: [walk], tires=True),
                 Source("stock", 0.3, self._stockings, fading=0.05, spent=250),
@@ -173,7 +173,7 @@ class Agenda:
         reads = [self._forms.of(operation) for operation in self._forms.operations if self._forms.of(operation).is_read]
         scripts: list[Script] = [partial(self._vary, form) for form in reads if len(form.fields) > len(form.path)]
         scripts += [partial(self._tour, resource) for resource in self._world.graph.resources if resource.listing]
-        scripts += [browsing.overview] * bool(self._forms.overviews())
+        scripts += [touring.overview] * min(len(self._forms.overviews()), 3)
         self._world.rng.shuffle(scripts)
         yield from scripts
 
@@ -184,8 +184,9 @@ class Agenda:
     def _tour(self, resource: Resource, world: World) -> Episode[None]:
         assert resource.listing
         self._lend(self._forms.of(resource.listing), world)
-        return browsing.tour(world, resource)
+        return touring.tour(world, resource)
 
 
 def _misuse_trials(world: World, form: Form) -> list[tuple[int, Trial]]:
-    return [*repeats.repeat_trials(world, form), *misuse.misuse_trials(world, form)]
+    sources = (repeats.repeat_trials, references.reference_trials, misuse.misuse_trials)
+    return [trial for trials in sources for trial in trials(world, form)]

@@ -16,7 +16,8 @@ from restwright.explorer.judges import (
 )
 from restwright.explorer.judges.change import Change, change_of
 from restwright.explorer.planning import learn_from
-from restwright.explorer.world import Look, Move, Record, World
+from restwright.explorer.records import Look, Move, Record
+from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.runner import Episode
 
@@ -109,8 +110,7 @@ def _look_before(world: World, intent: Intent) -> Episode[dict[Record, Look]]:
     bystanders = [record for record in bystanders if record.is_live]
     if bystanders and experience.is_due("bystander", operation, always=3):
         record = world.rng.choice(bystanders)
-        is_current = record.look and record.look.clock == world.clock
-        looks[record] = record.look if is_current else (yield from world.look(record, "before"))
+        looks[record] = record.look if world.has_just_seen(record) else (yield from world.look(record, "before"))
     return {record: look for record, look in looks.items() if look and look.data}
 
 
@@ -144,6 +144,9 @@ def _judge(world: World, examined: Examined, concerned: list[Record]) -> None:
         batches.judge_batch(world, move, changes)
         endings.note_effects(changes)
         own = examined.of(move.subject)
+        made = examined.of(move.made)
+        if own and made and own.record.resource is made.record.resource and effects.copies(move.operation):
+            side_effects.judge_copy(world, made, own)
         if own and own.before:
             endings.judge_restoration(world, own)
 

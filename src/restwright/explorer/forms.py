@@ -21,6 +21,7 @@ class Form:
     subject: Resource | None  # the kind of record that it acts on
     home: Resource | None  # the kind of record that its inputs describe
     path: list[Resource]  # the kinds in its path that the run can create, the outermost first
+    keys: set[Place]  # the variables that name those
     fields: dict[Place, Field]
     data: list[Field]  # the inputs whose values are the client's to choose
     references: dict[Place, Resource]  # inputs that name a record of a kind that the run can create
@@ -102,14 +103,15 @@ class Forms:
         if home and not creates and home is not graph.subject(operation):
             _name_members(home, fields, named, inner)
         references = {place: resource for place, resource in named.items() if resource.creators}
-        slots = [slot.resource for slot in graph.slots[operation]]
+        slots = [slot for slot in graph.slots[operation] if slot.resource.creators and slot.resource is not creates]
         return Form(
             operation,
             graph.is_read(operation),
             creates,
             graph.subject(operation) or references.get(("body", "id")),
             home,
-            [resource for resource in slots if resource.creators and resource is not creates],
+            [slot.resource for slot in slots],
+            {("path", name) for slot in slots for name in slot.variables},
             fields,
             [field for field in data if field.place not in named and not inner[field.place]],
             references,

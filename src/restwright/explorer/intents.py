@@ -113,3 +113,8 @@ def _put(holder: Any, spot: Spot, value: Any) -> Any:
     fields = dict(holder) if isinstance(holder, dict) and not is_ref(holder) else {}
     fields[key] = _put(fields.get(key), rest, value)
     return {name: child for name, child in fields.items() if child is not MISSING}
+
+
+def last_name(spot: Spot) -> str:
+    """The name of the innermost field on the way to a value."""
+    return next((key for key in reversed(spot) if isinstance(key, str)), "")

@@ -11,8 +11,9 @@ from restwright.discovery import Field, Resource
 from restwright.discovery.places import EACH
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Link, Place
+from restwright.explorer.records import Move, Record
 from restwright.explorer.variants import CALENDARS, as_number, is_numeric, moment, variants
-from restwright.explorer.world import Move, Record, World
+from restwright.explorer.world import World
 from restwright.readers.forms import date_kind, is_later
 from restwright.runner import Episode
 from restwright.scenario import MISSING, Role

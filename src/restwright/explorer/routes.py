@@ -1,10 +1,11 @@
-"""Getting back to where an operation succeeds, or a record is in a rare state, on new records."""
+"""Setting up: back to where an operation succeeds, copies of records, and records that are gone."""
 
 from dataclasses import replace
 
 from restwright.explorer.intents import Intent, Route
 from restwright.explorer.planning import create, learn_from, plan
-from restwright.explorer.world import Move, Record, World
+from restwright.explorer.records import Look, Move, Record
+from restwright.explorer.world import World
 from restwright.runner import Episode
 from restwright.scenario import Role
 from restwright.spec import Operation
@@ -71,3 +72,14 @@ def _play_varied(world: World, intent: Intent) -> Episode[Move | None]:
     if move:
         learn_from(world, move)
     return move
+
+
+def remove(world: World, record: Record) -> Episode[Look | None]:
+    """Delete a record. Returns the read that shows it to be gone, if it is gone and not just marked."""
+    delete = record.resource.delete
+    if not world.client.works(delete):
+        return None
+    yield from world.current(record)
+    move = yield from world.play(Intent(delete, record.owner, record.path))
+    look = (yield from world.look(record, "gone")) if move and move.outcome.ok else None
+    return look if look and look.absent else None

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from restwright.discovery import Resource
-from restwright.explorer.experiments.misuse import remove
 from restwright.explorer.planning import create
-from restwright.explorer.routes import approach
+from restwright.explorer.records import Record
+from restwright.explorer.routes import approach, remove
 from restwright.explorer.walk import next_step, step
-from restwright.explorer.world import Record, World
+from restwright.explorer.world import World
 from restwright.runner import Episode
 
 _RECORDS = 7

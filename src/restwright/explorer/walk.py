@@ -7,9 +7,10 @@ from restwright.explorer.examining import examine, settle
 from restwright.explorer.forms import Form
 from restwright.explorer.judges.states import state_of
 from restwright.explorer.planning import create, plan
+from restwright.explorer.records import Move, Record
 from restwright.explorer.reviewing import review
 from restwright.explorer.routes import follow
-from restwright.explorer.world import Move, Record, World
+from restwright.explorer.world import World
 from restwright.runner import Episode
 from restwright.spec import Operation
 
@@ -34,7 +35,7 @@ def walk(world: World) -> Episode[None]:
         move = yield from step(world, *choice)
         if move and move.outcome.ok and move.target and _deserves_a_review(world, move, reviewed):
             reviewed = move.target
-            yield from review(world, move)
+            yield from review(world, move.target)
     yield from settle(world)
 
 
@@ -59,7 +60,7 @@ def _goal(world: World) -> Hashable:
     writes = [operation for operation in world.forms.operations if not world.forms.of(operation).is_read]
     goals = [*writes, *(goal for goal in experience.routes if not isinstance(goal, Operation))]
     weights = [_promise(world, goal) / (1 + experience.times("started", goal)) ** 2 for goal in goals]
-    goal = world.rng.choices(goals, weights)[0]
+    goal = world.rng.choices(goals, weights)[0] if goals else None
     experience.count("started", goal)
     return goal
 

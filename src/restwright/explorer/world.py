@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any, final
+from dataclasses import replace
+from typing import Any
 
 from restwright.discovery import Client, Draft, Field, Instance, Resource
 from restwright.discovery.keys import value_expression
@@ -12,114 +12,14 @@ from restwright.discovery.recipes import Recipe
 from restwright.discovery.views import Kind, view
 from restwright.explorer.experience import Experience
 from restwright.explorer.forms import Forms
-from restwright.explorer.intents import Intent, Leg, Link, Route, Spot, part_at, parts, with_links
+from restwright.explorer.intents import Intent, Leg, Link, Route, part_at, parts, with_links
+from restwright.explorer.records import Look, Move, Record
 from restwright.probes.deletion import absent
 from restwright.runner import Episode, Outcome
-from restwright.scenario import MISSING, Role, Step, at, is_ref, ref
+from restwright.scenario import MISSING, Role, Step, is_ref, ref
 from restwright.scenario.language import names
-from restwright.spec import Operation
 
 _FULL = 60  # steps, after which an episode starts nothing new
-
-
-@dataclass(eq=False)
-class Look:
-    """A record as one read showed it."""
-
-    outcome: Outcome
-    record: str  # the expression for it
-    data: dict[str, Any]  # empty if it was not shown
-    absent: str  # the expression that says that it is not there, if that is what the read showed
-    clock: int
-
-    @property
-    def name(self) -> str:
-        return self.outcome.name
-
-    def of(self, *keys: str | int) -> str:
-        return at(self.record, keys)
-
-    @property
-    def shows(self) -> str:
-        return f"{self.name}.ok and {self.record} is not missing"
-
-
-@final
-@dataclass(eq=False)
-class Record:
-    number: int
-    instance: Instance
-    owner: Role
-    parents: list[Record]  # those that it lives under, the outermost first
-    links: list[Record]  # all that its writes named, parents included
-    look: Look | None = None
-    living: Look | None = None  # the last look that showed it
-    unseen: list[Move] = field(default_factory=list)  # the writes that concerned it since that look
-    history: list[Move] = field(default_factory=list)  # the writes to it that succeeded
-    written: set[str] = field(default_factory=set)  # fields that hold a value which the client chose
-    effects: dict[Record, dict[Move, tuple[Look, Look]]] = field(default_factory=dict)  # of its writes, on others
-    deleted: Move | None = None
-    features: tuple[int, list[Hashable]] | None = None  # what the walk tells it apart by, and when that was so
-
-    @property
-    def resource(self) -> Resource:
-        return self.instance.resource
-
-    @property
-    def data(self) -> dict[str, Any]:
-        """The last that was seen of it."""
-        return self.look.data if self.look and self.look.data else self.instance.data
-
-    @property
-    def lineage(self) -> list[Record]:
-        return [*self.parents, self]
-
-    @property
-    def is_gone(self) -> bool:
-        return bool(self.look and self.look.absent)
-
-    @property
-    def is_live(self) -> bool:
-        return not self.is_gone and not any(record.deleted for record in self.lineage)
-
-
-@final
-@dataclass(eq=False)
-class Move:
-    """A request that was sent, with the records that it concerned."""
-
-    intent: Intent  # as it was sent, with the values that discovery filled in
-    outcome: Outcome
-    subject: Record | None  # the record that it acts on
-    named: list[Record]
-    made: Record | None = None
-    idle: bool = False  # it changed no state, so a route can do without it
-
-    @property
-    def operation(self) -> Operation:
-        return self.intent.operation
-
-    @property
-    def name(self) -> str:
-        return self.outcome.name
-
-    @property
-    def target(self) -> Record | None:
-        return self.made or self.subject
-
-    @property
-    def body(self) -> dict[str, Any]:
-        """The fields of its body, as they were sent."""
-        request = self.outcome.view.get("request", {})
-        found = {place[-1]: part_at(request, place) for place in self.places if place[0] == "body"}
-        return {name: value for name, value in found.items() if value is not MISSING}
-
-    @property
-    def places(self) -> list[tuple[str, ...]]:
-        return [*self.intent.values, *(field.place for field in self.intent.usual)]
-
-    def sent(self, spot: Spot) -> str:
-        return at(f"{self.name}.request", spot)
 
 
 class World:
@@ -247,6 +147,10 @@ class World:
         if look.data:
             record.living = look
         return look
+
+    def has_just_seen(self, record: Record) -> bool:
+        """No write at all has been sent since the last look at it."""
+        return record.look is not None and record.look.clock == self.clock
 
     def current(self, record: Record) -> Episode[Look | None]:
         """The last look at a record, or a new one if a write may have changed it since."""

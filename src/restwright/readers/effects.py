@@ -283,3 +283,32 @@ def refuses_for_the_state_of(operation: Operation, label: str) -> bool:
             rf"\b{re.escape(label.split()[-1])} (is|was|has been) (?!not found|unknown|missing)", *refusals(operation)
         )
     )
+
+
+def is_about_state(name: str, state: str) -> bool:
+    """`paid_amount` and `open_count` are."""
+    return bool(words(state)) and f"_{snake(state)}_" in f"_{snake(name)}_"
+
+
+def counts_all(name: str) -> bool:
+    return snake(name) in ("total", "count", "total_count")
+
+
+def is_free_text(name: str) -> bool:
+    return mentions(
+        name, vocabulary("name title label description note notes text body comment author code sku ref reference")
+    )
+
+
+def refuses_another_body(operation: Operation, description: str) -> str:
+    """The sentence that says that an idempotency key may not be used for a different request, or nothing."""
+    return quote(
+        r"\bkey\b.*\b(different|another) (body|payload|request|param)",
+        description,
+        operation.prose,
+        *refusals(operation),
+    )
+
+
+def is_version(name: str) -> bool:
+    return snake(name) in ("version", "revision", "etag", "lock_version", "row_version")

@@ -6,13 +6,13 @@ from typing import Any
 from restwright.discovery import Field, Resource
 from restwright.explorer.accusing import accuse
 from restwright.explorer.examining import examine
-from restwright.explorer.experiments.misuse import remove
 from restwright.explorer.experiments.repeats import exact
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Place
 from restwright.explorer.planning import plan
-from restwright.explorer.routes import approach
-from restwright.explorer.world import Move, Record, World
+from restwright.explorer.records import Move, Record
+from restwright.explorer.routes import approach, remove
+from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.readers.forms import date_kind
 from restwright.readers.prose import names
@@ -196,7 +196,7 @@ def _revive(world: World, first: Move, rival: Intent, field: str) -> Episode[Non
     second = yield from world.play(rival, "rival")
     if second is None or not second.outcome.ok:
         return
-    path = tuple(other.number for other in record.lineage)
+    path = record.path
     back = yield from world.play(Intent(reviving[0].operation, record.owner, path))
     look = (yield from world.look(record, "after")) if back and back.outcome.ok else None
     steady = [name for name in living.data if name == field or names.is_state(name)]

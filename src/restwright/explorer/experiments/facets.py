@@ -7,8 +7,9 @@ from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent
 from restwright.explorer.judges.change import is_empty
 from restwright.explorer.planning import learn_from, plan
+from restwright.explorer.records import Look, Move
 from restwright.explorer.routes import approach
-from restwright.explorer.world import Look, Move, World
+from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.readers.keys import part_at, record_place
 from restwright.readers.prose import names, writes

@@ -13,10 +13,11 @@ from restwright.explorer.accusing import accuse
 from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.hostile import Hostile, hostile_keys, hostile_values
-from restwright.explorer.intents import Intent, Spot, part_at, parts
+from restwright.explorer.intents import Intent, Spot, last_name, part_at, parts
 from restwright.explorer.planning import plan
+from restwright.explorer.records import Move
 from restwright.explorer.routes import approach
-from restwright.explorer.world import Move, World
+from restwright.explorer.world import World
 from restwright.probes.case import expect
 from restwright.readers import effects
 from restwright.runner import Episode
@@ -42,7 +43,7 @@ class Input:
 
     @property
     def name(self) -> str:
-        return next(key for key in reversed(self.spot) if isinstance(key, str))
+        return last_name(self.spot)
 
 
 def fuzz_trials(world: World, form: Form) -> list[tuple[int, Trial]]:
@@ -59,12 +60,10 @@ def fuzz_trials(world: World, form: Form) -> list[tuple[int, Trial]]:
 
 
 def _inputs(world: World, form: Form) -> Iterator[Input]:
-    keys = {name for slot in world.graph.slots[form.operation] if slot.resource in form.path for name in slot.variables}
     for place, field in form.fields.items():
-        if place[0] == "path" and not form.is_read and field.name not in keys:
+        if place[0] == "path" and not form.is_read and place not in form.keys:
             continue  # any other value may be that of a record which is not ours
-        is_key = field.name in keys if place[0] == "path" else place in form.references
-        is_key = is_key or (field.looks_like_id and not form.is_read)
+        is_key = place in form.keys or place in form.references or (field.looks_like_id and not form.is_read)
         yield Input(place, field.schema, field.required, is_key and field.schema.type != "array")
         if place[0] == "body":
             yield from _inner(place, field.schema, is_key, form.inner_references.get(place, {}))

@@ -9,9 +9,10 @@ from restwright.explorer.accusing import accuse
 from restwright.explorer.experiments.repeats import exact
 from restwright.explorer.intents import Intent, Route
 from restwright.explorer.judges.change import amount, is_figure
+from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.routes import follow
 from restwright.explorer.variants import as_number, is_numeric
-from restwright.explorer.world import Look, Move, Record, World
+from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.runner import Episode
 from restwright.spec import Operation

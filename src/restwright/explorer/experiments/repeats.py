@@ -6,15 +6,16 @@ from functools import partial
 
 from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
-from restwright.explorer.examining import examine
+from restwright.explorer.examining import Examined, examine
 from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Place
 from restwright.explorer.judges.change import amount, differences
 from restwright.explorer.planning import plan
+from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.routes import approach, duplicate
 from restwright.explorer.variants import as_number, is_numeric
-from restwright.explorer.world import Look, Move, Record, World
+from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.readers.forms import UUID_TEMPLATE
 from restwright.readers.prose import names, states
@@ -180,40 +181,71 @@ def _same_key(world: World, intent: Intent, place: Place) -> Episode[None]:
     first = yield from examine(world, keyed, is_ordinary=False)
     if first is None or not first.ok:
         return
-    watched = [change.record for change in first.changes if change.before and change.fields]
-    before = {record: record.look for record in watched}
     second = yield from world.play(exact(first.move), "again")
-    if second is None or not second.outcome.ok:
-        return
-    given, summary = f"{first.move.name}.ok and {second.name}.ok", f"A request that repeats its {place[-1]} "
+    if second and second.outcome.ok:
+        yield from _judge_replay(world, first, second, place[-1])
+    yield from _key_for_another_request(world, first.move, place)
+    yield from _key_of_another_user(world, first.move, place)
+
+
+def _judge_replay(world: World, first: Examined, second: Move, name: str) -> Episode[None]:
     made, twin = first.move.made, second.made
+    claims = []
     if made and twin and made.instance.keys:
-        ours, theirs = (record.instance.keys[-1]["$"] for record in (twin, made))
-        claim = f"{ours} == {theirs}"
-        if accuse(
-            world,
-            "not-idempotent",
-            claim,
-            f"{summary}makes a second record.",
-            given=given,
-            blame=intent.operation,
-            field=place[-1],
-        ):
+        claims.append((f"{twin.instance.keys[-1]['$']} == {made.instance.keys[-1]['$']}", "makes a second record"))
+    for change in first.changes:
+        twice = (yield from world.look(change.record, "after")) if change.before and change.fields else None
+        if twice and twice.data:
+            moved = differences(world, change.record, change.after.data, twice.data)
+            claims += [(f"{twice.of(field)} == {change.after.of(field)}", "takes effect again") for field in moved[:1]]
+    given = f"{first.move.name}.ok and {second.name}.ok"
+    for claim, effect in claims:
+        summary = f"A request that repeats its {name} {effect}."
+        if accuse(world, "not-idempotent", claim, summary, given=given, blame=second.operation, field=name):
             return
-    for record, once in before.items():
-        twice = yield from world.look(record, "after")
-        moved = differences(world, record, once.data, twice.data) if once and twice and twice.data else []
-        if once and twice and moved:
-            claim = f"{twice.of(moved[0])} == {once.of(moved[0])}"
+
+
+def _key_for_another_request(world: World, first: Move, place: Place) -> Episode[None]:
+    intent = first.intent
+    form = world.forms.of(intent.operation)
+    promise = effects.refuses_another_body(intent.operation, form.fields[place].description)
+    inputs = [field for field in form.data if field.name in first.body] if promise else []
+    for field in inputs[:3]:
+        value = world.client.values.other(field.schema, field.name, first.body[field.name])
+        move = yield from world.play(exact(first).with_value(field.place, value), "differing")
+        if value is not None and move and move.outcome.ok:
+            summary = f"A used {place[-1]} is accepted for a request with another {field.name}."
+            claim, given = f"not {move.name}.ok", f"{first.name}.ok"
             accuse(
                 world,
                 "not-idempotent",
                 claim,
-                f"{summary}takes effect again.",
+                summary,
                 given=given,
+                ground="guess",
                 blame=intent.operation,
-                field=place[-1],
+                quote=promise,
             )
+            return
+
+
+def _key_of_another_user(world: World, first: Move, place: Place) -> Episode[None]:
+    """Two users may happen to choose the same key."""
+    other = world.other_user(first.intent.user)
+    if other is None or first.made is None or not first.made.instance.keys:
+        return
+    move = yield from world.play(replace(exact(first), user=other), other)
+    denied = (yield from world.peek(first.made, other, "item", "denied")) if move and move.outcome.ok else None
+    if move and denied and denied.outcome.refused:
+        accuse(
+            world,
+            "foreign-read",
+            f"{move.name}.body != {first.name}.body",
+            f"Another user who sends the same {place[-1]} is given a record that they may not read.",
+            given=f"{first.name}.ok and {denied.name}.refused",
+            blame=first.operation,
+            field=place[-1],
+        )
 
 
 def _outdated(world: World, intent: Intent, field: Field) -> Episode[None]:

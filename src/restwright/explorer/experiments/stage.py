@@ -8,9 +8,10 @@ from restwright.explorer.accusing import accuse
 from restwright.explorer.examining import settle
 from restwright.explorer.intents import Intent, parts
 from restwright.explorer.planning import plan
+from restwright.explorer.records import Move
 from restwright.explorer.routes import approach
 from restwright.explorer.sights import see
-from restwright.explorer.world import Move, World
+from restwright.explorer.world import World
 from restwright.runner import Episode
 from restwright.scenario import is_ref
 from restwright.spec import Operation

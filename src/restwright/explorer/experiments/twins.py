@@ -12,8 +12,9 @@ from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Leg, Route
 from restwright.explorer.judges.change import amount, differences
 from restwright.explorer.planning import create, other_value
+from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.routes import approach, follow
-from restwright.explorer.world import Look, Move, Record, World
+from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
 from restwright.readers import effects
 from restwright.readers.prose import names

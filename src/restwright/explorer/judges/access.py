@@ -5,7 +5,8 @@ from dataclasses import replace
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Intent, parts
 from restwright.explorer.judges.change import Change, amount, is_empty
-from restwright.explorer.world import Look, Move, Record, World
+from restwright.explorer.records import Look, Move, Record
+from restwright.explorer.world import World
 from restwright.readers.prose import access
 from restwright.runner import Episode
 from restwright.scenario import Ground

@@ -5,8 +5,9 @@ from typing import Any
 from restwright.discovery import Resource
 from restwright.explorer.accusing import accuse
 from restwright.explorer.judges.change import is_empty
+from restwright.explorer.records import Look, Record
 from restwright.explorer.sights import Sight, Sighting, sightings
-from restwright.explorer.world import Look, World
+from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.readers.prose.names import moves_by_itself
 from restwright.scenario import Ground, at
@@ -59,7 +60,7 @@ def judge_agreement(world: World, resource: Resource, look: Look, sight: Sight, 
         if not has_agreed and (is_blank or not is_whole):
             continue
         is_child = traits is not None and traits.embedded == sighting.place
-        if sighting.is_embedded and not is_child and _is_a_snapshot(sight, sighting):
+        if sighting.is_embedded and not is_child and is_a_snapshot(sight, sighting):
             continue
         is_sure = has_agreed and (is_child or (sighting.is_listed and not sighting.is_embedded) or is_whole)
         ground: Ground = "consistency" if is_sure else "guess"
@@ -86,32 +87,27 @@ def _are_comparable(ours: Any, theirs: Any) -> bool:
     return ours is None or theirs is None or type(ours) is type(theirs) or (is_number(ours) and is_number(theirs))
 
 
-def _is_a_snapshot(sight: Sight, sighting: Sighting) -> bool:
+def is_a_snapshot(sight: Sight, sighting: Sighting) -> bool:
     schema = sight.operation.returns
     return bool(effects.snapshot(schema.description, schema.at(sighting.place).description, sight.operation.prose))
 
 
-def judge_deleted(world: World, resource: Resource, living: Look, gone: Look, sight: Sight, sighting: Sighting) -> None:
-    """A tombstone differs from the living record, and a new record that got its id does too."""
-    if effects.shows_the_past(sight.operation) or (sighting.is_embedded and not sighting.is_listed):
-        return
-    kept = [name for name in sighting.data if name in living.data and not moves_by_itself(name)]
-    if len(kept) < len([name for name in sighting.data if not moves_by_itself(name)]):
-        return
-    traits = world.client.memory.traits[resource]
-    is_sure = sight.operation is resource.listing or (sighting.is_listed and not sighting.is_embedded)
-    if sighting.is_embedded and traits.embedded != sighting.place and _is_a_snapshot(sight, sighting):
-        return
-    if all(sighting.data[name] == living.data[name] for name in kept):
-        accuse(
-            world,
-            "deleted-still-listed",
-            f"not {sight.name}.ok or {sighting.expression} is missing",
-            f"A deleted {resource.label} is gone when read on its own, but is still shown here.",
-            given=f"{living.shows} and {gone.absent}",
-            ground="consistency" if is_sure or traits.embedded == sighting.place else "guess",
-            blame=sight.operation,
-        )
+def judge_secrets(world: World, record: Record, sight: Sight) -> None:
+    """A value that may only be written is in no answer."""
+    text = sight.outcome.exchange.text if sight.outcome.exchange else ""
+    for move in record.history:
+        for place, field in world.forms.of(move.operation).fields.items():
+            value = move.body.get(field.name) if field.schema.get("writeOnly") else None
+            if isinstance(value, str) and len(value) >= _DISTINCTIVE and value in text and f'"{field.name}"' in text:
+                accuse(
+                    world,
+                    "write-only-shown",
+                    f"{move.sent(place)} not in str({sight.name}.body)",
+                    f"The write-only {field.name} is shown.",
+                    ground="schema",
+                    blame=sight.operation,
+                    field=field.name,
+                )
 
 
 def judge_other_form(world: World, resource: Resource, look: Look, sight: Sight) -> None:

@@ -5,8 +5,9 @@ from restwright.explorer.accusing import accuse
 from restwright.explorer.forms import Form
 from restwright.explorer.judges.change import Change, amount
 from restwright.explorer.judges.states import State, named_states, rival_words
+from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.variants import is_numeric
-from restwright.explorer.world import Look, Move, Record, World
+from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
 from restwright.readers import effects, restrictions
 from restwright.readers.prose import names

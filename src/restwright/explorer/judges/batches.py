@@ -4,7 +4,8 @@ from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import part_at
 from restwright.explorer.judges.change import Change
 from restwright.explorer.judges.states import named_states
-from restwright.explorer.world import Move, World
+from restwright.explorer.records import Move
+from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.scenario.sameness import same
 

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from restwright.explorer.world import Look, Move, Record, World
+from restwright.explorer.records import Look, Move, Record
+from restwright.explorer.world import World
 from restwright.readers.prose.names import is_id, moves_by_itself, only_grows
 from restwright.scenario import MISSING
 from restwright.scenario.sameness import same

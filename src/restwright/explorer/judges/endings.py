@@ -4,7 +4,8 @@ from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import parts
 from restwright.explorer.judges.change import Change, amount, is_figure
 from restwright.explorer.judges.states import named_states
-from restwright.explorer.world import Look, Move, Record, World
+from restwright.explorer.records import Look, Move, Record
+from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.readers.prose import writes
 

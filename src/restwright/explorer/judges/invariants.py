@@ -10,7 +10,6 @@ from restwright.readers import effects
 from restwright.readers.prose import names, writes
 from restwright.scenario import Ground, Inconclusive
 from restwright.scenario.values import date, is_number, number
-from restwright.spec import Schema
 
 _LEAST_SUPPORT = 8  # records that were numbered differently, before a repeat is worth a question
 
@@ -21,7 +20,7 @@ def judge_invariants(world: World, change: Change) -> None:
     if change.record is change.move.target:
         _judge_spans(world, change, fields)
         _judge_duplicates(world, change, fields)
-        _judge_version(world, change)
+    _judge_version(world, change)
 
 
 def _judge_supplies(world: World, change: Change, fields: list[str]) -> None:
@@ -109,33 +108,37 @@ def _judge_duplicates(world: World, change: Change, fields: list[str]) -> None:
 def _judge_version(world: World, change: Change) -> None:
     """A client that holds the old version must be able to tell that the record has changed."""
     before, after, move = change.before, change.after, change.move
-    content = [name for name in change.fields if name in move.body or names.is_state(name)]
-    if before is None or not content or writes.is_conditional(_version_schema(world, change).description):
+    if before is None or not change.fields:
         return
+    # What is computed from other records need not move a version. It does change the representation.
+    own = (
+        [name for name in change.fields if name in move.body or names.is_state(name)]
+        if change.record is move.target
+        else []
+    )
     tag = before.outcome.view["headers"].get("etag")
-    marks: list[tuple[str, str, str, bool]] = []
-    if tag:
-        is_same = tag == after.outcome.view["headers"].get("etag")
-        marks.append(("ETag", f"{before.name}.headers.etag", f"{after.name}.headers.etag", is_same))
-    for name in filter(before.data.__contains__, ("version", "revision", "etag", "lock_version", "lockVersion")):
-        if name not in change.record.written:
-            marks.append((name, before.of(name), after.of(name), change.old(name) == change.new(name)))
-    for name, old, new, is_same in marks:
-        if not is_same:
-            world.experience.count("versioned", change.record.resource, name)
-        elif world.experience.times("versioned", change.record.resource, name) >= 3:
-            ground: Ground = "consistency" if name == "ETag" and not str(tag).startswith("W/") else "guess"
-            accuse(
-                world,
-                "version-unchanged",
-                f"{new} != {old}",
-                f"The {change.record.resource.label}'s {content[0]} changed, and its {name} did not.",
-                given=f"{move.name}.ok and {change.both_show} and not {change.kept(content[0])}",
-                ground=ground,
-                blame=move.operation,
-                cause=f"{change.record.resource.kind} {name}",
-            )
+    if tag and (own or not tag.startswith("W/")):
+        is_sure = bool(own) and not tag.startswith("W/")
+        old, new = f"{before.name}.headers.etag", f"{after.name}.headers.etag"
+        _expect_new(world, change, "ETag", old, new, (own or change.fields)[0], "consistency" if is_sure else "guess")
+    schema = record_schema(world.client, change.record.resource)
+    for name in filter(effects.is_version, before.data) if own else ():
+        if name not in change.record.written and not writes.is_conditional(schema.at((name,)).description):
+            _expect_new(world, change, name, before.of(name), after.of(name), own[0], "guess")
 
 
-def _version_schema(world: World, change: Change) -> Schema:
-    return record_schema(world.client, change.record.resource).at(("version",))
+def _expect_new(world: World, change: Change, mark: str, old: str, new: str, changed: str, ground: Ground) -> None:
+    resource, outcome = change.record.resource, change.after.outcome
+    if outcome.value(old) != outcome.value(new):
+        world.experience.count("versioned", resource, mark)
+    elif world.experience.times("versioned", resource, mark) >= 3:
+        accuse(
+            world,
+            "version-unchanged",
+            f"{new} != {old}",
+            f"The {resource.label}'s {changed} changed, and its {mark} did not.",
+            given=f"{change.move.name}.ok and {change.both_show} and not {change.kept(changed)}",
+            ground=ground,
+            blame=change.move.operation,
+            cause=f"{resource.kind} {mark}",
+        )

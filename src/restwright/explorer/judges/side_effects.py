@@ -4,6 +4,7 @@ from typing import Any
 
 from restwright.explorer.accusing import accuse
 from restwright.explorer.judges.change import Change, is_empty
+from restwright.explorer.lists.matching import is_date
 from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
 from restwright.readers import effects
@@ -178,4 +179,30 @@ def _judge_history(world: World, change: Change) -> None:
             blame=move.operation,
             field=resource.name,
             quote=promise,
+        )
+
+
+def judge_copy(world: World, copy: Change, original: Change) -> None:
+    """A copy has what the client wrote into the original."""
+    move, before = copy.move, original.before
+    if before is None:
+        return
+    written = [name for name in sorted(original.record.written) if name not in move.body and name in copy.after.data]
+    lost = [name for name in written if is_empty(copy.new(name)) and not is_empty(original.old(name))]
+    # Dates, owners and states are often reset on purpose.
+    lost = [
+        name
+        for name in lost
+        if not (names.is_id(name) or is_date(original.old(name)) or effects.speaks_of(move.operation, name))
+    ]
+    if lost and len(lost) < len(written):
+        accuse(
+            world,
+            "lost-write",
+            f"same({copy.after.of(lost[0])}, {before.of(lost[0])})",
+            f"A copy of the {copy.record.resource.label} lacks its {lost[0]}.",
+            given=f"{move.name}.ok and {before.shows} and {copy.after.shows}",
+            ground="guess",
+            blame=move.operation,
+            field=lost[0],
         )

@@ -7,7 +7,8 @@ from typing import Any
 
 from restwright.discovery import Resource
 from restwright.explorer.judges.change import Change, amount, is_empty
-from restwright.explorer.world import Look, Record, World
+from restwright.explorer.records import Look, Record
+from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
 from restwright.readers import restrictions
 from restwright.readers.prose import names

@@ -8,7 +8,8 @@ from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Spot, part_at, parts
 from restwright.explorer.judges.change import Change, is_empty, is_steady
-from restwright.explorer.world import Move, Record, World
+from restwright.explorer.records import Move, Record
+from restwright.explorer.world import World
 from restwright.probes.writing import is_readable
 from restwright.readers import effects
 from restwright.readers.prose import names, writes

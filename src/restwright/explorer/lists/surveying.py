@@ -13,8 +13,9 @@ from restwright.explorer.lists.orders import orders_of, query_of, try_order
 from restwright.explorer.lists.pages import try_offset, try_pages
 from restwright.explorer.lists.searches import try_search
 from restwright.explorer.lists.survey import Survey, begin
+from restwright.explorer.records import Record
 from restwright.explorer.sights import see
-from restwright.explorer.world import Record, World
+from restwright.explorer.world import World
 from restwright.probes.case import a
 from restwright.readers import selectors
 from restwright.readers.prose.orders import Order
