@@ -176,3 +176,15 @@ def test_records_whose_keys_only_the_list_shows_are_used_and_removed():
     report = service.run(max_requests=80)
     assert all(operation.succeeded for operation in report.operations)
     assert (list(service.rows), report.left) == (["1", "2"], [])
+
+
+@pytest.mark.parametrize(("name", "left"), [("Theirs", []), ("PLAIN", ["/notes/9"])])
+def test_a_new_record_without_our_mark_is_left_unless_another_client_made_it(name, left):
+    def store(request):
+        if request.method == "POST":
+            service.rows["9"] = {"id": 9, "name": name}
+            raise Refusal(422)
+
+    service = shelf("/notes")
+    service.before = store
+    assert (play(service, write("POST /notes", {"name": "plain"}))[1].left, list(service.rows)) == (left, ["9"])

@@ -49,9 +49,14 @@ def test_the_veto_names_its_input_and_any_lifts_it():
     assert is_sent(visits(zub=WHOLE), visit(zub=3), writes="any")
 
 
-@pytest.mark.parametrize(("field", "allowed"), [("zub", True), ("zub_id", False)])
-def test_a_field_that_takes_a_number_which_is_no_key_is_an_amount(field, allowed):
-    assert is_sent(visits(**{field: WHOLE}), visit("first", **{field: 5000}), visit(**{field: 3})) == allowed
+@pytest.mark.parametrize(
+    ("field", "number", "allowed"), [("zub", 20, True), ("zub", 3, False), ("zub_id", 20, False), ("list", 20, False)]
+)
+def test_a_field_that_takes_a_number_which_is_no_key_is_opened_to_all_but_seen_keys(field, number, allowed):
+    service = visits(zub=WHOLE, zub_id=WHOLE, list=array(WHOLE))
+    service.owners.rows |= {str(key): {"id": key, "name": "x"} for key in range(7, 11)}  # ten may be only a page
+    values = [[value] if field == "list" else value for value in (5_000_000, number)]
+    assert is_sent(service, visit("first", **{field: values[0]}), visit(**{field: values[1]})) == allowed
 
 
 @pytest.mark.parametrize(("field", "allowed"), [("pet_id", True), ("zub", False), ("owner_id", False)])

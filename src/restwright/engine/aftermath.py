@@ -24,6 +24,7 @@ from restwright.spec.model import VARIABLE
 
 SETTLING = 1.1  # seconds: enough for a clock in a record to move, and for most delayed deletions
 _SAMPLE = 3
+_MAX_TEXTS = 20
 _ALLOWANCE = 12  # requests for one collection
 
 
@@ -137,7 +138,7 @@ class Aftermath:
             return
         is_exact = before.is_whole and after.is_whole and not collection.is_numbered
         # With nobody else at work, whatever is new is the run's doing.
-        is_all_ours = is_exact and collection.is_creatable and not self._do_others_write()
+        is_all_ours = is_exact and collection.is_creatable and not self._do_others_write(resource, before, after)
         for seen in _newcomers(before, after):
             path = seen.address if seen.keys else f"{seen.address}#seen{len(self._shown)}"
             is_ours = self._is_ours(seen) if resource.creators else any(map(self._own.is_unique, seen.keys[-1:]))
@@ -147,8 +148,17 @@ class Aftermath:
         if is_exact:
             self._accounted |= {creator.name for creator in resource.creators}
 
-    def _do_others_write(self) -> bool:
-        return self._own.others_write or bool(self._client.facts.of_kind(BUSY))
+    def _do_others_write(self, resource: Resource, before: Reading, after: Reading) -> bool:
+        """One sign is a text that a client must supply, and that the run never sent. A default would repeat."""
+        if self._own.others_write or self._client.facts.of_kind(BUSY):
+            return True
+        fields = (field for creator in resource.creators for field in self._client.graph.fields(creator))
+        required = {field.name for field in fields if field.required and field.in_body}
+        strays = [seen for seen in _newcomers(before, after) if seen.address not in self._ledger.open]
+        leaves = (leaf for seen in strays if not self._is_ours(seen) for leaf in named_leaves(seen.record))
+        texts = Counter(value for name, value in leaves if name in required and isinstance(value, str))
+        single = [text for text, times in texts.items() if times == 1]
+        return not all(map(self._own.may_have_written, single[:_MAX_TEXTS]))
 
     async def _drop_the_gone(self) -> None:
         """An action or a cascade may have removed what the ledger still holds."""

@@ -55,6 +55,7 @@ class Input:
     is_key: bool = False  # it is called an id
     is_plain: bool = False  # a number in it is an amount, or no more than text
     is_person: bool = False
+    is_list: bool = False
     choices: frozenset[str] = frozenset()
     examples: frozenset[str] = frozenset()  # those that could be the name of something
 
@@ -74,6 +75,7 @@ def read_input(operation: Operation, place: tuple[str, ...]) -> Input:
         is_key=is_key or (said_to_be_key and not is_plain),
         is_plain=is_plain and not is_key,
         is_person=not _PEOPLE.isdisjoint(name),
+        is_list=any(schema.type == "array" for schema in schemas),
         choices=frozenset(str(member) for schema in schemas for member in schema.enum),
         examples=frozenset(filter(_could_be_a_name, examples)),
     )

@@ -41,6 +41,7 @@ class Bookkeeper:
 
     def before_write(self, values: dict[str, Any], path: str) -> None:
         """An update may replace the text that the record is known by, and the run may not live to see the answer."""
+        self._own.note_written(values["body"])
         entry = self._ledger.open.get(path)
         if entry and entry.mark:
             texts = self._own.unique_in(values["body"])

@@ -4,11 +4,12 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from restwright.runner.content import is_opaque, leaves, small_number
+from restwright.runner.content import is_opaque, leaves, small_number, squashed
 from restwright.scenario import Step
 
 _REMEMBERED = 5000  # deleted records and absent addresses; older ones are treated as anybody's
 _MAX_INQUIRIES = 5
+_LONGEST_TEXT = 60
 
 
 class Recent(set[str]):
@@ -55,6 +56,7 @@ class Numbering:
 class Ownership:
     def __init__(self) -> None:
         self.made = Recent(20_000)  # values that unique() made
+        self.written = Recent(_REMEMBERED)  # the other texts that writes have held
         self.absent = Recent(_REMEMBERED)  # addresses that were read and held nothing
         self.linked = Recent(_REMEMBERED)  # addresses under an own record at which a write has succeeded
         self.containers: set[str] = set()  # what the addresses of own records begin with, that is not the run's
@@ -82,6 +84,16 @@ class Ownership:
     def unique_in(self, value: Any) -> list[str]:
         """The values in it that `unique()` made."""
         return [text for text in map(str, leaves(value)) if len(text) >= 6 and text in self.made]
+
+    def note_written(self, body: Any) -> None:
+        for leaf in leaves(body):
+            if isinstance(leaf, str) and leaf not in self.made:
+                self.written.add(leaf[:_LONGEST_TEXT])
+
+    def may_have_written(self, text: str) -> bool:
+        """The service may have cut a text, or changed its case."""
+        opening = squashed(text)[: _LONGEST_TEXT // 2]
+        return any(opening in squashed(known) for known in (*self.written, *self.made))
 
     def adopt(self, kind: str, path: str, keys: list[Any]) -> None:
         record = Record(kind, path, [str(key) for key in keys])

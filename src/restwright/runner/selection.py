@@ -97,7 +97,9 @@ class Selection:
         if text in input.choices:
             return ""
         if number := small_number(value):
-            is_amount = input.is_plain or (_home(step), place) in self._amounts
+            # A reference that the service does not check accepts any number too, so a key that was seen stays out.
+            is_learned = (_home(step), place) in self._amounts and not self.existing.is_known_key(str(number))
+            is_amount = input.is_plain or is_learned
             is_free = is_amount or number >= self._least_free_for(value)
             return "" if is_free else "is a number that may be the key of an existing record"
         if (isinstance(value, str) or not input.is_plain) and self.existing.is_name(text):
@@ -138,7 +140,8 @@ class Selection:
             return
         is_large = type(value) is int and value >= self.least_free_number
         is_no_key = is_large or (self._own.is_unique(value) and not is_opaque(str(value)))
-        if is_no_key and not self.document.input(step.operation, place).is_key:
+        input = self.document.input(step.operation, place)
+        if is_no_key and not (input.is_key or input.is_list):
             self._amounts.add((_home(step), place))
 
 
