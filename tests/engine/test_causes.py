@@ -64,6 +64,16 @@ def test_operations_that_always_crash_are_not_merged_by_a_bare_500():
     assert sorted(bug.operation for bug in crashes(service)) == ["GET /a", "GET /b"]
 
 
+def test_crashes_on_ordinary_input_are_merged_by_what_they_say():
+    service = Service()
+    service.route("GET /fine", lambda request: {})
+    said = {"a": "no space left on device 7", "b": "no space left on device 12", "c": "the ledger is locked"}
+    for path, text in said.items():
+        service.route(f"GET /{path}", lambda request, text=text: Reply(500, {"error": f"An error occurred: {text}"}))
+    found = [(bug.operation, bug.related_operations) for bug in crashes(service)]
+    assert sorted(found) == [("GET /a", ["GET /b"]), ("GET /c", [])]
+
+
 def test_a_service_that_sends_every_refusal_as_a_crash_has_one_bug():
     class Blunt(Shelf):
         def answer(self, request):

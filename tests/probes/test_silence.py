@@ -138,6 +138,14 @@ def test_values_that_change_on_purpose(change, fields):
     assert_silent(bent(change, **fields), questions=2)
 
 
+def test_a_field_reads_back_under_another_name():
+    class Renaming(Shelf):
+        def sent(self, request):
+            return {key.replace("source", "script"): value for key, value in super().sent(request).items()}
+
+    assert_silent(Renaming("/jobs", record("text", text=TEXT, source=TEXT)))
+
+
 def test_only_one_record_is_the_default():
     class Addresses(Shelf):
         def sent(self, request):

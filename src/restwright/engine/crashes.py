@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from restwright.discovery import Field, Graph
-from restwright.readers.prose.crashes import exceptions, wording
+from restwright.readers.prose.crashes import complaint, exceptions
 from restwright.runner import Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import MISSING
@@ -65,26 +65,33 @@ class Crashes:
     def possible_causes(self, outcomes: list[Outcome]) -> list[Cause]:
         """For the crash of the last outcome, the likeliest first. The others are the steps that it needed."""
         crash = outcomes[-1]
-        found = [self._cause(crash, trigger, field) for trigger, field in _triggers(self._graph, outcomes)]
         named = exceptions(crash.exchange.text) if crash.exchange else ""
-        ordinary = Cause(f"{crash.step.operation} {_error(crash)}")
+        said = complaint(crash.body, crash.view.get("request"))
+        error = f"{crash.status} {named} {said}"
+        found = [
+            self._cause(crash, trigger, field, error if named or said else "")
+            for trigger, field in _triggers(self._graph, outcomes)
+        ]
+        if said and not named:  # a message that somebody wrote belongs to one place in the code
+            return [*found, Cause(error)]
+        # Any code can raise the same exception, or none that is shown, so only the operation tells where it happened.
+        ordinary = Cause(f"{crash.step.operation} {error}")
         always = Cause(f"{ordinary.signature} always")
         if crash.step.operation not in self._succeeded:
             return [*found, always]
-        # An exception tells its cause whatever the input. A bare 500 on odd input may well have another.
         return [*found, ordinary, always] if named or not found else found
 
-    def _cause(self, crash: Outcome, trigger: Trigger, field: Field | None) -> Cause:
+    def _cause(self, crash: Outcome, trigger: Trigger, field: Field | None, error: str) -> Cause:
+        """`error` is empty for a bare 500."""
         words = f"It is brought on by {trigger.words}" + (f" in {field.name}." if field else ".")
         if trigger.should_be_refused and not self._refuses:
             envelope = sorted(crash.body) if isinstance(crash.body, dict) else ""
             words = "It should have been a refusal, of which the service had sent none."
             return Cause(f"every refusal {crash.status} {envelope}", words)
-        if crash.exchange and exceptions(crash.exchange.text):
-            return Cause(_error(crash), words)
         # The message of a refusal that is sent as a crash names the field or the record, which is not the cause.
-        error = str(crash.status) if trigger.should_be_refused else _error(crash)
-        return Cause(f"{trigger.words} {self._scope(crash, trigger, field)} {error}", words)
+        if error and not trigger.should_be_refused:
+            return Cause(error, words)
+        return Cause(f"{trigger.words} {self._scope(crash, trigger, field)} {crash.status}", words)
 
     def _scope(self, crash: Outcome, trigger: Trigger, field: Field | None) -> str:
         if trigger.reach == "service":
@@ -97,11 +104,6 @@ class Crashes:
 def collection_of(template: str) -> str:
     """`/pets` and `/pets/{id}` share their code, whatever discovery makes of them."""
     return re.sub(r"\{[^}]*\}", "{}", re.sub(r"(/\{[^/]*\})*/?$", "", template))
-
-
-def _error(crash: Outcome) -> str:
-    text = crash.exchange.text if crash.exchange else ""
-    return f"{crash.status} {exceptions(text)} {wording(crash.body, crash.view.get('request'))}"
 
 
 def _triggers(graph: Graph, outcomes: list[Outcome]) -> list[tuple[Trigger, Field | None]]:

@@ -120,6 +120,9 @@ def expect_stored(client: Client, seen: View, written: Write, field: Field, key:
             witness += f" or {stored} and ({cut_short} or '?' in {stored} or '\\ufffd' in {stored})"
         control += f" and ({witness})"
         ground = "consistency"
+    if field.schema.type == "string" and key[0] not in client.memory.traits[resource].sample:
+        shown_elsewhere = f"any({seen.record}[key] == {sent} for key in {seen.record})"
+        control += f" and ({stored} is not missing or not {sent} or not {shown_elsewhere})"  # under another name
     if _is_zero(written, field):
         if client.facts.value(OMITS_ZERO, field_subject(resource, name)):
             control += f" and {stored} not in [null, missing]"
