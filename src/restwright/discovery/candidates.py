@@ -163,9 +163,18 @@ def _offered(client: Client, operation: Operation, field: Field, wanted: str, pr
     offers = dict.fromkeys(client.memory.offers.named(wanted))
     offers.update(dict.fromkeys(offer for producer in near for offer in client.memory.offers.of(producer)))
     is_patterned = bool(field.one.get("pattern") or field.one.get("format") == "uuid")
+    # A write that names an existing record spends or changes what is not the run's.
+    is_key = field.looks_like_id or graph.may_be_a_key(operation, field) or field.place in graph.sources(operation)
+    wants_own = is_key and not graph.is_read(operation) and not client.memory.borrows_freely
+    referent = graph.referent(operation, field.place)
+    has_own = bool(referent and referent.creators)
     scored = []
     for offer in offers:
         if offer.operation is operation or not client.works(offer.operation) or not _has_type(offer, field):
+            continue
+        is_foreign = _shows_existing_records(client, offer.operation)
+        is_about_own = any(client.creator(slot.resource) for slot in graph.slots[offer.operation])
+        if wants_own and graph.is_read(offer.operation) and not is_about_own and (is_foreign or has_own):
             continue
         score = max(likeness(name, offer.name, offer.holder, prose) for name in {wanted, field.name})
         if is_patterned:
@@ -175,7 +184,7 @@ def _offered(client: Client, operation: Operation, field: Field, wanted: str, pr
         score = max(score, 0.02) + 0.1 * near.get(offer.operation, -1.0)
         if not graph.is_read(offer.operation):
             score *= 0.8
-        if _shows_existing_records(client, offer.operation) and not graph.is_read(operation):
+        if is_foreign and not graph.is_read(operation):
             score *= 0.5
         scored.append((score - 0.01 * offer.source.at.count("."), offer))
     seen = set()
@@ -213,6 +222,6 @@ def _near(client: Client, operation: Operation) -> dict[Operation, float]:
 
 
 def _shows_existing_records(client: Client, operation: Operation) -> bool:
-    """Whether it is the list of a kind that the run can make for itself."""
+    """Whether it is the list of a kind of record that can be created."""
     items = client.graph.items_of(client.graph.shapes[operation])
-    return items is not None and items.listing is operation and client.creator(items) is not None
+    return items is not None and items.listing is operation and bool(items.creators)

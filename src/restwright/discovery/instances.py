@@ -12,8 +12,9 @@ from restwright.discovery.resources import Resource
 from restwright.readers.keys import fits, key_places, record_place
 from restwright.runner import Outcome
 from restwright.runner.pages import dig
-from restwright.scenario import Creation, at
+from restwright.scenario import Creation, at, is_ref
 from restwright.spec import Schema
+from restwright.words import noun, words
 
 __all__ = ["Context", "Instance", "key_places", "record_place"]
 
@@ -70,12 +71,19 @@ class Instance:
         keys = [key["$"] for key in self.keys[-1:] if fits(self.outcome.value(key["$"]), schema)]
         if keys and (self.located or wanted in self.resource.variables):
             return str(keys[0])
-        named = key_options(self.outcome, self.resource, wanted, schema)
+        named = key_options(self.outcome, self.resource, self._own_name_for(wanted), schema)
         if named:
             return value_expression(self.name, named[0], schema)
         if self.creation and not keys and schema.get("format") != "uri":
             keys = [key["$"] for key in self.creation.keys if fits(self.outcome.value(key["$"]), schema)]
         return next(iter(keys), None)
+
+    def _own_name_for(self, wanted: str) -> str:
+        """Its field `parent_id` names another record, although an input of that name is to name this one."""
+        written = self.outcome.step.body.get(wanted) if isinstance(self.outcome.step.body, dict) else None
+        names_another = is_ref(written) and "unique(" not in str(written)
+        is_role = words(wanted)[-1:] == ("id",) and wanted in self.data and self.resource.name not in noun(wanted)
+        return "id" if names_another or (is_role and len(words(wanted)) > 1) else wanted
 
 
 Context = dict[Resource, Instance]

@@ -46,6 +46,7 @@ class Memory:
         self.traits: dict[Resource, Traits] = {}
         self.failures: defaultdict[Operation, list[str]] = defaultdict(list)
         self.offers = Offers()
+        self.borrows_freely = False  # whether a write may name an existing record where the run's own have failed
         self.lessons = Lessons()
         self.made_by_jobs: set[Operation] = set()
         self.unlocated: dict[str, Draft] = {}  # creations whose answers do not give their records' keys, by step

@@ -15,7 +15,7 @@ from restwright.discovery.client import Client
 from restwright.discovery.drafting import is_optional_data
 from restwright.discovery.fields import Field, Form, media_of
 from restwright.discovery.inventing import is_date
-from restwright.discovery.places import Place, is_present
+from restwright.discovery.places import BODY, Place, is_present
 from restwright.discovery.preludes import preludes
 from restwright.discovery.recipes import Ranked, Recipe
 from restwright.discovery.refusals import Refusal
@@ -23,13 +23,15 @@ from restwright.discovery.repairs import repairs
 from restwright.discovery.sources import MadeUp, Record, Source
 from restwright.discovery.styles import file_types, is_file, is_whole_file
 from restwright.readers import names
-from restwright.readers.forms import rival_forms
+from restwright.readers.forms import names_a_host, rival_forms
+from restwright.readers.keys import part_at
 from restwright.readers.refusals import choices, media_types
 from restwright.scenario import MISSING
 from restwright.spec import Operation, Schema
 from restwright.words import noun
 
 _MOST_BRANCHES = 8
+_MOST_HINTED = 3
 _MOST_SUSPECTS = 8
 _TOLL = 0.15  # on each further move, so that a lead with many does not crowd out the others
 _MIXTURE_COST = 30
@@ -107,6 +109,8 @@ class Moves:
         yield _spaced(cost(0.2, 3, 1), 1.5, self._all_keys())
         yield _spaced(cost(4, 4, 1.2) + doubt, 1, [Recipe(omit=self._fillers())])
         yield _spaced(0 if refusal.status in (406, 415) else cost(9, 9, 2), 1.5, self._forms())
+        yield _spaced(cost(6, 4, 1.3), 1, self._examples())
+        yield _spaced(cost(2, 2, 0.8), 1.2, self._hinted_additions())
         yield _spaced(cost(6, 0.2, 4), 1, self._other_records())
         yield _spaced(cost(3, 3, 1) + doubt, 1, self._additions())
         yield _spaced(cost(7, 2.5, 1.5) + doubt, 1.5, self._other_values())
@@ -185,8 +189,10 @@ class Moves:
         if field.place in self._recipe.sources:
             found.insert(0 if self._refusal.status == 409 else 2, (STRONG, MadeUp()))
         usable = [(score, source) for score, source in found if may_borrow or isinstance(source, Record)]
+        is_key = field.place[0] == "path" or self._may_name_a_record(field) or self._refusal.trouble == "missing"
+        doubt = 3 if is_key else 9
         for rank, (score, source) in enumerate(usable):
-            yield start + step * rank + 2 * max(STRONG - score, 0), self._taking(field, source)
+            yield start + step * rank + doubt * max(STRONG - score, 0), self._taking(field, source)
 
     def _taking(self, field: Field, source: Source) -> Recipe:
         change = Recipe(sources={field.place: source})
@@ -299,6 +305,30 @@ class Moves:
         fields = [Field(("body", name), Schema({"type": kind})) for name, kind in (types or {"name": "string"}).items()]
         yield Recipe(extra={f.place: f for f in fields if f.is_free_text})
         yield Recipe(extra={f.place: f for f in fields})
+
+    def _hinted_additions(self) -> Iterator[Recipe]:
+        """The absent inputs that share a word with the refusal, though it does not name them."""
+        said = set(noun(self._refusal.text).split("_")) - {"answered"}
+        absent = [f for f in self._fields if not is_present(self._refusal.request, f.place)]
+        shared = {field: len(said.intersection(noun(field.name).split("_"))) for field in absent}
+        for field in sorted(filter(shared.get, absent), key=lambda f: -shared[f])[:_MOST_HINTED]:
+            yield Recipe(extra={field.place: field})
+
+    def _examples(self) -> Iterator[Recipe]:
+        """The document's examples of a whole body, with the run's own records in place of theirs."""
+        for media in self._operation.bodies:
+            form = None if media is media_of(self._operation, self._form) else Form(media.type)
+            fields = {f.place: f for f in self._graph.fields(self._operation, form) if f.in_body}
+            for example in [e for e in media.schema.get("examples", ()) if e and not names_a_host(e)][:2]:
+                if not fields or not isinstance(example, dict):
+                    yield Recipe(values={BODY: example}, form=form)
+                    continue
+                shown = {place: part_at(example, place[1:]) for place in fields}
+                shown = {place: value for place, value in shown.items() if value is not None}
+                data = {p: v for p, v in shown.items() if is_optional_data(self._graph, self._operation, fields[p])}
+                texts = {place: {"examples": [value]} for place, value in data.items() if isinstance(value, str)}
+                others = {place: value for place, value in data.items() if place not in texts}
+                yield Recipe(extra={p: fields[p] for p in data}, constraints=texts, values=others, form=form)
 
     def _single_additions(self) -> Iterator[Recipe]:
         absent = [f for f in self._fields if not is_present(self._refusal.request, f.place)]

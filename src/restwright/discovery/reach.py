@@ -37,13 +37,13 @@ from restwright.words import noun
 _HOPELESS = (401, 405, 429, 501)
 _MOST_STRIKES = {403: 8, 500: 30, 0: 25}  # answers of a kind that a search seldom gets past; 0 is "not sent"
 _MOST_FAILURES = 10
+_MOST_RELAPSES = 3
 _PATIENCE = 15  # tries without progress, after which an operation gets fewer
 
 
 class Reach:
     def __init__(self, client: Client) -> None:
         self.unsettled: list[Success] = []
-        self.borrows_freely = False  # whether a write may name an existing record where creating one has failed
         self._client = client
         self._graph = client.graph
         self._memory = client.memory
@@ -51,6 +51,7 @@ class Reach:
         self._knowledge: dict[Operation, tuple[int, int, bool]] = {}  # as it was at each operation's last turn
         self._successes = 0
         self._given_up: set[Operation] = set()
+        self._relapses: Counter[Operation] = Counter()
         self._strikes: Counter[tuple[Operation, int]] = Counter()
         self._stand_ins: dict[tuple[Shape, int], Source] = {}  # for path variables whose records the run cannot make
 
@@ -77,11 +78,11 @@ class Reach:
         return self._knowledge.get(operation) != self._known() or not self.search(operation).is_exhausted
 
     def _known(self) -> tuple[int, int, bool]:
-        return self._memory.offers.version, self._successes, self.borrows_freely
+        return self._memory.offers.version, self._successes, self._memory.borrows_freely
 
     def lacking(self, operation: Operation) -> Resource | None:
         """A kind of record that a write needs, and whose creation has not succeeded yet."""
-        if self._graph.is_read(operation) or self.borrows_freely:
+        if self._graph.is_read(operation) or self._memory.borrows_freely:
             return None
         for slot in self._graph.slots[operation]:
             resource = slot.resource
@@ -90,7 +91,17 @@ class Reach:
             is_made_here = resource is self._graph.creates.get(operation)
             if resource.creators and not self._client.creator(resource) and not is_made_here and not is_fixed:
                 return resource
+        fields = [f for f in self._graph.references(operation) if self._graph.fixed(operation, f) is MISSING]
+        for resource in [self._graph.references(operation)[field] for field in fields if field.required]:
+            # Where two kinds wait for each other, or the name misleads, the search must go on without it.
+            is_pending = any(self._is_pending(creator) for creator in resource.creators if creator is not operation)
+            if is_pending and not self._client.creator(resource):
+                return resource
         return None
+
+    def _is_pending(self, creator: Operation) -> bool:
+        search = self.search(creator)
+        return 0 < search.tries < _PATIENCE and creator not in self._given_up and not search.is_exhausted
 
     # Trying
 
@@ -175,7 +186,7 @@ class Reach:
             return names_a_person(field.name)
         if operation.method == "DELETE" and self._graph.shapes[operation][-1] == HOLE and slot is slots[-1]:
             return names_a_person(field.name) or self.is_sweeping(operation)
-        return not slot.resource.creators or self.borrows_freely
+        return not slot.resource.creators or self._memory.borrows_freely
 
     def _goes_on(self, operation: Operation, search: Search, recipe: Recipe, refusal: Refusal) -> bool:
         failures = self._memory.failures[operation]
@@ -223,14 +234,18 @@ class Reach:
 
     def settle(self, success: Success) -> Episode[None]:
         operation = success.draft.operation
-        if not self._client.works(operation) or (yield from settle(self._client, success)):
+        relapse = (yield from settle(self._client, success)) if self._client.works(operation) else None
+        if relapse is None:
             return
-        # It stays in use unless something better turns up.
         lucky = self._memory.recipes[operation]
-        self._memory.recipes[operation] = lucky.copy(proven=False)
-        if not (yield from self.attempt(operation, _MOST_FAILURES)):
-            self._memory.recipes[operation] = lucky
-            remember(self._client, operation, "It succeeded, but not every time.")
+        self._relapses[operation] += 1
+        if self._relapses[operation] <= _MOST_RELAPSES:
+            self._memory.recipes[operation] = lucky.copy(proven=False)
+            self.search(operation).restart(lucky, relapse)
+            if (yield from self.attempt(operation, _MOST_FAILURES)):
+                return
+        self._memory.recipes[operation] = lucky  # it stays in use, since nothing better has turned up
+        remember(self._client, operation, "It succeeded, but not every time.")
 
     def _study(self, success: Success) -> Episode[None]:
         client, draft, outcome = self._client, success.draft, success.outcome

@@ -50,6 +50,11 @@ class Search:
         elif recipe.fingerprint not in self._tried:
             self._suggestions.append(recipe)
 
+    def restart(self, recipe: Recipe, refusal: Refusal) -> None:
+        """A recipe that had succeeded was refused after all."""
+        self.leads = [Lead(recipe, refusal)]
+        self.idle_tries = 0
+
     def rethink(self) -> None:
         """More is known of the service now, so every lead may have new moves."""
         for lead in self.leads:

@@ -4,8 +4,9 @@ from functools import reduce
 
 from restwright.discovery.client import Client
 from restwright.discovery.fields import Field
-from restwright.discovery.places import Place, subject_of
+from restwright.discovery.places import Place, is_present, subject_of
 from restwright.discovery.recipes import Recipe, recipe_data
+from restwright.discovery.refusals import Refusal
 from restwright.discovery.sources import MadeUp, Record, source_data
 from restwright.discovery.trials import Success, Trials, large_numbers
 from restwright.facts.structure import AMOUNT, RECIPE, SOURCE
@@ -15,26 +16,27 @@ from restwright.scenario import MISSING
 from restwright.spec import Operation
 
 _MOST_CUTS = 8
+_REPEATS = 2
 _NAMED_AFTER = 0.6
 _SMALL_KEY = 100_000  # below this, records of different kinds share their keys
 
 
-def settle(client: Client, success: Success) -> Episode[bool]:
-    """False if the success was luck: it does not happen again."""
+def settle(client: Client, success: Success) -> Episode[Refusal | None]:
+    """If the success was luck, returns the refusal that the same recipe then got."""
     operation = success.draft.operation
     trials = Trials(client, operation)
     recipe = yield from _simplified(trials, success.recipe)
-    if _may_be_luck(client, operation, recipe):
-        for _ in range(2):
-            if not (yield from trials.succeeds(recipe.copy(fresh=True))):
-                return False
+    for _ in range(_REPEATS if _may_be_luck(client, success, recipe) else 0):
+        result = yield from trials.run(recipe.copy(fresh=True, alone=True))
+        if isinstance(result, Refusal) and result.status:
+            return result
     yield from confirm_amounts(client, success, recipe, trials)
     for place in recipe.sources:
         yield from confirm_source(client, operation, recipe, place)
     known = client.memory.recipes[operation]
     client.memory.recipes[operation] = recipe.copy(proven=True, fresh=recipe.fresh or known.fresh, alone=known.alone)
     remember(client, operation, f"It answered {success.outcome.status}.")
-    return True
+    return None
 
 
 def remember(client: Client, operation: Operation, evidence: str) -> None:
@@ -70,10 +72,19 @@ def _is_essential(piece: Recipe) -> bool:
     return is_least or in_path or piece.fresh or bool(piece.set_up or piece.dates)
 
 
-def _may_be_luck(client: Client, operation: Operation, recipe: Recipe) -> bool:
+def _may_be_luck(client: Client, success: Success, recipe: Recipe) -> bool:
+    """Whether it may rest on a number that happened to fit a record, or on a record that it has used up."""
+    operation = success.draft.operation
+    if client.graph.is_read(operation):
+        return False
     inputs = client.graph.inputs(operation) | recipe.extra
-    guessed = [place for place in recipe.sources if place in inputs and _is_doubtful(client, inputs[place], recipe)]
-    return bool(guessed or recipe.amounts)
+    is_guessed = any(place in inputs and _is_doubtful(client, inputs[place], recipe) for place in recipe.sources)
+    borrows = operation in client.graph.creates and not all(isinstance(s, Record) for s in recipe.sources.values())
+    decided = {*recipe.constraints, *recipe.sources, *client.graph.sources(operation)}
+    request = success.outcome.view["request"]
+    numbers = [f for f in inputs.values() if f.in_body and f.is_number and f.place not in decided]
+    has_numbers = bool(success.draft.context) and any(is_present(request, f.place) for f in numbers)
+    return is_guessed or borrows or has_numbers or bool(recipe.amounts)
 
 
 def _is_doubtful(client: Client, field: Field, recipe: Recipe) -> bool:

@@ -40,7 +40,7 @@ async def discover(session: Session) -> None:
     known = {fact.subject for fact in session.facts.of_kind(RECIPE) if fact.status == "confirmed"}
     whole = budget.left
     for number, tries in enumerate(_TRIES):
-        session.reach.borrows_freely = number >= _LATE_PASS and session.runner.target.writes == "any"
+        client.memory.borrows_freely = number >= _LATE_PASS and session.runner.target.writes == "any"
         left_out = hopeless if number else set()
         gained = await _search(session, tries, left_out, floor=int(whole * (1 - _GAINFUL_SHARE)) if number else 0)
         if number and not gained and budget.left < whole * (1 - _SEARCH_SHARE):
