@@ -23,7 +23,7 @@ def understood(method, target, headers, content):
     """What a request means, whichever way its client chose to spell it."""
     headers = {name.lower(): value for name, value in headers.items()}
     path, _, query = target.partition("?")
-    kind, text = headers.get("content-type", ""), content.decode()
+    kind, text = headers.get("content-type", ""), content.decode(errors="backslashreplace")
     if kind.startswith("multipart/"):
         message = message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + content, policy=policy.HTTP)
         body = [
@@ -31,7 +31,7 @@ def understood(method, target, headers, content):
                 part.get_param("name", header="content-disposition"),
                 part.get_filename(),
                 part.get_content_type(),
-                part.get_payload(decode=True).decode().replace(": ", ":"),
+                part.get_payload(decode=True).decode(errors="backslashreplace").replace(": ", ":"),
             ]
             for part in message.iter_parts()
         ]
@@ -95,6 +95,22 @@ class Mirror(BaseHTTPRequestHandler):
     def on_things(self, *_):
         return (200, {}, {}) if self.command == "DELETE" else (201, {"id": self.seen["body"]["id"]}, {})
 
+    def on_other(self, *_):
+        return 200, self.path, {}
+
+    def on_marked(self, answer):
+        return 200, {"ok": answer == "yes"}, {}
+
+    def on_race(self):
+        """It answers only once three copies are under way, and lets two of them through."""
+        place = self.server.race.wait(10)
+        return (201, {"id": f"race-{place}"}, {}) if place else (409, {}, {})
+
+    def on_versioned(self):
+        if self.command == "DELETE":
+            self.server.log.append(f"If-Match {self.headers['If-Match']}")
+        return 428 if self.command == "DELETE" and not self.headers["If-Match"] else 200, {}, {"ETag": '"v7"'}
+
     def on_status(self, status):
         return int(status), {}, {"Location": f"{BASE}/echo"}
 
@@ -133,7 +149,11 @@ class Mirror(BaseHTTPRequestHandler):
         more = start + 3 < 7
         link = f"https://elsewhere.example.test/other?after={start + 3}"
         body = {"data": {"rows": list(range(7))[start : start + 3]}, "cursor": start + 3 if more else None}
-        return 200, body | {"next": link if more else None}, {"Link": f'<{link}>; rel="next"'} if more else {}
+        return (
+            200,
+            body | {"next": link if more else None, "hal": {"href": link} if more else None},
+            {"Link": f'<{link}>; rel="next"'} if more else {},
+        )
 
     def on_login(self, user):
         """Each token is good for one request, and so is each refresh token."""
@@ -147,7 +167,7 @@ class Mirror(BaseHTTPRequestHandler):
         self.server.logins[user] = form
         self.server.tokens.add(token := f"token-{user}-{serial}")
         body = {"access_token": token, "refresh_token": f"refresh-{serial}", "a/b": [f"Bearer {token}"]}
-        return 200, body, {"X-Token": token, "Set-Cookie": f"session={token}; Path=/"}
+        return 200, body, {"X-Token": token, "Set-Cookie": f"session={token}; Path=/; Domain=elsewhere.example.test"}
 
     def on_private(self, place):
         given = {"query": self.query.get("key"), "cookie": self.headers["Cookie"]}.get(place) or self.headers[place]
@@ -196,6 +216,7 @@ def _serving(server):
 def mirror(tls=None):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
     server.calls, server.tokens, server.logins = Counter(), set(), {}
+    server.race = threading.Barrier(3)
     server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
     if tls:
         server.socket = tls.wrap_socket(server.socket, server_side=True)

@@ -67,6 +67,30 @@ x.headers.etag == '"v1"' and x.headers.absent is missing and 'etag' in x.headers
 last_segment(x.headers.location) == 'a b'
 B.owner == x.request.body.owner and x.request.body.absent is missing and B['odd key'] == x.request.body['odd key']
 B.id == x.request.body.id and B.name == x.request.body.name and B.price == x.request.body.price and B == x.request.body
+same(B.at, '2026-03-02T01:30:00Z') and same('2026-03-02', B.at) and same('2026-03-02T07:00:00', B.at)
+same(B.at, '2026-03-02T02:30:00Z') or same('2026-03-01T23:30:00', B.at) or same(B.absent, 0) or same(B.none, false)
+same('2026-03-01T10:00:00.12Z', '2026-03-01T10:00:00.123Z') and not same('2026-03-01T10:00:01Z', '2026-03-01T10:00Z')
+noon(1, '+05:30') == today(1) + 'T17:30:00+05:30' and now() > date(B.day) and now() < date(today(2))
+(1, 2) == [1, 2] and [a + b for a, b in zip([1, 2], [3, 4, 5])] == [4, 6] and 7 // -2 == -4
+[[i, t] for i, (t, _) in enumerate(zip(B.tags, B.tags)) if i] == [[1, 'a'], [2, 'b']]
+set(B.tags) == {'a', 'b'} and {1, 1.0, true} == {true, 1} and {row.id for row in B.rows} - {1} == {3, 2}
+{'a'} < set(B.tags) <= {'b', 'a'} and {1, 2} & {2, 3} == {2} and {1} | {2} >= {2} and set() == {1} - {1}
+{1, 2} <= {1, 3} or {1} < {1}
+{row.id: row.tags for row in B.rows}['1'] == ['x'] and list(B.owner) == B.owner.keys()
+B.tags[1:] == ['a', 'b'] and B.day[:4] == '2026' and B.day[-2:] == '01' and B.tags[::-2] == ['b', 'b']
+reversed(range(1, 6, 2)) == [5, 3, 1] and range(2) == [0, 1] and sorted(B.tags, reverse=true) == ['b', 'b', 'a']
+sum(row.id > 1 for row in B.rows) == 2 and B.on + B.on == 2 and float(B.cost) == 0.1 and bool(B.id) and not bool('')
+B.day.startswith('2026') and B.day.endswith(('x', '01')) and not B.day.startswith(['x'])
+B.day[0] == '2' and B.day.strip('21') == '026-03-0'
+B.name.strip().upper() == 'ANN' and B.name.lower().split() == ['ann'] and B.day.split('-')[1] == '03'
+B.tags.count('b') == 2 and B.day.count('0') == 3 and B.owner.get('x') is null and B.owner.get('x', 1) == 1
+B.owner.values() == ['Bo', 1] and [k for k, v in B.owner.items() if v == 1] == ['seen']
+x.headers.ETag == x.headers['ETAG'] == x.headers.get('ETag') == '"v1"' and 'ETag' in x.headers
+B.id == 7 and B.name == ' Ann ' and B.on == true and B.none == null
+B.id == 7 and B.name == ' Ann ' and B.on == false
+B.id == B.id and B.name == B.name and B.on == B.on and B.tags == B.tags
+B.owner.name == B.later.name and B.owner.a == B.later.a and B.owner.b == B.later.b and B.owner.seen == B.later.seen
+matches(B.day, '^(?<year>[0-9]+)-03-01\\\\z')
 B.owner.name == B.later.name and B.owner.absent == B.later.absent and B.owner.seen == B.later.seen
 """.strip().splitlines()
 _FORMATS = {"email": "a.b+c@example.test", "hostname": "a.example.test", "uri": "https://example.test/a%20b?c#d"}
@@ -142,6 +166,37 @@ REQUESTS = {
         "body": {"a": _WORD, "b": [1, 2], "c": {"k": 1}, "file": "é"},
         "styles": {"body.file": "file"},
     },
+    "slashes": {"operation": "GET /echo/{a}/{b}", "path": {"a": _WORD, "b": "c/d e"}}
+    | {"styles": {"path.a": "slashes", "path.b": "slashes"}},
+    "fields as a patch, with a mask": {
+        "operation": "PATCH /echo",
+        "media_type": "application/json-patch+json",
+        "query": {"mask": ""},
+        "body": {"a/b": _WORD, "c": 1},
+        "styles": {"body": "patch:replace", "query.mask": "mask"},
+    },
+    "files": {
+        "operation": "POST /echo",
+        "media_type": "multipart/form-data",
+        "body": {"picture": "a", "table": _WORD, "archive": "b"},
+        "styles": {
+            "body.picture": "file:image/png",
+            "body.table": "file:text/csv",
+            "body.archive": "file:application/zip",
+        },
+    },
+    "a file": {
+        "operation": "PUT /echo",
+        "media_type": "image/jpeg",
+        "body": "a",
+        "styles": {"body": "file:image/jpeg"},
+    },
+    "xml names": {
+        "operation": "POST /echo",
+        "media_type": "application/xml",
+        "body": {"id": 1, "rows": [{"name": _WORD}]},
+        "styles": {"body": "pet", "body.id": "attribute", "xml.id": "ID", "xml.name": "Name", "xmlns": "urn:pets"},
+    },
     "xml": {
         "operation": "POST /echo",
         "media_type": "application/xml",
@@ -154,6 +209,7 @@ PAGINGS = {
     "number": Paging(("data", "rows"), "number", "page", first=0),
     "cursor": Paging(("data", "rows"), "cursor", "after", next=("body", "cursor")),
     "a link in the body": Paging(("data", "rows"), "link", next=("body", "next")),
+    "a link object": Paging(("data", "rows"), "link", next=("body", "hal")),
     "a link header": Paging(("data", "rows"), "link", next=("headers", "link")),
 }
 _FORM = {"form": {"password": PASSWORD}}

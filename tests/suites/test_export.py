@@ -117,6 +117,18 @@ def test_the_config_names_the_variables_and_they_need_not_be_set():
     assert "Set the environment variable ANN_TOKEN." in results.output
 
 
+def test_exporting_again_says_which_tests_go_and_keeps_those_of_a_broken_operation():
+    def export_again(*titles, options=()):
+        scenarios = [Scenario(title, [Step("x", f"GET /{title.split()[0]}", status=200)]) for title in titles]
+        return restwright("export", small_report(*scenarios), "--out", "suite", *options)
+
+    export_again("pets work", "vets work")
+    assert "namely test_pets.py::test_pets_work." in export_again("pets are listed", "vets work").stdout
+    refused = export_again("pets are listed")
+    assert (refused.returncode, "GET /vets" in refused.stderr, Path("suite/test_vets.py").exists()) == (2, True, True)
+    assert "test_vets_work" in export_again("pets are listed", options=["--force"]).stdout
+
+
 def test_a_question_is_exported_only_when_it_is_named():
     question = finding(Scenario("It is right", [Step("x", "GET /pets", checks=[Check("c", "x.ok")])]))
     question.severity = "question"

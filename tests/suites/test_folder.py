@@ -22,9 +22,19 @@ def test_a_later_export_replaces_and_removes_only_its_own_untouched_files():
     assert contents() == {"a": "2\n", "c": "edited", "mine": "mine"}
 
 
-@pytest.mark.parametrize("earlier", [{"a": "1", "b": "1"}, {"a": "1"}])
-def test_an_edited_or_foreign_file_stops_everything_unless_forced(earlier):
-    write_files(SUITE, earlier)
+def test_an_edited_file_stays_and_does_not_block_the_rest():
+    write_files(SUITE, {"a": "1", "b": "1", "c": "1"})
+    (SUITE / "b").write_text("mine")
+    (SUITE / "c").write_text("mine")
+    for _ in range(2):
+        assert write_files(SUITE, {"a": "2", "b": "2", "c": "1"}).kept == ["b"]
+        assert contents() == {"a": "2", "b": "mine", "b.new": "2", "c": "mine"}
+    write_files(SUITE, {"a": "2", "b": "2", "c": "1"}, force=True)
+    assert contents() == {"a": "2", "b": "2", "c": "1"}
+
+
+def test_a_foreign_file_stops_everything_unless_forced():
+    write_files(SUITE, {"a": "1"})
     (SUITE / "b").write_text("mine")
     with pytest.raises(RestwrightError, match="did not write: b"):
         write_files(SUITE, {"a": "2", "b": "2"})

@@ -1,13 +1,14 @@
 """Python and Java do what the runner does. Each language's suite runs once, over TLS with a client certificate."""
 
 import ssl
+from dataclasses import replace
 from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
 import trustme
 
-from restwright.scenario import Paging, Scenario, Step, evaluate, ref
+from restwright.scenario import Check, Creation, Paging, Scenario, Step, Success, evaluate, ref
 from restwright.suites import Logins, Renderer
 from tests.suites import samples
 from tests.suites.mirror import BASE, PASSWORD, mirror
@@ -17,6 +18,7 @@ from tests.suites.tools import finding, run_suite
 HEADERS = {"etag": '"v1"', "location": "/things/a%20b"}
 FOLLOWED = "after=a%2Bb%20c&tag=x&tag=y&blank=&share=50%25"
 FEW_PAGES = Paging(("data", "rows"), "offset", "skip", size=3, max_pages=2)
+MARK = Success(("ok",), True)
 
 
 def expressions():
@@ -43,7 +45,6 @@ def passing():
     linked = Step("x", "GET /linked", query={"dropped": 1}, pages=Paging((), "link", next=("headers", "link")))
     yield checked("link", linked, expect=f"x.items == ['first', '{FOLLOWED}&key=stale'] and x.complete")
     yield Scenario("redirect", [Step("x", "GET /status/302", status=302)])
-    yield checked("unmet control", Step("x", "GET /status/404"), expect="x.ok", given="x.status != 404")
     names = [Step(name, "POST /same", body=1, media_type=JSON) for name in ("class", "same", "alice", "a_b", "aB", "é")]
     yield checked(HOSTILE, *names, expect="same.body + alice.body + a_b.body + aB.body + é.body == 5")
     sent = Step("x", "POST /echo/{id}", path={"id": ref("unique()")}, body={"a": [ref("unique()")]}, status=200)
@@ -55,6 +56,20 @@ def passing():
     yield Scenario("clean-up", [thing("first", "1"), thing("second", "2"), thing("third", "3"), deletion])
     selective = Step("x", "DELETE /things", query={"colour": "red"}, status=200)
     yield Scenario("a deletion that selects", [thing("spared", "6"), selective])
+    paged = Step("x", "GET /list", pages=FEW_PAGES, status=200)
+    yield checked("every small page", paged, expect="len(x.items) == 7", given="x.complete")
+    yield checked("base path", Step("x", "GET /path", base_path="/other", pause=0.01), expect="x.body == '/other/path'")
+    yield checked("declined", Step("x", "GET /marked/no", success=MARK, status=200), expect="x.refused and not x.ok")
+    yield checked("not declined", Step("x", "GET /marked/yes", success=MARK), expect="x.ok and not x.refused")
+    race = replace(thing("x", "any"), operation="POST /race", copies=3)
+    yield checked("race", race, expect="x.successes == 2 and x.statuses == [201, 201, 409] and x.bodies[2] == {}")
+    versioned = Creation("t", undo=Step("undo", "DELETE /versioned"))
+    yield Scenario("removal with a version", [Step("x", "POST /versioned", creates=versioned, status=200)])
+    total = [Check("sum", "x.body.a + x.body.b == 3", field="a")]
+    for index in range(3):
+        body = {"a": index, "b": 3 - index}
+        yield Scenario(f"helper {index}", [Step("x", "POST /same", body=body, media_type=JSON, checks=total)])
+    yield Scenario("a third user", [Step("x", "GET /private/x-key", user="Carol", status=200)])
     for role in ("first", "second", "anonymous", "invalid"):
         status = 200 if role == "first" else 401
         yield Scenario(f"role {role}", [Step("x", "GET /private/x-key", user=role, status=status)])
@@ -62,10 +77,15 @@ def passing():
 
 def failing():
     yield Scenario("wrong status", [thing("left", "4"), Step("x", "GET /status/404", status=200)])
+    yield Scenario("declined set-up", [Step("x", "GET /marked/no", success=MARK, status=200)])
     yield of_expression("wrong value", "B.id == 8")
     for key in ("absent", "empty"):
         source = Step("source", "POST /same", body={"id": ""} if key == "empty" else {}, media_type=JSON, status=200)
         yield Scenario(f"{key} id", [source, Step("x", "DELETE /things/{id}", path={"id": ref("source.body.id")})])
+
+
+def unchecked():
+    return checked("unmet control", Step("x", "GET /status/404"), expect="x.ok", given="x.status != 404")
 
 
 def known_bugs():
@@ -80,11 +100,11 @@ def known_bugs():
     broken = Step("set_up", "GET /status/404", status=200)
     yield checked("broken set-up", broken, Step("x", "GET /echo", status=200), expect="x.body == 1", given="set_up.ok")
     listing = Step("x", "GET /list", pages=FEW_PAGES, status=200)
-    yield checked("cannot be seen now", listing, expect="x.items == []", given="x.complete")
+    yield checked("cannot be seen now", listing, expect="x.items == []", given="len(x.items) == 1")
 
 
 def login_tests(format):
-    """Scenarios know two users, so these tests are written as a person would extend the suite."""
+    """These tests are written as a person would extend the suite."""
     calls = [(f"user_{name}", place) for name, (place, _) in samples.LOGINS.items()]
     if format == "pytest":
         test = "def test_{0}({0}):\n    for _ in range(3):\n        {0}.get('/private/{1}', expect=200)\n"
@@ -112,12 +132,15 @@ def run(request, tmp_path_factory):
     authority.issue_cert("client.example.test").private_key_and_cert_chain_pem.write_to_path(folder / "client.pem")
     as_pkcs8(folder / "client.pem")
 
-    logins = Logins.of({"alice": {"headers": {"X-Key": PASSWORD}}, "bob": {"headers": {"X-Key": "not-known"}}})
+    keys = {"alice": PASSWORD, "bob": "not-known", "Carol": PASSWORD}
+    logins = Logins.of({name: {"headers": {"X-Key": key}} for name, key in keys.items()})
     for name, (_, table) in samples.LOGINS.items():
         more = Logins.of({f"user_{name}": table})
         logins.users, logins.values = logins.users | more.users, logins.values | more.values
     renderer = Renderer(request.param, logins, f"https://service.example.test{BASE}")
-    suite = renderer.suite([*passing(), *failing()], [finding(s, HOSTILE) for s in known_bugs()], compact=False)
+    suite = renderer.suite(
+        [*passing(), *failing(), unchecked()], [finding(s, HOSTILE) for s in known_bugs()], compact=False
+    )
     suite.files |= login_tests(request.param)
     suite.write(folder)
     with mirror(tls) as service:
@@ -144,6 +167,10 @@ def test_what_does_not_hold_fails(run):
     assert [s.title for s in failing() if run.by_title[s.title] != "failed"] == []
 
 
+def test_a_test_that_could_not_check_is_skipped(run):
+    assert run.by_title["unmet control"] == "skipped"
+
+
 def test_a_known_bug_is_expected_to_fail_only_at_its_check(run):
     surprises = {s.title: run.by_title[s.title] for s in known_bugs() if run.by_title[s.title] != "expected"}
     failures = dict.fromkeys(["fixed", "broken set-up", "unanswered set-up"], "failed")
@@ -160,8 +187,9 @@ def test_a_key_in_a_link_gives_way_to_the_users(run):
 
 def test_records_are_removed_once_and_the_latest_first_even_after_a_failure(run):
     removed = [line.rpartition("/")[2] for line in run.service.log if line.startswith(f"DELETE {BASE}/things/")]
-    assert sorted(removed) == ["1", "2", "3", "4", "5", "6"]
+    assert sorted(removed) == ["1", "2", "3", "4", "5", "6", "race-1", "race-2"]
     assert [id for id in removed if id < "4"] == ["2", "3", "1"]
+    assert 'If-Match "v7"' in run.service.log
 
 
 def test_every_kind_of_login_works_and_is_renewed(run):

@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 from restwright.errors import RestwrightError
 from restwright.scenario import MISSING, Check, Creation, Paging, Scenario, Step, ref
 from restwright.scenario.functions import FUNCTIONS
-from restwright.suites import Logins, Renderer, java_expressions, python, python_expressions, trees
+from restwright.suites import Logins, Renderer, java_expressions, python, python_expressions, spelling
 from restwright.suites.layout import wrapped
 from restwright.suites.naming import Names, camel
 from restwright.suites.templates import template
 from tests.suites.samples import EXPRESSIONS, JSON, REQUESTS, of_expression, of_request
+from tests.suites.tools import finding
 
 PYTEST = Renderer("pytest", Logins.of({"alice": {"bearer": "a"}}))
 AT = {"id": ref("booking.body.id")}
@@ -144,8 +145,8 @@ def test_a_guard_holds_nothing_that_the_test_has_settled():
     if x.complete:
         assert len(x.items) < 9
         assert x.json()["total"] == 1
-    if len(x.items) < 9:
-        assert x.json()["more"]
+    assume(len(x.items) < 9)
+    assert x.json()["more"]
 """
     )
 
@@ -165,7 +166,32 @@ def test_an_invariant_is_asserted_once_after_each_kind_of_write():
     suite = PYTEST.suite([*scenarios, scenario("d", booking(discount=1))])
     asserting = [[step.name for step in test.steps[:-1] if step.checks] for test in suite.tests.values()]
     assert asserting == [["booking", "read"], [], ["change", "read"], ["booking", "read"]]
-    assert 'sum(number(n) for n in read["rates"])' in suite.files["test_booking.py"]
+    code = suite.files["test_booking.py"]
+    assert (code.count('sum(number(n) for n in answer["rates"])'), code.count("    check_total(")) == (1, 6)
+
+
+def test_a_title_claims_no_refusal_that_its_steps_do_not_test():
+    accepted = Scenario("POST /booking is refused once its room is deleted", [booking()])
+    crash = replace(finding(accepted), check="crash")
+    assert [name.partition("::")[2] for name in PYTEST.suite([accepted, refused_update()], [crash]).tests] == [
+        "test_post_booking_answers_201",
+        "test_refused_update_leaves_the_booking_unchanged",
+        "test_post_booking_does_not_crash",
+    ]
+
+
+def test_a_check_whose_pattern_python_cannot_read_is_named():
+    suite = PYTEST.suite([of_expression("It is small", r"conforms(B.name, {'pattern': '\\p{Ll}'})")])
+    assert suite.left_out == [r"It is small: Python's regular expressions cannot read the pattern \p{Ll}"]
+
+
+def test_only_a_test_that_shares_something_with_others_runs_alone():
+    read = Step("read", "GET /booking/{id}", path=AT, status=200)
+    deletion = Step("deletion", "DELETE /booking/{id}", path=AT, status=204)
+    listing = Step("listing", "GET /booking", status=200)
+    endings = [[read], [read, deletion], [replace(listing, status=401)], [listing], [deletion, read]]
+    marked = ["mark.alone" in PYTEST.module(Scenario("It", [booking(), *steps]))[1] for steps in endings]
+    assert marked == [False, False, False, True, True]
 
 
 def test_a_broken_address_is_explained():
@@ -185,7 +211,7 @@ def test_long_java_conditions_break_before_their_operators():
 @pytest.mark.parametrize("width", [40, 70, 120])
 def test_wrapping_java_changes_only_white_space(width):
     for text in EXPRESSIONS:
-        code = f"if ({java_expressions.condition(trees.expression(text))}) {{"
+        code = f"if ({java_expressions.condition(spelling.expression(text))}) {{"
         lines = wrapped(code, 0, width, java=True)
         assert "".join("".join(lines).split()) == "".join(code.split())
         assert all(line.strip() for line in lines)
@@ -208,9 +234,8 @@ def test_the_samples_call_every_function_of_the_language():
     assert set(FUNCTIONS) - set(re.findall(r"\b(\w+)\(", " ".join(EXPRESSIONS))) == set()
 
 
-leaves = st.sampled_from(
-    [None, True, 0, 1, 1.0, 1.004, 2.5, "", "1", " A", "a", "#a", "2026-03-01", "2026-03-01T10:00Z"]
-)
+TIMES = ["2026-03-01T10:00Z", "2026-03-01T10:00:00", "2026-03-01T15:30:00", "2026-03-01T10:00:00+05:30"]
+leaves = st.sampled_from([None, True, False, 0, 1, 1.0, 1.004, 2.5, "", "1", " A", "a", "#a", "2026-03-01", *TIMES])
 values = st.recursive(
     leaves, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("ab"), inner), max_leaves=4
 )
@@ -232,7 +257,7 @@ def test_the_support_code_compares_as_the_runner_does(support, stored, sent):
 @given(st.text(), st.integers(0, 40))
 def test_any_text_stays_text(text, repeats):
     text += "'" * repeats + text
-    assert eval(python_expressions.value(trees.value_tree({text: [text]})), {"__builtins__": {}}) == {text: [text]}
+    assert eval(python_expressions.value(spelling.value_tree({text: [text]})), {"__builtins__": {}}) == {text: [text]}
 
 
 @given(st.lists(st.text() | st.sampled_from(["class", "a_b", "aB", "None", "1", "x_2", "x", "same"])))

@@ -11,7 +11,7 @@ from restwright.amplify.supplying import SignUp, supplied
 from restwright.config import Config, variables_in
 from restwright.config.variables import map_strings
 from restwright.coverage.sent import Sent
-from restwright.runner.guard import leaves
+from restwright.runner.content import leaves
 from restwright.runner.secrets import Secrets
 from restwright.scenario import Exchange
 from restwright.suites import Logins

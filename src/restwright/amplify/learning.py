@@ -8,8 +8,8 @@ from restwright.config import Hints
 from restwright.coverage.routing import Router
 from restwright.coverage.sent import Sent
 from restwright.discovery.fields import Field, Place, fields_of
+from restwright.runner.content import leaves
 from restwright.runner.encoding import as_text
-from restwright.runner.guard import leaves
 from restwright.runner.pages import dig
 from restwright.runner.secrets import REDACTED
 from restwright.scenario import MISSING, Exchange

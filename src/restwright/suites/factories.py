@@ -37,7 +37,8 @@ def add_factories(tests: list[list[Move]], names: Names, user: Callable[[Role], 
 
 
 def _members(move: Move) -> dict[str, ast.expr] | None:
-    return trees.entries(move.sent["body"]) if move.step.media_type == "application/json" else None
+    is_plain = move.has_plain_json and move.step.media_type == "application/json"
+    return trees.entries(move.sent["body"]) if is_plain else None
 
 
 def _differs(value: ast.expr, usual: ast.expr, test: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from restwright.scenario import Check, Scenario, Step, is_ref
 from restwright.spec.model import SAFE_METHODS
-from restwright.suites import trees
+from restwright.suites import spelling, trees
 
 
 class Invariants:
@@ -26,10 +26,10 @@ class Invariants:
                 write = step.operation, step.status, frozenset(_places(step.body))
             checks = [c for c in step.checks if self._is_new(c, step, write) or step is scenario.steps[-1]]
             steps.append(replace(step, checks=checks))
-        return replace(scenario, steps=steps)
+        return scenario if steps == scenario.steps else replace(scenario, steps=steps)
 
     def _is_new(self, check: Check, step: Step, write: object) -> bool:
-        tree = trees.expression(check.expect)
+        tree = spelling.expression(check.expect)
         if check.given or not _relates_own_fields(tree, step.name):
             return True
         general = ast.dump(trees.renamed(tree, lambda name: "" if name == step.name else name))

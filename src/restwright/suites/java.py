@@ -21,9 +21,11 @@ from restwright.suites.program import (
     Assert,
     Assume,
     Create,
+    Do,
     Each,
     Factory,
     Fixture,
+    Helper,
     Let,
     Module,
     Pairs,
@@ -31,13 +33,14 @@ from restwright.suites.program import (
     Send,
     Statement,
     Test,
+    Variable,
     When,
 )
 from restwright.suites.templates import template
 from restwright.suites.wire import ALL_PAGES
 
 _WIDTH = 120
-_STATIC = ("Api", "Checks", "Encoding", "Json")  # the support classes whose members tests import
+_STATIC = ("Api", "Checks", "Containers", "Encoding", "Json", "Race")  # the support classes whose members tests import
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 
 
@@ -89,7 +92,8 @@ class RestAssured:
     def module(self, module: Module, fixtures: list[Fixture]) -> str:
         """`fixtures` are defined in the class itself."""
         modifier = "public " if self.framework == "testng" else ""
-        members = "\n\n".join([*(_test(test, modifier) for test in module.tests), *map(_fixture, fixtures)])
+        tests = [_test(test, modifier) for test in module.tests]
+        members = "\n\n".join([*tests, *map(_helper, module.helpers), *map(_fixture, fixtures)])
         code = f"{modifier}class {_class_name(module)} extends ApiTest {{\n{members}\n}}\n"
         return self._unit(code, _FRAMEWORKS[self.framework].test)
 
@@ -107,7 +111,7 @@ class RestAssured:
             pom = pom.replace(name, part)
         files = {
             self._path(name): f"package {self.package};\n\n{template(f'restassured/{name}.java')}"
-            for name in (*_STATIC, "Call", "Paging", "User")
+            for name in (*_STATIC, "Call", "Paging", "Times", "User")
         }
         return files | {self._path("ApiTest"): self._unit(base, framework.after, framework.skip), "pom.xml": pom}
 
@@ -164,6 +168,11 @@ def _fixture(fixture: Fixture) -> str:
     return "\n".join([head, *body, "    }"])
 
 
+def _helper(helper: Helper) -> str:
+    parameters = ", ".join(f"JsonNode {camel(name)}" for name in helper.parameters)
+    return "\n".join([f"    static void {camel(helper.name)}({parameters}) {{", *_block(helper.body, 8), "    }"])
+
+
 def _test(test: Test, modifier: str) -> str:
     indent = 12 if test.known_bug else 8
     paragraphs = ["\n".join(_block(paragraph, indent)) for paragraph in test.body]
@@ -176,7 +185,8 @@ def _test(test: Test, modifier: str) -> str:
     body = "\n\n".join(paragraphs)
     if test.known_bug:
         reason = string(test.known_bug) + (", Call.NoAnswer.class" if test.went_unanswered else "")
-        body = f"        knownBug({reason}, () -> {{\n{body}\n        }});"
+        marker = "knownRace" if test.is_race and not test.went_unanswered else "knownBug"
+        body = f"        {marker}({reason}, () -> {{\n{body}\n        }});"
     return "\n".join(
         ["    @Test", f"    {modifier}void {_method_name(test)}() {{", *set_up, *[""][: len(set_up)], body, "    }"]
     )
@@ -201,6 +211,8 @@ def _line(statement: Statement) -> str:
             return f"var {camel(name)} = {call}" if name else call
         case Afterwards(request):
             return _request(request, "afterwards", _query(request.query))
+        case Do(function, arguments):
+            return f"{camel(function)}({', '.join(map(value, arguments))})"
         case Let(name, node):
             return f"var {camel(name)} = {as_node(node)}"
         case Assert(claim, label):
@@ -210,7 +222,9 @@ def _line(statement: Statement) -> str:
         case When(node):
             return f"if ({condition(node)})"
         case Each(variable, items):
-            values = items if isinstance(items, ast.List) else trees.call("list", items)
+            values = (
+                items if isinstance(items, ast.List) or trees.called(items) == "$copies" else trees.call("list", items)
+            )
             return f"for (var {camel(variable)} : {value(values)})"
 
 
@@ -232,6 +246,8 @@ def _response(request: Request, status: int | None) -> str:
         code = f"{_paging(request.pages)}.read({_query(request.query) or 'query()'}, pageQuery -> {page}.then())"
     else:
         code = f"{_request(request, 'given', _query(request.query))}.then()"
+    if request.copies > 1:
+        code = f"atOnce({request.copies}, () -> {code})"
     if request.until:
         code = f"until(() -> {code}, {request.until[0]} -> {condition(request.until[1])})"
     return code + then
@@ -246,7 +262,11 @@ def _spread(function: str, pairs: Pairs) -> str:
 
 
 def _request(request: Request, start: str, query: str) -> str:
-    links = [f"{start}({camel(request.user)})", *([f"queryParams({query})"] if query else [])]
+    links = [f"{start}({camel(request.user)})"]
+    if request.base_path is not None:
+        links.append(f"baseUri(origin() + {string(request.base_path)})")
+    if query:
+        links.append(f"queryParams({query})")
     links += [f"header({string(name)}, {text(node)})" for name, node in request.headers]
     links += [f"cookie({string(name)}, {value(trees.call('encoded', node))})" for name, node in request.cookies]
     if request.encoding == "multipart":
@@ -263,9 +283,9 @@ def _request(request: Request, start: str, query: str) -> str:
         )
     path, values = "", []
     for piece in request.path:
-        if isinstance(piece, tuple):
-            name = identifier(piece[0])
-            values.append(f"segment({value(piece[1])})")
+        if isinstance(piece, Variable):
+            name = identifier(piece.name)
+            values.append(f"{piece.encoder}({value(piece.value)})")
             piece = f"{{{name}{len(values) if f'{{{name}}}' in path else ''}}}"
         path += piece
     verb, arguments = request.verb, [string(path), *values]

@@ -8,10 +8,10 @@ from restwright.suites import trees
 from restwright.suites.layout import runs
 from restwright.suites.naming import camel
 
-_FUNCTIONS = {"round": "rounded", "str": "text", "int": "whole", "$json": "toJson"}
+_FUNCTIONS = {"round": "rounded", "str": "text", "int": "whole", "$json": "toJson", "bool": "truthy"}
 _ARITHMETIC = {ast.Add: "plus", ast.Sub: "minus", ast.Mult: "times", ast.Div: "dividedBy", ast.Mod: "remainder"}
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-_NODES = ("dig", "find", "$body", "$headers", "$items", "$sizes")
+_NODES = ("dig", "find", "$body", "$headers", "$items", "$sizes", "$sliced", "$value_or", "$object_of")
 _PIECE = 10_000  # a class file holds constants of at most 65,535 bytes
 
 

@@ -27,16 +27,18 @@ class Logins:
     users: dict[str, Table] = field(default_factory=dict)  # by the name of their client; secrets are `${NAME}`
     values: dict[str, str] = field(default_factory=dict, repr=False)
     """The environment in which a suite logs in as the config does. It is never written to a file."""
+    clients: dict[str, str] = field(default_factory=dict)  # by the user's name in the config
 
     @staticmethod
     def of(source: Config | Mapping[str, Table]) -> "Logins":
-        """The logins of a config, or of its `users` tables. Scenarios know only a first and a second user."""
+        """The logins of a config, or of its `users` tables."""
         config = source if isinstance(source, Config) else build_config({"users": dict(source)})
         logins, taken = Logins(), Names([*RESERVED, ANONYMOUS, INVALID])
-        for name, user in list(config.users.items())[:2]:
+        for name, user in config.users.items():
             variable = taken.take(identifier(name, "user"), f"{name}_user")
             table, values = without_secrets(variable, user)
             logins.users[variable] = _plain(table, user)
+            logins.clients[name] = variable
             logins.values |= values
         tls = config.tls
         connection = {"API_CA": tls.ca, "API_CERT": tls.cert, "API_CERT_KEY": tls.key, "API_PROXY": config.proxy}
@@ -73,6 +75,10 @@ class Logins:
         return list(self.values)
 
     def variable(self, role: Role) -> str:
+        if role not in ("first", "second", "anonymous", "invalid"):
+            if role not in self.clients:
+                raise Unsupported(f"no user {role} is configured")
+            return self.clients[role]
         if len(self.users) < {"second": 2, "invalid": 1}.get(role, 0):
             raise Unsupported(f"no {role} user is configured")
         return self.variables[{"first": 0, "second": 1, "anonymous": -2, "invalid": -1}[role] if self.users else 0]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 
 from restwright.scenario import Role, Step
-from restwright.suites import trees, wire
-from restwright.suites.claims import FIELD, Claim, merged
+from restwright.suites import spelling, trees, wire
+from restwright.suites.claims import FIELD, LOOP_FROM, Expectation, merged
 from restwright.suites.naming import Names
 from restwright.suites.outline import Move, owner, part_of, stem, symbols
 from restwright.suites.program import (
@@ -16,6 +16,7 @@ from restwright.suites.program import (
     Assert,
     Assume,
     Create,
+    Do,
     Each,
     Let,
     Paragraph,
@@ -57,6 +58,8 @@ class Lowering:
             self._used |= {*reads, *(symbol for symbol in later if owner(symbol) != name)}
             if move.undo and move.status is None:
                 self._used.add(f"{name}:ok")
+            if move.undo and move.step.copies > 1:
+                self._used.add(f"{name}:copies")
         paragraphs: list[Paragraph] = []
         is_open = False  # steps that only set something up share a paragraph
         for move in moves:
@@ -64,6 +67,8 @@ class Lowering:
             statements = list(
                 self._loop(move) if move.variants else self._statements(move, about and not self._failing)
             )
+            if move is moves[-1] and title and move.claims:
+                statements = _skipping_if_unchecked(statements)
             if is_open and not about:
                 paragraphs[-1] += statements
             else:
@@ -94,7 +99,7 @@ class Lowering:
             self.bindings |= {symbol: ast.Name(create.name) for symbol in own}
             return
         claims = merged(move.claims)
-        yield from self._lookups([Claim(value) for value in move.sent.values()] + claims, unless=step.name)
+        yield from self._lookups([Expectation(value) for value in move.sent.values()] + claims, unless=step.name)
         for symbol, value in move.variables.items():
             _, location, *key = part_of(symbol)
             wishes = (
@@ -102,6 +107,8 @@ class Lowering:
             )
             yield (let := Let(self._names.take(*wishes), self._bound(value)))
             variables[let.name], self.bindings[symbol] = let.value, Written(let.name)
+        if step.pause:
+            yield Do("pause", [ast.Constant(step.pause)])
         send = Send(self._request(step, step.user, move.sent, variables), move.status)
         if move.until:
             reads = symbols(move.until)
@@ -117,19 +124,35 @@ class Lowering:
             self.bindings |= {symbol: accessor(symbol, ast.Name(send.name)) for symbol in own}
         yield send
         if step.creates and step.creates.undo:
-            undo = step.creates.undo
-            removal = Afterwards(self._request(undo, "second" if step.user == "second" else undo.user, move.undo, {}))
-            yield removal if move.status else When(self.bindings[f"{step.name}:ok"], [removal])
+            yield self._removal(move, step.creates.undo)
+        for helper, arguments in move.calls:
+            yield Do(helper, [self._bound(argument) for argument in arguments])
+        yield from self.assertions(claims)
+
+    def assertions(self, claims: list[Expectation]) -> Iterator[Statement]:
         yield from self._lookups(claims)
-        for _, group in groupby(claims, lambda claim: [claim.fields, *map(ast.dump, claim.guard)]):
-            yield from self._claims(list(group))
+        groups = groupby(claims, lambda claim: [claim.fields, *map(ast.dump, claim.guard)])
+        yield from _joined([statement for _, group in groups for statement in self._claims(list(group))])
+
+    def _removal(self, move: Move, undo: Step) -> Statement:
+        step = move.step
+        role = undo.user if step.user in ("first", "anonymous", "invalid") else step.user
+        if step.copies == 1:
+            removal = Afterwards(self._request(undo, role, move.undo, {}))
+            return removal if move.status else When(self.bindings[f"{step.name}:ok"], [removal])
+        copy = ast.Name(self._names.take("copy"))
+        answered = [s for s in symbols(*move.undo.values()) if owner(s) == step.name and part_of(s)[0] != "request"]
+        of_copy = {symbol: accessor(symbol, copy) for symbol in answered}
+        sent = {place: self._bound(value, of_copy) for place, value in move.undo.items()}
+        removal = Afterwards(self._request(undo, role, sent, {}))
+        return Each(copy.id, self.bindings[f"{step.name}:copies"], [When(trees.call("$ok", copy), [removal])])
 
     def _request(self, step: Step, role: Role, sent: Bindings, variables: dict[str, ast.expr]) -> Request:
         user = self._user(role)
         self.users[user] = None
         return wire.request(step, user, {place: self._bound(value) for place, value in sent.items()}, variables)
 
-    def _lookups(self, claims: list[Claim], unless: str = "") -> Iterator[Let]:
+    def _lookups(self, claims: list[Expectation], unless: str = "") -> Iterator[Let]:
         """A record that is looked up in a list more than once gets a variable, unless it needs that step."""
         counts: Counter[str] = Counter()
         for claim in claims:
@@ -143,16 +166,21 @@ class Lowering:
                     yield Let(name, self._bound(node))
                     self.bindings[key] = ast.Name(name)
 
-    def _claims(self, claims: list[Claim]) -> list[Statement]:
+    def _claims(self, claims: list[Expectation]) -> list[Statement]:
         """Claims with the same guard and fields."""
         names, guard, fields = self._names.inner(), claims[0].guard, claims[0].fields
-        label = ast.Name(names.take("field")) if fields else None
+        records = _compared_records(claims[0]) if len(claims) == 1 and FIELD not in trees.names(*guard) else []
+        label = ast.Name(names.take("field")) if fields and not records else None
         loop = {FIELD: label} if label else {}
-        body = [s for claim in claims for s in _assertions(self._bound(claim.expect, loop, names), label)]
-        if guard:
+        body: list[Statement]
+        if records:
+            body = [Do("assert_kept", [*map(self._bound, records), ast.Constant(", ".join(fields))])]
+        else:
+            body = [s for claim in claims for s in _assertions(self._bound(claim.expect, loop, names), label)]
+        if guard and body:
             condition = self._bound(trees.all_of(guard), loop, names)
             body = [Assume(condition), *body] if self._failing and not label else [When(condition, body)]
-        return [Each(label.id, trees.value_tree(fields), body)] if label else body
+        return [Each(label.id, spelling.value_tree(fields), body)] if label else body
 
     def _bound(self, node: ast.expr, extra: Bindings | None = None, names: Names | None = None) -> ast.expr:
         """The expression over the test's variables. Loop variables get names that hide none of those."""
@@ -172,6 +200,40 @@ class Lowering:
         return bound
 
 
+def _compared_records(claim: Expectation) -> list[ast.expr]:
+    """The two records of a claim that they agree in more fields than a loop reads well with."""
+    if len(claim.fields) <= LOOP_FROM or not all(name.isidentifier() for name in claim.fields):
+        return []
+    match claim.expect:
+        case ast.Compare(ast.Subscript(now, ast.Name()), [ast.Eq()], [ast.Subscript(before, ast.Name())]):
+            return [now, before]
+    return []
+
+
+def _joined(statements: list[Statement]) -> list[Statement]:
+    """Those under one condition, under one `if`."""
+    joined: list[Statement] = []
+    by_condition: dict[str, When] = {}
+    for statement in statements:
+        first = (
+            by_condition.setdefault(ast.dump(statement.condition), statement) if isinstance(statement, When) else None
+        )
+        if first and isinstance(statement, When) and first is not statement:
+            first.body += statement.body
+        else:
+            joined.append(statement)
+    return joined
+
+
+def _skipping_if_unchecked(statements: list[Statement]) -> list[Statement]:
+    """A test whose last check cannot be made is skipped, after its other checks, and does not pass in silence."""
+    guarded = [one for one in statements if isinstance(one, When) and not isinstance(one.body[0], Afterwards)]
+    if not guarded:
+        return statements
+    last = guarded[-1]
+    return [*(one for one in statements if one is not last), Assume(last.condition), *last.body]
+
+
 def _assertions(claim: ast.expr, label: ast.expr | None) -> list[Statement]:
     """`all(...)` becomes a loop, so that a failure shows the item."""
     match claim:
@@ -181,4 +243,6 @@ def _assertions(claim: ast.expr, label: ast.expr | None) -> list[Statement]:
                 inner: list[Statement] = [When(trees.all_of(loop.ifs), body)] if loop.ifs else body
                 body = [Each(ast.unparse(loop.target), loop.iter, inner)]
             return body
+        case ast.Call(func=ast.Name(id="$has_fields")):
+            return [Do("assert_fields", claim.args)]
     return [Assert(claim, label)]

@@ -13,10 +13,11 @@ _MAX_WORDS = 18
 _JAVA = """abstract boolean byte case catch char const default do double enum extends false final float goto implements
 instanceof int interface long native new null package private protected public short static strictfp super switch
 synchronized this throw throws transient true var void volatile clone equals finalize notify wait"""
-_IN_TESTS = """abs all any ascending as_text assume cache caplog capsys changed changes cleanup conforms create date
-deep delimited descending dig distinct find float last_segment len map matches max min missing noon number page_query
-plus pytest request response rounded same segment sorted sum timedelta to_json today unique upload violations
-xml_text"""
+_IN_TESTS = """abs all any as_text ascending assert_fields assert_kept assume bool cache caplog capsys changed changes
+cleanup conforms create date deep delimited descending difference dig distinct ends_with entries find float
+floor_divided from_base64 intersection is_subset last_segment len list map matches max min missing noon now number
+numbered object_of page_query pause plus pytest range request response rounded same segment segments set_of sorted
+starts_with sum timedelta to_json today turn union unique upload values_of violations xml_text zipped"""
 JAVA_KEYWORDS = vocabulary(_JAVA) | vocabulary(
     "assert break class continue else finally for if import return try while"
 )
@@ -49,7 +50,7 @@ class Names:
         """The first wish that is free, else the first with a number."""
         names = [identifier(wish) for wish in wishes]
         names += [_INSTEAD[name] for name in names if name in _INSTEAD]
-        stem = re.sub(r"_\d+$", "", names[0])
+        stem = re.sub(r"_\d\d?$", "", names[0])  # a status is no serial number
         name = next(name for name in chain(names, (f"{stem}_{n}" for n in count(2))) if name not in self)
         self._taken.add(camel(name).lower())
         return name

@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from restwright.discovery.fields import ENVELOPES
+from restwright.readers.names import ENVELOPES
 from restwright.scenario import Scenario, Step
 from restwright.scenario.model import LOCATIONS
-from restwright.spec.model import SAFE_METHODS
-from restwright.suites import trees
-from restwright.suites.claims import STATUS_PARTS, Claim, Claims
+from restwright.spec.model import SAFE_METHODS, is_json
+from restwright.suites import spelling, trees
+from restwright.suites.claims import STATUS_PARTS, Claims, Expectation
 from restwright.suites.program import Factory
 from restwright.suites.trees import Unsupported
 
-_PARTS = (*STATUS_PARTS, "body", "headers", "items", "complete", "sizes")
+_PARTS = (*STATUS_PARTS, "body", "headers", "items", "complete", "sizes", "statuses", "bodies", "successes")
 _LONG = 60  # characters of a value that is not repeated in an assertion
 
 
@@ -29,15 +29,22 @@ class Move:
     sent: dict[str, ast.expr] = field(default_factory=dict)  # by location
     variables: dict[str, ast.expr] = field(default_factory=dict)  # parts of the request, by symbol
     undo: dict[str, ast.expr] = field(default_factory=dict)  # what the removal sends, by location
-    claims: list[Claim] = field(default_factory=list)
+    claims: list[Expectation] = field(default_factory=list)
     until: ast.expr | None = None
     variants: list[ast.expr] = field(default_factory=list)  # it is made once for each, which is laid over its body
     then: list["Move"] = field(default_factory=list)  # what follows each variant
+    calls: list[tuple[str, list[ast.expr]]] = field(default_factory=list)  # helpers that make further claims
     made_by: tuple[Factory, list[ast.expr]] | None = None  # with the arguments
+
+    @property
+    def has_plain_json(self) -> bool:
+        """Whether its body is sent as it is written, so that members can be laid over it."""
+        is_derived = self.step.styles.get("body", "").startswith("patch")
+        return is_json(self.step.media_type or "") and not is_derived and "mask" not in self.step.styles.values()
 
     def only_result(self, moves: list["Move"]) -> str | None:
         """If it is a plain creation: the one symbol by which its test knows the record, or empty if there is none."""
-        if not self.step.creates or self.step.checks or not 200 <= (self.status or 0) < 300:
+        if not self.step.creates or self.step.checks or self.step.copies > 1 or not 200 <= (self.status or 0) < 300:
             return None
         others = [symbol for move in moves if move is not self for symbol in move.all_symbols()]
         used, by_itself = ({s for s in found if owner(s) == self.step.name} for found in (others, self.symbols()))
@@ -48,6 +55,7 @@ class Move:
         """Those that it reads, outside `until`."""
         claims = [part for claim in self.claims for part in (claim.expect, *claim.guard)]
         own = symbols(*self.sent.values(), *self.variables.values(), *self.undo.values(), *self.variants, *claims)
+        own += [symbol for _, arguments in self.calls for symbol in symbols(*arguments)]
         return own + [symbol for move in self.then for symbol in move.symbols()]
 
     def all_symbols(self) -> list[str]:
@@ -87,7 +95,9 @@ class _Resolver:
     def __init__(self, scenario: Scenario, failing: bool) -> None:
         self.variables: set[str] = set()
         self._steps = scenario.steps
-        self._claims = Claims(scenario, failing)
+        claims = Claims(scenario, failing)
+        self._pinned = claims.pinned
+        self._claims = {step.name: claims.of(step) for step in scenario.steps}
         self._envelopes = _envelopes(scenario)
         self._sent: dict[str, dict[str, ast.expr]] = {}
 
@@ -96,7 +106,7 @@ class _Resolver:
         return [self._move(step) for step in self._steps]
 
     def _move(self, step: Step) -> Move:
-        move = Move(step, self._claims.pinned.get(step.name))
+        move = Move(step, self._pinned.get(step.name))
         self._sent[step.name] = sent = self._request(step)
 
         def kept(symbol: str, value: ast.expr) -> ast.expr:
@@ -113,16 +123,16 @@ class _Resolver:
         if step.creates and step.creates.undo:
             move.undo = self._request(step.creates.undo)
         if step.until and step.method in SAFE_METHODS:
-            move.until = self._resolved(trees.expression(step.until))
+            move.until = self._resolved(spelling.expression(step.until))
         move.claims = [
-            Claim(part, list(trees.conjuncts(self._resolved(trees.all_of(claim.guard)))))
-            for claim in self._claims.of(step)
+            Expectation(part, list(trees.conjuncts(self._resolved(trees.all_of(claim.guard)))), topic=claim.topic)
+            for claim in self._claims[step.name]
             for part in trees.conjuncts(self._resolved(claim.expect))
         ]
         return move
 
     def _request(self, step: Step) -> dict[str, ast.expr]:
-        return {location: self._resolved(trees.value_tree(getattr(step, location))) for location in LOCATIONS}
+        return {location: self._resolved(spelling.value_tree(getattr(step, location))) for location in LOCATIONS}
 
     def _resolved(self, node: ast.expr, loops: frozenset[str] = frozenset()) -> ast.expr:
         if isinstance(node, ast.ListComp | ast.GeneratorExp):
@@ -144,6 +154,9 @@ class _Resolver:
     def _sent_value(self, name: str, keys: list[Any]) -> ast.expr:
         if not keys:
             return trees.mapping((location, self._sent_value(name, [location])) for location in LOCATIONS)
+        if keys[0] == "headers" and keys[1:]:
+            spellings = {key.lower(): key for key in trees.entries(self._sent[name]["headers"]) or {}}
+            keys = ["headers", spellings.get(str(keys[1]).lower(), keys[1]), *keys[2:]]
         value = _dig(trees.mapping(self._sent[name].items()), keys)
         if keys[0] != "body" and len(keys) == 1 and (members := trees.entries(value)) is not None:
             return trees.mapping((key, self._sent_value(name, [*keys, key])) for key in members)
@@ -176,10 +189,12 @@ def _dig(node: ast.expr, keys: list[Any]) -> ast.expr:
             node = members.get(key, trees.MISSING)
         elif isinstance(node, ast.List):
             node = node.elts[key] if isinstance(key, int) and -len(node.elts) <= key < len(node.elts) else trees.MISSING
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and isinstance(key, int):
+            node = trees.member(node, key)
+        elif isinstance(node, ast.Constant) or trees.is_missing(node):
+            node = trees.MISSING
         else:
-            node = (
-                trees.MISSING if isinstance(node, ast.Constant) or trees.is_missing(node) else trees.member(node, key)
-            )
+            node = trees.member(node, key)
     return node
 
 
@@ -197,7 +212,7 @@ def _envelopes(scenario: Scenario) -> set[str]:
     first_keys: dict[str, set[Any]] = {}
     undos = [step.creates.undo for step in scenario.steps if step.creates and step.creates.undo]
     for source in (source for step in [*scenario.steps, *undos] for source in step.expressions()):
-        for name, keys in _chains(trees.expression(source)):
+        for name, keys in _chains(spelling.expression(source)):
             if keys[:1] == ["body"]:
                 first_keys.setdefault(name, set()).add(keys[1] if len(keys) > 1 else None)
     return {name for name, keys in first_keys.items() if len(keys) == 1 and keys <= ENVELOPES}

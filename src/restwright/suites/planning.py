@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,9 +11,10 @@ from itertools import pairwise
 from restwright.scenario import ExpressionError, Role, Scenario
 from restwright.spec.model import VARIABLE
 from restwright.suites import trees
-from restwright.suites.claims import Claim
+from restwright.suites.claims import Expectation
 from restwright.suites.factories import add_factories
 from restwright.suites.fixtures import Fixtures
+from restwright.suites.helpers import add_helpers
 from restwright.suites.invariants import Invariants
 from restwright.suites.logins import Logins
 from restwright.suites.lowering import Lowering
@@ -39,42 +41,59 @@ class Entry:
         if self.response:
             body = ast.Name(f"{moves[-1].step.name}:body")
             violations = trees.call("$violations", body, ast.Constant(self.response))
-            moves[-1].claims.append(Claim(ast.Compare(violations, [ast.Eq()], [ast.List([])])))
+            moves[-1].claims.append(Expectation(ast.Compare(violations, [ast.Eq()], [ast.List([])])))
         return moves
+
+    def thinned(self, invariants: Invariants) -> "Entry":
+        scenario = invariants.thinned(self.scenario)
+        return self if scenario is self.scenario else replace(self, scenario=scenario)
 
 
 @dataclass
-class Plan:
+class Layout:
     modules: list[Module]
     fixtures: list[Fixture]
     left_out: list[str]  # scenarios that cannot be written as tests, each with the reason
 
 
-def plan(entries: Sequence[Entry], logins: Logins, compact: bool) -> Plan:
-    reserved, left_out, usable = [*RESERVED, *logins.variables], [], []
+def plan(entries: Sequence[Entry], logins: Logins, compact: bool) -> Layout:
+    reserved = [*RESERVED, *logins.variables]
+    usable, left_out = _writable(entries, reserved, logins)
+    if compact:
+        invariants = Invariants()
+        usable = [entry if entry.known_bug else entry.thinned(invariants) for entry in _compacted(usable)]
+    factories = add_factories([entry.moves for entry in usable], Names(reserved), logins.variable)
+    reserved += [factory.name for factory in factories]
+    fixtures = Fixtures([entry.moves for entry in usable], reserved, logins.variable)
+    by_resource: dict[str, list[Entry]] = defaultdict(list)
+    for entry in usable:
+        by_resource[_resource(entry.scenario)].append(entry)
+    modules = [_module(name, members, fixtures, reserved, logins) for name, members in by_resource.items()]
+    used = {fixture for module in modules for test in module.tests for fixture in test.fixtures}
+    return Layout(modules, [*factories, *(fixture for fixture in fixtures.all if fixture in used)], left_out)
+
+
+def _writable(entries: Sequence[Entry], reserved: list[str], logins: Logins) -> tuple[list[Entry], list[str]]:
+    usable, left_out = [], []
     for entry in entries:
         try:
             Lowering(Names(reserved), logins.variable, {}).paragraphs(entry.moves)
             usable.append(entry)
         except (Unsupported, ExpressionError) as reason:
             left_out.append(f"{entry.scenario.title}: {getattr(reason, 'message', reason)}")
-    if compact:
-        invariants = Invariants()
-        usable = [e if e.known_bug else replace(e, scenario=invariants.thinned(e.scenario)) for e in _compacted(usable)]
-    factories = add_factories([entry.moves for entry in usable], Names(reserved), logins.variable)
-    reserved += [factory.name for factory in factories]
-    fixtures = Fixtures([entry.moves for entry in usable], reserved, logins.variable)
-    modules: dict[str, tuple[Module, Names]] = {}
-    for entry in usable:
-        name = _resource(entry.scenario)
-        module, names = modules.setdefault(name, (Module(name), Names([*reserved, *(f.name for f in fixtures.all)])))
+    return usable, left_out
+
+
+def _module(name: str, entries: list[Entry], fixtures: Fixtures, reserved: list[str], logins: Logins) -> Module:
+    names = Names([*reserved, *(fixture.name for fixture in fixtures.all)])
+    passing = [entry.moves for entry in entries if not entry.known_bug]
+    module = Module(name, helpers=add_helpers(passing, names, logins.variable))
+    reserved = [*reserved, *(helper.name for helper in module.helpers)]
+    for entry in entries:
         title = behaviour(entry.scenario.title)
-        name = names.take(title, f"{title}_{entry.subject}")
-        module.tests.append(_test(name, entry, fixtures, reserved, logins.variable))
-    used = {fixture for module, _ in modules.values() for test in module.tests for fixture in test.fixtures}
-    return Plan(
-        [module for module, _ in modules.values()], [*factories, *(f for f in fixtures.all if f in used)], left_out
-    )
+        test_name = names.take(title, f"{title}_{entry.subject}")
+        module.tests.append(_test(test_name, entry, fixtures, reserved, logins.variable))
+    return module
 
 
 def _test(name: str, entry: Entry, fixtures: Fixtures, reserved: list[str], user: Callable[[Role], str]) -> Test:

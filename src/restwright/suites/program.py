@@ -1,9 +1,9 @@
 """Tests as statements, in no particular language.
 
-Expressions are those of the check language over a test's variables. Functions whose names start with `$` are added:
-the parts of a response (`$status`, `$ok`, `$refused`, `$body`, `$headers`, `$header`, `$items`, `$complete`,
-`$sizes`), `$violations` of a named schema,
-and ways to write a request (`$concat`, `$delimited`, `$deep`, `$json`, `$xml_text`, `$upload`, `$overlaid`).
+Expressions are those of `spelling`, over a test's variables. More functions whose names start with `$` are added: the
+parts of a response (`$status`, `$ok`, `$refused`, `$body`, `$headers`, `$header`, `$items`, `$complete`, `$sizes`, and
+of a race `$copies`, `$statuses`, `$bodies`, `$successes`), `$violations` of a named schema, `$has_fields`, and ways to
+write a request (`$concat`, `$delimited`, `$deep`, `$json`, `$xml_text`, `$upload`, `$from_base64`, `$overlaid`).
 """
 
 from __future__ import annotations
@@ -25,10 +25,19 @@ class Written(ast.Name):
 
 
 @dataclass
+class Variable:
+    """Of a path."""
+
+    name: str
+    value: ast.expr
+    encoder: Literal["segment", "segments"]
+
+
+@dataclass
 class Request:
     user: str  # the variable of the client that sends it
     method: str
-    path: list[str | tuple[str, ast.expr]]  # literal text, and variables with their values
+    path: list[str | Variable]  # the text is percent-encoded
     query: Pairs = field(default_factory=list)  # a list value repeats its name
     headers: Pairs = field(default_factory=list)
     cookies: Pairs = field(default_factory=list)
@@ -38,6 +47,8 @@ class Request:
     fields: Pairs = field(default_factory=list)  # for form and multipart
     pages: Paging | None = None
     until: tuple[str, ast.expr] | None = None  # a variable for the response, and the condition
+    base_path: str | None = None  # in place of that of API_URL
+    copies: int = 1  # sent at once
 
     @property
     def verb(self) -> str:
@@ -67,6 +78,14 @@ class Afterwards:
     """A request that is sent when the test ends."""
 
     request: Request
+
+
+@dataclass
+class Do:
+    """A call of a helper, or of the support code."""
+
+    function: str
+    arguments: list[ast.expr]
 
 
 @dataclass
@@ -101,7 +120,7 @@ class Each:
     body: list[Statement]
 
 
-Statement = Send | Create | Afterwards | Let | Assert | Assume | When | Each
+Statement = Send | Create | Afterwards | Do | Let | Assert | Assume | When | Each
 Paragraph = list[Statement]
 
 
@@ -120,6 +139,15 @@ class Factory(Fixture):
 
 
 @dataclass
+class Helper:
+    """Assertions that several places of a module make."""
+
+    name: str
+    parameters: list[str]
+    body: Paragraph
+
+
+@dataclass
 class Test:
     name: str  # in snake case
     scenario: Scenario
@@ -127,6 +155,11 @@ class Test:
     fixtures: list[Fixture]
     body: list[Paragraph]
     known_bug: str = ""  # why it is expected to fail
+
+    @property
+    def is_race(self) -> bool:
+        """Such a bug does not show every time."""
+        return any(step.copies > 1 for step in self.scenario.steps)
 
     @property
     def went_unanswered(self) -> bool:
@@ -138,3 +171,4 @@ class Test:
 class Module:
     name: str  # in snake case
     tests: list[Test] = field(default_factory=list)
+    helpers: list[Helper] = field(default_factory=list)

@@ -11,6 +11,7 @@ from keyword import iskeyword
 
 from restwright.scenario import Paging
 from restwright.suites import trees
+from restwright.suites.isolation import must_run_alone
 from restwright.suites.layout import wrapped
 from restwright.suites.logins import INVALID, Logins
 from restwright.suites.program import (
@@ -20,9 +21,11 @@ from restwright.suites.program import (
     Assert,
     Assume,
     Create,
+    Do,
     Each,
     Factory,
     Fixture,
+    Helper,
     Let,
     Module,
     Pairs,
@@ -52,12 +55,17 @@ sys.path.insert(0, str(Path(__file__).parent))  # whichever way pytest imports t
 _IMPORTS = {
     "datetime": vocabulary("timedelta"),
     "api_checks": vocabulary(
-        "MISSING as_text ascending assume changed conforms date descending dig distinct find last_segment matches "
-        "noon number plus rounded same to_json today unique violations"
+        "MISSING as_text ascending assert_fields assert_kept assume changed conforms date descending dig distinct find "
+        "last_segment matches noon now number pause plus rounded same to_json today unique violations"
     ),
     "api_client": vocabulary("Cleanup Client Paging"),
-    "api_encoding": vocabulary("deep delimited segment upload xml_text"),
+    "api_collections": vocabulary(
+        "difference ends_with entries floor_divided intersection is_subset numbered object_of set_of starts_with "
+        "union values_of zipped"
+    ),
+    "api_encoding": vocabulary("deep delimited from_base64 segment segments upload xml_text"),
     "api_login": vocabulary("NoAnswer"),
+    "api_turns": vocabulary("taking_turns"),
 }
 
 
@@ -73,7 +81,7 @@ class Pytest:
 
     def module(self, module: Module, fixtures: list[Fixture]) -> str:
         """`fixtures` are defined in the module itself."""
-        code = "\n\n\n".join([*map(_fixture, fixtures), *map(_test, module.tests)])
+        code = "\n\n\n".join([*map(_fixture, fixtures), *map(_helper, module.helpers), *map(_test, module.tests)])
         return formatted(f"{_imports(code)}\n\n{code}\n")
 
     def support(self, logins: Logins, fixtures: list[Fixture]) -> dict[str, str]:
@@ -140,12 +148,18 @@ def _creation(create: Create) -> str:
     return f"{create.factory.name}({', '.join([*map(value, records), *keywords])})"
 
 
+def _helper(helper: Helper) -> str:
+    return "\n".join([f"def {helper.name}({', '.join(helper.parameters)}):", *_block(helper.body, 4)])
+
+
 def _test(test: Test) -> str:
-    raises = "(AssertionError, NoAnswer)" if test.went_unanswered else "AssertionError"
-    mark = f"@pytest.mark.xfail(strict=True, raises={raises}, reason={string(test.known_bug)})"
-    head = f"def test_{test.name}({', '.join([*test.uses, *(fixture.name for fixture in test.fixtures)])}):"
+    head = ["@pytest.mark.alone"] if must_run_alone(test.scenario) else []
+    if test.known_bug:
+        raises = "(AssertionError, NoAnswer)" if test.went_unanswered else "AssertionError"
+        head.append(f"@pytest.mark.xfail(strict={not test.is_race}, raises={raises}, reason={string(test.known_bug)})")
+    head.append(f"def test_{test.name}({', '.join([*test.uses, *(fixture.name for fixture in test.fixtures)])}):")
     body = "\n\n".join("\n".join(_block(paragraph, 4)) for paragraph in test.body)
-    return "\n".join([*(wrapped(mark, 0, _WIDTH) if test.known_bug else []), *wrapped(head, 0, _WIDTH), body])
+    return "\n".join([*(line for code in head for line in wrapped(code, 0, _WIDTH)), body])
 
 
 def _block(statements: list[Statement], indent: int) -> Iterator[str]:
@@ -168,6 +182,8 @@ def _lines(statement: Statement) -> list[str]:
             return [f"{name} = {_creation(statement)}" if name else _creation(statement)]
         case Afterwards(request):
             return [_request(request, ".afterwards")]
+        case Do(function, arguments):
+            return [f"{function}({', '.join(map(condition, arguments))})"]
         case Let(name, node):
             return [f"{name} = {value(node)}"]
         case Assert(claim, label):
@@ -198,6 +214,10 @@ def _request(request: Request, when: str = "", status: int | None = None) -> str
         options["pages"] = _paging(request.pages)
     if request.until:
         options["until"] = f"lambda {request.until[0]}: {condition(request.until[1])}"
+    if request.base_path is not None:
+        options["base_path"] = string(request.base_path)
+    if request.copies > 1:
+        options["copies"] = str(request.copies)
     options["expect"] = str(status or "")
     arguments = [_path(request), *(f"{keyword}={code}" for keyword, code in options.items() if code)]
     if not verb:
@@ -219,11 +239,14 @@ def _path(request: Request) -> str:
         if isinstance(piece, str):
             text += piece
             continue
-        code = value(piece[1])
-        is_written = any(isinstance(node, Written) for node in ast.walk(piece[1]))
-        code = code if _ID.fullmatch(code) and not is_written else f"segment({code})"
+        code = value(piece.value)
+        is_written = any(isinstance(node, Written) for node in ast.walk(piece.value))
+        encodes_itself = piece.encoder == "segment" and _ID.fullmatch(code) and not is_written
+        code = code if encodes_itself else f"{piece.encoder}({code})"
         text += f"{{{code}}}" if _SIMPLE.fullmatch(code) else f'" + {code} + f"'
-    return re.sub(r' \+ f""$', "", f'f"{text}"') if any(isinstance(p, tuple) for p in request.path) else f'"{text}"'
+    if all(isinstance(piece, str) for piece in request.path):
+        return f'"{text}"'
+    return re.sub(r'\bf("[^"{]*")(?= \+|$)', r"\1", f'f"{text}"'.removesuffix(' + f""'))
 
 
 def _paging(paging: Paging) -> str:

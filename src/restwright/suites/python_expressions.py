@@ -11,7 +11,9 @@ from restwright.suites.program import Written
 _FUNCTIONS = {"round": "rounded", "str": "as_text", "$json": "to_json"}
 _ATTRIBUTES = {"$status": "status_code", "$ok": "ok", "$refused": "refused", "$headers": "header_values"}
 _ATTRIBUTES |= {"$items": "items", "$complete": "complete", "$sizes": "sizes"}
+_ATTRIBUTES |= {"$copies": "copies", "$statuses": "statuses", "$bodies": "bodies", "$successes": "successes"}
 _METHODS = {"$body": "json", "$header": "header", "lower": "lower", "trim": "strip"}
+_METHODS |= {"$upper": "upper", "$split": "split", "$occurrences": "count", "$value_or": "get"}
 _TAKE_GENERATORS = ("all", "any", "sum", "min", "max", "sorted")
 _NUMERIC = ("int", "float", "number")
 _OPPOSITE: dict[type, ast.cmpop] = {ast.Eq: ast.NotEq(), ast.NotEq: ast.Eq(), ast.In: ast.NotIn(), ast.NotIn: ast.In()}
@@ -89,7 +91,15 @@ class _Python:
     def _text(self, node: ast.expr) -> ast.expr:
         return self.tree(node) if trees.kind(node) == "text" else trees.call("as_text", self.tree(node))
 
+    def _whole(self, node: ast.expr) -> ast.expr:
+        return self.tree(node if trees.kind(node) == "int" else trees.call("int", node))
+
     def _call(self, name: str, operands: list[ast.expr]) -> ast.expr:
+        if name == "$sliced":
+            ends = [None if _is_singleton(end) else self._whole(end) for end in operands[1:]]
+            return ast.Subscript(self.tree(operands[0]), ast.Slice(*ends))
+        if name == "range":
+            return trees.call("list", trees.call("range", *map(self._whole, operands)))
         if name == "$overlaid":
             base = self.tree(operands[0])
             keys, values = (base.keys, base.values) if isinstance(base, ast.Dict) else ([None], [base])

@@ -2,29 +2,23 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
 from restwright.errors import RestwrightError
 from restwright.scenario import Finding, Scenario
-from restwright.suites.folder import write_files
+from restwright.suites import titles
+from restwright.suites.folder import Changes, Contents, write_files
 from restwright.suites.java import RestAssured
 from restwright.suites.logins import Logins
 from restwright.suites.naming import identifier
 from restwright.suites.planning import Entry, plan
 from restwright.suites.python import Pytest
-from restwright.suites.schemas import TITLE, Schemas
+from restwright.suites.schemas import Schemas
 
 Format = Literal["pytest", "restassured"]
-# These checks see every exchange, so the title of the scenario in which they failed says nothing about them.
-_TITLES = {"crash": "{} does not crash", "response-schema": TITLE}
-
-
-def _titled(finding: Finding) -> Scenario:
-    title = _TITLES.get(finding.check)
-    return replace(finding.scenario, title=title.format(finding.operation)) if title else finding.scenario
 
 
 @dataclass
@@ -34,9 +28,14 @@ class Suite:
     known_bugs: int = 0
     left_out: list[str] = field(default_factory=list)  # scenarios that cannot be written as tests, with the reason
 
-    def write(self, folder: str | Path, *, force: bool = False) -> None:
-        """Refuses, unless forced, to replace a file that a person wrote or edited."""
-        write_files(Path(folder), self.files, force=force)
+    @property
+    def contents(self) -> Contents:
+        steps = [step for scenario in self.tests.values() for step in scenario.steps]
+        return Contents(sorted(self.tests), sorted({step.operation for step in steps if 0 < (step.status or 0) < 400}))
+
+    def write(self, folder: str | Path, *, force: bool = False) -> Changes:
+        """Unless forced, it keeps a file that a person edited, and refuses to replace one that a person wrote."""
+        return write_files(Path(folder), self.files, self.contents, force=force)
 
 
 @dataclass(frozen=True)
@@ -79,9 +78,9 @@ class Renderer:
 
         `compact` leaves out scenarios and assertions that add nothing to the others.
         """
-        entries = [Entry(scenario) for scenario in passed]
+        entries = [Entry(titles.of_passed(scenario)) for scenario in passed]
         entries += [Entry(scenario, response=name) for name, scenario in (schemas or Schemas()).scenarios.items()]
-        entries += [Entry(_titled(f), f"{f.id}: {f.summary}", f.subject or f.check) for f in findings]
+        entries += [Entry(titles.of_finding(f), f"{f.id}: {f.summary}", f.subject or f.check) for f in findings]
         planned, language = plan(entries, self.logins, compact), self._language
         files = {language.path(module): language.module(module, []) for module in planned.modules}
         if schemas and schemas.responses:

@@ -3,9 +3,8 @@
 import ast
 from dataclasses import replace
 
-from restwright.spec.model import is_json
 from restwright.suites import trees
-from restwright.suites.claims import LOOP_FROM, Claim
+from restwright.suites.claims import LOOP_FROM, Expectation
 from restwright.suites.outline import Move, owner
 
 _Round = list[Move]  # a refusal, and perhaps the read which shows that it changed nothing
@@ -37,17 +36,17 @@ def _is_round(current: _Round, moves: list[Move]) -> bool:
     outside = (s for move in moves if move not in reads for s in move.all_symbols())
     return (
         (refusal.status or 0) >= 400
-        and is_json(refusal.step.media_type or "")
+        and refusal.has_plain_json
         and trees.entries(refusal.sent["body"]) is not None
         and not refusal.claims
         and names.isdisjoint(map(owner, outside))
-        and not any(move.variables or move.undo or move.until for move in current)
+        and not any(move.variables or move.undo or move.until or move.calls or move.step.copies > 1 for move in current)
         and all(read.step.method == "GET" and refusal.step.name not in map(owner, read.symbols()) for read in reads)
         and all(_says_unchanged(claim) for read in reads for claim in read.claims)
     )
 
 
-def _says_unchanged(claim: Claim) -> bool:
+def _says_unchanged(claim: Expectation) -> bool:
     """Such a claim holds after every refusal, not only after the one that it was made for."""
     match claim.expect:
         case ast.Compare(left=ast.Subscript() as now, ops=[ast.Eq()], comparators=[ast.Subscript() as before]):
@@ -100,5 +99,5 @@ def _loop(rounds: list[_Round]) -> Move:
     )
 
 
-def _renamed(claim: Claim, old: str, new: str) -> Claim:
-    return Claim(trees.renamed(claim.expect, lambda s: new + s.removeprefix(old) if owner(s) == old else s))
+def _renamed(claim: Expectation, old: str, new: str) -> Expectation:
+    return Expectation(trees.renamed(claim.expect, lambda s: new + s.removeprefix(old) if owner(s) == old else s))

@@ -1,7 +1,5 @@
 """Tests that answers fit the document's schemas: one for each operation that kept to its schema in the run."""
 
-import re
-import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,6 +7,7 @@ from restwright.errors import RestwrightError
 from restwright.scenario import Report, Scenario, Step
 from restwright.spec import Api, Operation, Schema
 from restwright.spec.model import SAFE_METHODS
+from restwright.suites.patterns import portable_schema
 
 TITLE = "{} answers as its schema says"
 _DEVIATIONS = ("response-schema", "undocumented-value", "media-type", "undocumented-media-type")
@@ -35,7 +34,7 @@ class Schemas:
                 if operation and step.operation not in deviating and (schema := _promised(operation, step)):
                     name = f"{step.operation} {step.status}"
                     ways.setdefault(name, []).append(_leading_to(scenario.steps[: index + 1]))
-                    schemas.responses[name] = schemas.responses.get(name) or _portable(schema.standalone())
+                    schemas.responses[name] = schemas.responses.get(name) or portable_schema(schema.standalone())
         schemas.scenarios = {name: min(scenarios, key=_rank) for name, scenarios in ways.items()}
         return schemas
 
@@ -68,18 +67,3 @@ def _rank(scenario: Scenario) -> tuple[bool, int]:
     """The shortest comes first, but an empty list would fit any schema."""
     steps = scenario.steps
     return not any(step.creates and step.template == steps[-1].template for step in steps), len(steps)
-
-
-def _portable(node: Any) -> Any:
-    """Without the patterns that Python cannot compile, such as those with `\\p{L}`."""
-    if isinstance(node, dict):
-        return {key: _portable(value) for key, value in node.items() if key != "pattern" or _compiles(value)}
-    return [_portable(item) for item in node] if isinstance(node, list) else node
-
-
-def _compiles(pattern: Any) -> bool:
-    try:
-        with warnings.catch_warnings(action="error"):
-            return not isinstance(pattern, str) or bool(re.compile(pattern))
-    except (re.error, Warning, OverflowError, RecursionError):
-        return False

@@ -4,11 +4,10 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from restwright.scenario import Inconclusive, evaluate, is_ref, parse
+from restwright.scenario import Inconclusive, evaluate
 
 MISSING = ast.Name("missing")
 TRUE = ast.Constant(True)
-_CONSTANTS = {"null": None, "true": True, "false": False}
 Change = Callable[[ast.expr], ast.expr]
 
 
@@ -94,37 +93,6 @@ def mapping(members: Iterable[tuple[Any, ast.expr]]) -> ast.Dict:
     return ast.Dict([ast.Constant(key) for key, _ in pairs], [value for _, value in pairs])
 
 
-def expression(source: str) -> ast.expr:
-    """The tree of an expression, with one spelling for each thing: `a.b` is `a["b"]`, and `is` is `==`."""
-
-    def plain(node: ast.expr) -> ast.expr:
-        match node:
-            case ast.Attribute():
-                return member(node.value, node.attr)
-            case ast.Name() if node.id in _CONSTANTS:
-                return ast.Constant(_CONSTANTS[node.id])
-            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
-                return ast.Constant(-number)
-            case ast.Call(func=ast.Name(id="changed"), args=[after, before, ast.List(elts=[])]):
-                return call("changed", after, before)
-            case ast.Compare():
-                ops = [{ast.Is: ast.Eq(), ast.IsNot: ast.NotEq()}.get(type(op), op) for op in node.ops]
-                pairs = zip([node.left, *node.comparators], ops, node.comparators, strict=False)
-                return all_of([ast.Compare(left, [op], [right]) for left, op, right in pairs])
-        return node
-
-    return rewrite(parse(source), plain)
-
-
-def value_tree(value: Any) -> ast.expr:
-    """The tree of a value of a request."""
-    if is_ref(value):
-        return expression(value["$"])
-    if isinstance(value, dict):
-        return mapping((key, value_tree(child)) for key, child in value.items())
-    return ast.List([value_tree(child) for child in value]) if isinstance(value, list) else ast.Constant(value)
-
-
 def all_of(parts: list[ast.expr]) -> ast.expr:
     return ast.BoolOp(ast.And(), parts) if len(parts) > 1 else parts[0] if parts else TRUE
 
@@ -163,12 +131,14 @@ def fold(node: ast.expr) -> ast.expr:
 
 
 _KINDS = {
-    "number": "abs number round sum",
-    "int": "int len $status",
-    "text": "last_segment lower noon str today trim unique $concat $header $json",
-    "list": "changed distinct sorted $items $sizes",
-    "date": "date",
-    "bool": "all any ascending conforms descending matches same $complete $ok $refused",
+    "number": "abs number round sum $floor_divided",
+    "int": "int len $occurrences $status $successes",
+    "text": "last_segment lower noon str today trim unique $concat $header $json $upper",
+    "list": "changed distinct list range sorted $bodies $difference $entries $intersection $items $numbered $set_of "
+    "$sizes $split $statuses $union $values_of $zipped",
+    "date": "date now",
+    "bool": "all any ascending bool conforms descending matches same $complete $ends_with $is_subset $ok $refused "
+    "$starts_with",
 }
 _KIND_OF_CALL = {name: kind for kind, group in _KINDS.items() for name in group.split()}
 
@@ -180,6 +150,8 @@ def kind(node: ast.expr) -> str:
             return {bool: "bool", int: "int", float: "float", str: "text"}.get(type(node.value), "")
         case ast.Call(func=ast.Name(id="min" | "max"), args=[sizes]) if called(sizes) == "$sizes":
             return "int"
+        case ast.Call(func=ast.Name(id="$sliced"), args=[whole, *_]):
+            return kind(whole)
         case ast.Call():
             return _KIND_OF_CALL.get(called(node), "")
         case ast.List() | ast.ListComp() | ast.GeneratorExp():
@@ -196,7 +168,7 @@ def kind(node: ast.expr) -> str:
                 return "number" if right == "date" else "date"
             if left == right == "int" and isinstance(node.op, ast.Add | ast.Sub | ast.Mult):
                 return "int"
-            if isinstance(node.op, ast.Add) and not {left, right} & {"int", "float", "number"}:
+            if isinstance(node.op, ast.Add) and not {left, right} & {"int", "float", "number", "bool"}:
                 return left or right
             return "number"
     return ""

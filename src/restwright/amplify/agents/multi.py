@@ -22,7 +22,7 @@ class Ideas(BaseModel):
     ideas: list[str]
 
 
-class Plan(BaseModel):
+class Cases(BaseModel):
     reasoning: str
     cases: list[str]
 
@@ -37,7 +37,7 @@ class Agents(Team):
         known["document"] = await self._read(operation)
         answers = await asyncio.gather(*(self.ask(name, Ideas, known) for name in _SPECIALISTS))
         ideas = [idea for answer in answers if answer for idea in answer.ideas[:_MOST_IDEAS]]
-        if not (plan := await self.ask("planner", Plan, known | {"ideas": ideas})) or not plan.cases:
+        if not (plan := await self.ask("planner", Cases, known | {"ideas": ideas})) or not plan.cases:
             return
         known |= self.style(operation)
         if not (written := await self.ask("writer", Code, known | {"cases": plan.cases[:_MOST_CASES]})):
