@@ -156,7 +156,7 @@ class AnswerChecks:
     # Lists
 
     def _is_paged(self, place: str) -> bool:
-        return self._step.pages is not None and place == "/".join(["body", *self._step.pages.items])
+        return lists.is_paged(self._step, place)
 
     def _top_list(self, place: str) -> str:
         if self._is_paged(place):

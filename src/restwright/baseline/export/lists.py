@@ -1,18 +1,21 @@
 """What all the answers of a baseline show about a list, which one answer alone does not."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from restwright.baseline import places
 from restwright.baseline.model import NOISE, Answer, Baseline, Recorded
-from restwright.scenario import MISSING, Step
+from restwright.scenario import MISSING, Paging, Step
 from restwright.scenario.language import expressions_in
+from restwright.suites.claims import reads_whole_list
 
 
 @dataclass
 class ListHabits:
     longest: int = 0  # a shorter answer was not cut off by a default limit
     size: str = ""  # the parameter for the size of a page
+    whole_read: Step | None = None  # one that follows every page
     keys: dict[str, str] = field(
         default_factory=dict
     )  # by the operation that creates its items, the field with the key
@@ -35,6 +38,8 @@ def _learn(habits: ListHabits, recorded: Recorded, place: str, creators: dict[st
     for name, value in recorded.step.query.items():
         if pages and value == pages.size:
             habits.size = name
+    if pages and (pages.kind == "none" or reads_whole_list(recorded.step)) and place == _paged_place(pages):
+        habits.whole_read = recorded.step
     if not recorded.step.query:
         habits.longest = max(habits.longest, length(recorded.answer, place) or 0)
     for item in items_in(recorded.answer, place):
@@ -42,6 +47,33 @@ def _learn(habits: ListHabits, recorded: Recorded, place: str, creators: dict[st
         key = creator and key_of_item(recorded.answer, item, creator)
         if creator and key:
             habits.keys[creator.operation] = key[0]
+
+
+def _paged_place(pages: Paging) -> str:
+    return "/".join(["body", *pages.items])
+
+
+def is_paged(step: Step, place: str) -> bool:
+    return step.pages is not None and place == _paged_place(step.pages)
+
+
+def paging_inputs(step: Step) -> dict[str, Any]:
+    """The parameters by which a step reads a whole list."""
+    pages = step.pages
+    if pages is None:
+        return {}
+    return {name: value for name, value in step.query.items() if value == pages.size or name == pages.parameter}
+
+
+def reading_all(recorded: Recorded, habits: dict[tuple[str, str], ListHabits]) -> Recorded:
+    """A list that fitted on one page when it was recorded may not on a used service. So every page is read."""
+    step = recorded.step
+    for place, expected in recorded.answer.items():
+        model = habits[step.operation, places.parent(place)].whole_read if places.last(place) == places.WHOLE else None
+        if model and expected.value is True and step.pages is None:
+            whole = replace(step, query=step.query | paging_inputs(model), pages=model.pages)
+            return replace(recorded, step=whole)
+    return recorded
 
 
 def items_in(answer: Answer, place: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from restwright.baseline.export.answers import AnswerChecks, History
-from restwright.baseline.export.lists import habits_of
+from restwright.baseline.export.lists import habits_of, reading_all
 from restwright.baseline.export.titles import title_of
 from restwright.baseline.model import Baseline, Recorded, Sequence
 from restwright.discovery import Graph
@@ -47,12 +47,14 @@ class _Exporter:
         echoes: dict[str, str] = {}
         steps: list[Step] = []
         is_new = set()
-        for recorded in sequence:
+        for original in sequence:
+            is_seed = self._has_seed_data(original, history)
+            recorded = original if is_seed else reading_all(original, self._habits)
             step = recorded.step
             known = len(self._situations)
             situations[step.name] = self._situation(recorded, history, situations)
             history.steps.append(recorded)
-            checks = self._checks(recorded, history, echoes)
+            checks = self._checks(recorded, history, echoes, is_seed)
             if len(self._situations) > known:
                 is_new.add(step.name)
             elif step.creates:  # the same request in the same situation: here it only sets the scene
@@ -78,21 +80,19 @@ class _Exporter:
         situation = (step.operation, step.user, recorded.status, inputs, *changes)
         return self._situations.setdefault(situation, len(self._situations))
 
-    def _checks(self, recorded: Recorded, history: History, echoes: dict[str, str]) -> list[Check]:
+    def _checks(self, recorded: Recorded, history: History, echoes: dict[str, str], is_seed: bool) -> list[Check]:
         step, status = recorded.step, recorded.status
         if isinstance(status, int) and status >= 500:
             return []
-        if not recorded.succeeded or (step.success and not step.creates):
-            expect = f"{step.name}.status == {status}"
-            if step.success and not isinstance(status, int):
-                expect = f"{step.name}.refused"
-            elif recorded.succeeded:
-                expect = f"{step.name}.ok"
-            checks = [Check("changed-status", expect, "The status has changed.", "consistency")]
-        else:
-            checks = []
+        checks = []
+        if step.success and recorded.succeeded and not step.creates:
+            checks.append(_status_check(f"{step.name}.ok"))
+        elif not recorded.succeeded:
+            checks.append(
+                _status_check(f"{step.name}.{f'status == {status}' if isinstance(status, int) else 'refused'}")
+            )
         if recorded.succeeded:
-            found = AnswerChecks(recorded, history, self._habits, self._has_seed_data(recorded, history)).all()
+            found = AnswerChecks(recorded, history, self._habits, is_seed).all()
             checks += [_through_echoes(check, step, echoes) for check in found if self._is_worth_it(check, step)]
         return checks
 
@@ -134,6 +134,10 @@ class _Exporter:
             return [step]
         undo = Step("undo", step.operation, step.user, body=body, media_type=step.media_type, styles=step.styles)
         return [before, replace(step, creates=Creation("setting", undo=undo))]
+
+
+def _status_check(claim: str) -> Check:
+    return Check("changed-status", claim, "The status has changed.", "consistency")
 
 
 def _through_echoes(check: Check, step: Step, echoes: dict[str, str]) -> Check:

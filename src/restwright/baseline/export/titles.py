@@ -1,6 +1,7 @@
 """A title for a recorded sequence, made only of what its steps show."""
 
 from restwright.baseline import places
+from restwright.baseline.export.lists import paging_inputs
 from restwright.baseline.model import Recorded, Sequence
 from restwright.readers.prose.names import is_the_state
 
@@ -33,21 +34,15 @@ def _interest(recorded: Recorded, sequence: Sequence) -> int:
     """A plain read usually only shows what a write did, and a creation that others use only sets the scene."""
     step = recorded.step
     if step.method == "GET":
-        return 2 if step.query.keys() - _paging(recorded) or step.user != "first" else 0
+        return 2 if step.query.keys() - paging_inputs(step).keys() or step.user != "first" else 0
     if step.creates and any(step.name in other.step.needs() for other in sequence if other.step.method != "GET"):
         return 0
     return 1 if step.creates else 3
 
 
-def _paging(recorded: Recorded) -> set[str]:
-    """The parameters by which the step reads a whole list."""
-    pages = recorded.step.pages
-    return {name for name, value in recorded.step.query.items() if pages and value in (pages.size, pages.first)}
-
-
 def _inputs(recorded: Recorded) -> str:
     step = recorded.step
-    names = [name for name in step.query if name not in _paging(recorded)]
+    names = [name for name in step.query if name not in paging_inputs(step)]
     if step.method == "PATCH" and isinstance(step.body, dict) and len(step.body) <= _MOST_INPUTS:
         names += step.body
     elif isinstance(step.body, dict) and recorded.succeeded:
