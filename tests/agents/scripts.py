@@ -122,7 +122,8 @@ def expert():
 
 def run(service, model, stories=None, *, probes=False, config=None, listeners=(), **settings):
     """The report and the source of one run. With `stories`, just those are played."""
-    config = Config.model_validate({"model": model.settings(**settings), "explore": False, **(config or {})})
+    quick = {"explore": False, "exclude": ["/lockers"] if stories else []}  # discovery would search long for a label
+    config = Config.model_validate({"model": model.settings(**settings), **quick, **(config or {})})
     source = ModelSource(config, stories and [plan(*story) for story in stories.items()])
     job = Run(load_document(service.document, config), config, sources=[source], probes=probes, listeners=listeners)
     return complete(job.execute(), job.interrupt), source
