@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from restwright.discovery import borrowing, inventing
@@ -102,14 +103,29 @@ class Builder:
         for slot in reversed(owned):  # the innermost first: it brings its parents with it
             if slot.resource in context:
                 continue
-            made_with = self.recipe.made_with.get(slot.resource.kind)
+            made_with = self._made_with().get(slot.resource.kind)
             if made_with or (slot is owned[-1] and needs_its_own):
-                instance = yield from self.client.create(slot.resource, context, made_with, depth=self.depth + 1)
+                # An action may use up what its record refers to.
+                fresh = self.recipe.fresh or self.operation in slot.resource.actions
+                instance = yield from self.client.create(
+                    slot.resource, context, made_with, fresh=fresh, depth=self.depth + 1
+                )
             else:
                 instance = yield from self.client.fixture(slot.resource, context, self.depth)
             if instance is None:
                 raise Unavailable(("path", slot.variables[-1]))
             context.update(instance.family | context)
+
+    def _made_with(self) -> dict[str, dict[Place, Any]]:
+        """Its records must also suit its preludes, and theirs."""
+        wanted: dict[str, dict[Place, Any]] = {}
+        recipes = [self.recipe]
+        for recipe in islice(recipes, 2 * _MAX_NESTING):  # it grows as it is read
+            for kind, values in recipe.made_with.items():
+                wanted[kind] = values | wanted.get(kind, {})
+            earlier = (self.graph.operations.get(prelude.operation) for prelude in recipe.before)
+            recipes += [self.client.memory.recipes[op] for op in earlier if op and op is not self.operation]
+        return wanted
 
     def _is_made_for(self, slot: Slot) -> bool:
         """Whether the run makes the record that these variables name."""
@@ -236,7 +252,7 @@ class Builder:
             is_taken = is_subject or any(other.resource is resource for other in self.draft.named.values())
         if resource in context and not (another or is_taken):
             return context[resource]
-        made_with = self.recipe.made_with.get(resource.kind)
+        made_with = self._made_with().get(resource.kind)
         is_private = another or is_taken or self.recipe.fresh or self.recipe.prepares_records
         if self._reads and not is_private:
             return (yield from self.client.fixture(resource, context, self.depth))

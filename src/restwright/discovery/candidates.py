@@ -195,6 +195,8 @@ def _offered(client: Client, operation: Operation, field: Field, wanted: str, pr
 
 
 def _has_type(offer: Offer, field: Field) -> bool:
+    if field.one.type != "integer" and offer.value == 0:
+        return field.is_number
     if offer.source.at.startswith("headers") and field.place[0] != "headers" and not field.is_precondition:
         return False
     if field.is_number and not field.looks_like_id and field.place[0] != "path":

@@ -15,9 +15,12 @@ from restwright.runner import Outcome
 from restwright.scenario import MISSING, Step, is_ref, ref
 from restwright.spec import Operation, Schema
 from restwright.values import Unique, Values
+from restwright.values.valid import number_range
 from restwright.words import snake
 
 __all__ = ["Context", "Draft", "chosen_fields", "generate", "is_optional_data"]
+
+_MANY = 9000  # numbers to choose from, for one that must be unique
 
 
 @dataclass
@@ -110,6 +113,8 @@ def generate(field: Field, recipe: Recipe, values: Values, creating: bool) -> An
     if learned and "template" in learned:
         filled = Unique.of(learned["template"], values.rng)
         return [filled] if schema.type == "array" else filled
+    if learned and learned.get("unique"):
+        return _unique(field, schema, values)
     if learned:
         schema = _constrained(schema, learned)
     if creating and names.initialises(field.name, schema):
@@ -117,6 +122,15 @@ def generate(field: Field, recipe: Recipe, values: Values, creating: bool) -> An
     if creating and schema.type == "integer" and (snake(field.name) == "id" or field.place[0] == "path"):
         return ref("int(unique('1########'))")  # an example's id may be that of a real record
     return values.valid(schema, field.name, full=bool(learned and learned.get("full")))
+
+
+def _unique(field: Field, schema: Schema, values: Values) -> Any:
+    """A value that no record has yet, and that keeps the look of the example."""
+    if schema.type != "integer":
+        return values.valid(schema.child(schema.node | {"description": "unique"}), field.name)
+    low, high = number_range(schema)
+    least = int(max(low or 1, 1))
+    return values.rng.randint(least, max(least, int(min(high or _MANY + least, _MANY + least))))
 
 
 @lru_cache(maxsize=4096)

@@ -36,21 +36,22 @@ class Fixtures:
         values: Mapping[Place, Any] | None = None,
         *,
         user: Role = "first",
+        fresh: bool = False,
         depth: int = 0,
     ) -> Episode[Instance | None]:
-        """A new record, which the episode may change as it likes."""
+        """A new record, which the episode may change as it likes. With `fresh`, so may it those that this refers to."""
         creator = self._client.creator(resource)
         if creator is None:
             return None
         recipe = self._client.memory.recipes[creator]
-        for trial in self._trials(creator, recipe, has_parents=bool(on)):
+        for trial in self._trials(creator, recipe.copy(fresh=True) if fresh else recipe, has_parents=bool(on)):
             draft = yield from self._client.draft(creator, on, values, user=user, recipe=trial, depth=depth)
             if draft is None:
                 break
             outcome = yield draft.step
             instance = yield from self.made(draft, outcome)
             if instance:
-                recipe.fresh = trial.fresh
+                recipe.fresh |= trial.fresh and not fresh
                 recipe.alone = trial.alone
                 return instance
             if not outcome.refused:

@@ -25,7 +25,7 @@ from restwright.discovery.styles import file_types, is_file, is_whole_file
 from restwright.readers import names
 from restwright.readers.forms import names_a_host, rival_forms
 from restwright.readers.keys import part_at
-from restwright.readers.refusals import choices, media_types
+from restwright.readers.refusals import choices, media_types, says_it_is_taken
 from restwright.scenario import MISSING
 from restwright.spec import Operation, Schema
 from restwright.words import noun
@@ -88,6 +88,7 @@ class Moves:
         """The moves that concern one input."""
         repaired = repairs(self._operation, self._inputs, self._recipe, self._refusal)
         yield from (change for change in repaired if change.constraints.keys() == {field.place})
+        yield from self._made_unique([field]) if self._refusal.trouble == "state" else ()
         for _, change in _merged([self._input(field, 0.0), _spaced(self._cost(2, 0, 0.1), 1, self._small_numbers())]):
             yield change
 
@@ -111,6 +112,7 @@ class Moves:
         yield _spaced(0 if refusal.status in (406, 415) else cost(9, 9, 2), 1.5, self._forms())
         yield _spaced(cost(6, 4, 1.3), 1, self._examples())
         yield _spaced(cost(2, 2, 0.8), 1.2, self._hinted_additions())
+        yield _spaced(0.3, 3, self._made_unique(blamed) if says_it_is_taken(refusal.text) else ())
         yield _spaced(cost(6, 0.2, 4), 1, self._other_records())
         yield _spaced(cost(3, 3, 1) + doubt, 1, self._additions())
         yield _spaced(cost(7, 2.5, 1.5) + doubt, 1.5, self._other_values())
@@ -222,7 +224,10 @@ class Moves:
             forms = [{"branch": branch} for branch in range(1, min(len(schema.variants), _MOST_BRANCHES))]
             forms += [{"branch": 0, "full": True}]
         elif schema.type in ("integer", "number"):
-            forms = [{"enum": [number]} for number in (1, 100, 0, 3600) if schema.accepts(number)]
+            # A write never guesses a key.
+            is_key = self._may_name_a_record(field) and place not in self._recipe.amounts
+            numbers = () if is_key and not self._graph.is_read(self._operation) else (1, 100, 0, 3600)
+            forms = [{"enum": [number]} for number in numbers if schema.accepts(number)]
         elif schema.type == "object":
             forms = [{"full": True}]
         else:
@@ -271,11 +276,25 @@ class Moves:
     def _other_records(self) -> Iterator[Recipe]:
         versions = {f.place: f for f in self._fields if f.is_precondition and not f.required}
         yield Recipe(extra=versions)
+        yield from self._made_unique(self._sent)
+        if self._graph.slots[self._operation] and self._operation not in self._graph.creates:
+            yield Recipe(fresh=True)
         if self._operation in self._graph.creates and self._graph.slots[self._operation]:
             yield Recipe(alone=True, fresh=True)
         has_read = "GET" in self._graph.at(self._graph.shapes[self._operation])
         if has_read and self._operation.body and self._operation.method != "POST":
             yield Recipe(echo=True)
+
+    def _made_unique(self, fields: list[Field]) -> Iterator[Recipe]:
+        """An example may be taken already, by an existing record or by the run's last one."""
+        if self._operation not in self._graph.creates and self._refusal.status != 409:
+            return
+        is_open = [f for f in fields if f.in_body and f.place not in self._sources and not f.schema.enum]
+        texts = [f for f in is_open if f.schema.type == "string" and f.schema.flat.keys() & {"examples", "pattern"}]
+        numbers = [f for f in is_open if f.schema.type == "integer" and not self._may_name_a_record(f)]
+        named = [field for field in (*texts, *numbers) if field.place in self._refusal.blamed]
+        for group in (named, texts, texts + numbers):
+            yield Recipe(constraints={field.place: {"unique": True} for field in group})
 
     def _additions(self) -> Iterator[Recipe]:
         graph, operation = self._graph, self._operation

@@ -30,6 +30,9 @@ def try_optionals(client: Client, operation: Operation) -> Episode[None]:
         group = groups.popleft()
         recipe = client.memory.recipes[operation].plus(Recipe(extra={field.place: field for field in group}))
         result = yield from trials.run(recipe)
+        has_example = any(field.schema.get("examples") for field in group)
+        if isinstance(result, Success) and has_example and operation in client.graph.creates:
+            result = yield from trials.run(recipe)  # the example may now be taken
         if isinstance(result, Success):
             yield from confirm_amounts(client, result, recipe, trials)
         elif len(group) == 1:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from restwright.discovery.fields import Field
 from restwright.discovery.places import EACH, Place, holders, is_within
 from restwright.readers.keys import scalars
-from restwright.readers.refusals import Complaint, complaints, gist, misses_a_record
+from restwright.readers.refusals import Complaint, complaints, gist, misses_a_record, says_it_is_taken
 from restwright.runner import Outcome
 from restwright.words import noun
 
@@ -32,7 +32,7 @@ class Refusal:
         """A rough class, which orders what is tried next."""
         if self.status in (0, 404, 410) or misses_a_record(self.text):
             return "missing"
-        return "state" if self.status in _OF_STATE else "invalid"
+        return "state" if self.status in _OF_STATE or says_it_is_taken(self.text) else "invalid"
 
 
 def unavailable(place: Place) -> Refusal:

@@ -107,11 +107,20 @@ class Search:
             self.leads.append(Lead(recipe, refusal, self._cost))
         elif _is_setback(parent, recipe, refusal):
             self.leads.append(Lead(recipe, refusal, self._cost + _SETBACK, parent.depth))
+        elif _is_sideways(parent, recipe, refusal):
+            self.leads.append(Lead(recipe, refusal, self._cost + _SETBACK / 2, parent.depth))
         else:
             self.leads.append(Lead(recipe, refusal, self._cost - _HEAD_START, parent.depth + 1))
             was_answered = not parent.refusal.blamed.keys().isdisjoint(recipe.extra.keys() - parent.recipe.extra.keys())
             parent.base += _ANSWERED if was_answered else _SUPERSEDED
             self.idle_tries = 0
+
+
+def _is_sideways(parent: Lead, recipe: Recipe, refusal: Refusal) -> bool:
+    """Whether it gave a refused input another value, and that is refused too."""
+    changed = {place for place, form in recipe.constraints.items() if parent.recipe.constraints.get(place) != form}
+    changed |= {place for place, source in recipe.sources.items() if parent.recipe.sources.get(place) != source}
+    return refusal.trouble == parent.refusal.trouble and not changed.isdisjoint(refusal.blamed)
 
 
 def _is_setback(parent: Lead, recipe: Recipe, refusal: Refusal) -> bool:

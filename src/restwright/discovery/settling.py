@@ -73,7 +73,7 @@ def _is_essential(piece: Recipe) -> bool:
 
 
 def _may_be_luck(client: Client, success: Success, recipe: Recipe) -> bool:
-    """Whether it may rest on a number that happened to fit a record, or on a record that it has used up."""
+    """Whether it may rest on a number that happened to fit, or on a value or a record that it has used up."""
     operation = success.draft.operation
     if client.graph.is_read(operation):
         return False
@@ -84,7 +84,10 @@ def _may_be_luck(client: Client, success: Success, recipe: Recipe) -> bool:
     request = success.outcome.view["request"]
     numbers = [f for f in inputs.values() if f.in_body and f.is_number and f.place not in decided]
     has_numbers = bool(success.draft.context) and any(is_present(request, f.place) for f in numbers)
-    return is_guessed or borrows or has_numbers or bool(recipe.amounts)
+    texts = [f for f in inputs.values() if f.schema.type == "string" and not f.schema.enum and f.place not in decided]
+    has_example = any(f.schema.flat.keys() & {"examples", "pattern"} and is_present(request, f.place) for f in texts)
+    may_be_taken = has_example and operation in client.graph.creates
+    return is_guessed or borrows or has_numbers or may_be_taken or bool(recipe.amounts)
 
 
 def _is_doubtful(client: Client, field: Field, recipe: Recipe) -> bool:

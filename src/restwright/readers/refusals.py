@@ -23,6 +23,7 @@ _NO_SUCH_RECORD = re.compile(
     r"|not find|existing|not belong",
     re.I,
 )
+_TAKEN = re.compile(r"already|unique|duplicate|taken|in use", re.I)
 _BAD_ADDRESS = re.compile(r"valid.{0,12}e-?mail|e-?mail.{0,40}(valid|domain)|special-use", re.I)
 _PATTERN = re.compile(
     r"""(?:must|should|not) match(?: (?:the )?(?:required )?(?:pattern|regexp?|regular expression))?:? """
@@ -101,14 +102,15 @@ def complaints(body: Any, where: str = "", depth: int = 0) -> Iterator[Complaint
             yield located
             return
         for key, child in body.items():
-            # A list under a field's name is a complaint about that field. One word there is the envelope's own.
-            is_about_field = isinstance(child, list) or (isinstance(child, str) and " " in child and depth > 0)
+            # A list or a sentence under a field's name is a complaint about it. One word there is the envelope's own.
+            is_sentence = isinstance(child, str) and " " in child
+            is_own_word = isinstance(child, str) and not is_sentence and not depth
+            is_about_field = isinstance(child, list) or (is_sentence and depth > 0)
             if snake(key) in _IRRELEVANT and not is_about_field:
                 continue
             is_envelope = snake(key) in _ENVELOPE_KEYS and (not is_about_field or key in ("errors", "details"))
-            is_message = key in _WHAT and not isinstance(child, list)
-            is_anonymous = is_envelope or is_message or key in ("message", "detail")
-            yield from complaints(child, "" if is_anonymous else key, depth + 1)
+            is_message = key in ("message", "detail") or (key in _WHAT and not isinstance(child, list))
+            yield from complaints(child, "" if is_own_word or is_envelope or is_message else key, depth + 1)
 
 
 def _located(body: dict[str, Any]) -> Complaint | None:
@@ -134,6 +136,10 @@ def gist(said: list[Complaint], sent: list[str]) -> str:
 
 def misses_a_record(text: str) -> bool:
     return bool(_NO_SUCH_RECORD.search(text))
+
+
+def says_it_is_taken(text: str) -> bool:
+    return bool(_TAKEN.search(text))
 
 
 def offers_alternatives(text: str) -> bool:
