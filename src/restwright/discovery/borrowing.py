@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 def common_variables(graph: Graph, ours: Operation, theirs: Operation) -> Iterator[tuple[str, str]]:
     """The variables of two paths that name the same records, under the name that each path gives them."""
-    pairs = {}
+    pairs: dict[str, str] = {}
     for slot, twin in zip(graph.slots[ours], graph.slots[theirs], strict=False):
         if slot.shape == twin.shape:
             pairs.update(zip(slot.variables, twin.variables, strict=False))

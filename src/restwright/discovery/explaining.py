@@ -109,11 +109,11 @@ def _gaps_of(client: Client, operation: Operation, recipe: Recipe) -> Iterator[s
             yield f"refuses `{spell(place)}`, which is marked as required"
     for place, learned in recipe.constraints.items():
         is_a_choice = place in documented and documented[place].one.enum
-        if learned.get("unique"):
+        if learned.get("unique") and operation in graph.creates:
             yield f"takes each value of `{spell(place)}` only once"
         elif learned.get("full"):
             yield f"needs fields of `{spell(place)}` that are marked as optional"
-        elif learned != {"maximum": 1} and "branch" not in learned and not is_a_choice:
+        elif learned != {"maximum": 1} and learned.keys().isdisjoint({"branch", "unique"}) and not is_a_choice:
             yield f"takes only some values of `{spell(place)}`, such as those with {json.dumps(learned)}"
     for place, source in recipe.sources.items():
         fact = graph.facts.best(SOURCE, f"{operation.name} {spell(place)}")

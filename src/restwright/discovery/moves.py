@@ -287,7 +287,7 @@ class Moves:
 
     def _made_unique(self, fields: list[Field]) -> Iterator[Recipe]:
         """An example may be taken already, by an existing record or by the run's last one."""
-        if self._operation not in self._graph.creates and self._refusal.status != 409:
+        if self._refusal.trouble == "missing" or self._operation.method not in ("POST", "PUT", "PATCH"):
             return
         is_open = [f for f in fields if f.in_body and f.place not in self._sources and not f.schema.enum]
         texts = [f for f in is_open if f.schema.type == "string" and f.schema.flat.keys() & {"examples", "pattern"}]

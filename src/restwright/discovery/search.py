@@ -18,6 +18,7 @@ _HEAD_START = 4.0
 _SETBACK = 2.5
 _SUPERSEDED = 2.0  # added to the moves of a lead when another gets past it
 _ANSWERED = 8.0  # in its place, if that other one only did what the refusal asked for
+_TURN = 3
 _MOST_LEADS = 16
 
 
@@ -27,6 +28,7 @@ class Lead:
     refusal: Refusal
     base: float = 0.0  # added to the cost of each of its moves
     depth: int = 0  # how many refusals lie behind it
+    is_answered: bool = False  # another lead has done what its refusal asked for
     moves: Iterator[Ranked] | None = None
     upcoming: Ranked | None = None
 
@@ -94,7 +96,10 @@ class Search:
                 offers.append((lead.base + lead.upcoming[0], lead, lead.upcoming[1], lead.moves))
         if not offers:
             return None
-        self._cost, lead, change, moves = min(offers, key=lambda offer: offer[0])
+        # What looked like progress may be a dead end, so the oldest lead that is still in doubt keeps a turn.
+        doubted = [offer for offer in offers if not offer[1].is_answered]
+        is_its_turn = doubted and self.idle_tries % _TURN == _TURN - 1
+        self._cost, lead, change, moves = doubted[-1] if is_its_turn else min(offers, key=lambda offer: offer[0])
         self._current = lead
         lead.upcoming = next(moves, None)
         return lead.recipe.plus(change)
@@ -111,8 +116,9 @@ class Search:
             self.leads.append(Lead(recipe, refusal, self._cost + _SETBACK / 2, parent.depth))
         else:
             self.leads.append(Lead(recipe, refusal, self._cost - _HEAD_START, parent.depth + 1))
-            was_answered = not parent.refusal.blamed.keys().isdisjoint(recipe.extra.keys() - parent.recipe.extra.keys())
-            parent.base += _ANSWERED if was_answered else _SUPERSEDED
+            added = recipe.extra.keys() - parent.recipe.extra.keys()
+            parent.is_answered |= not added.isdisjoint(parent.refusal.blamed)
+            parent.base += _ANSWERED if parent.is_answered else _SUPERSEDED
             self.idle_tries = 0
 
 

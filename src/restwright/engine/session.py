@@ -14,6 +14,7 @@ from restwright.engine.census import Census
 from restwright.engine.events import Listener
 from restwright.engine.findings import Findings
 from restwright.engine.learning import learn_from_traffic, load_facts
+from restwright.engine.observed import observed_checks
 from restwright.facts import Facts
 from restwright.probes.responses import response_checks
 from restwright.runner import Claim, Episode, Outcome, Runner, Stop, Tape, selected
@@ -178,4 +179,6 @@ class Session:
         # A title that names an operation is not earned by what its set-up happened to show.
         named = any(" ".join(pair) in self.graph.operations for pair in pairwise(title.split()))
         if any(step.is_named_in(title) if named else step.checks for step in steps):
+            for step in steps:
+                step.checks += observed_checks(self.api, self.tape.outcomes[step.name])
             self.passed[title] = self.tape.scenario(title, steps).tidied()
