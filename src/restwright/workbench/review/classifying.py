@@ -5,7 +5,6 @@ from collections.abc import Hashable
 from typing import Any
 
 from restwright.scenario import Check, Scenario, Step
-from restwright.scenario.report import to_json
 from restwright.spec import Api, Operation, Schema
 from restwright.workbench.review.changes import shape
 from restwright.workbench.review.inputs import inputs_of
@@ -51,17 +50,23 @@ def classify(scenario: Scenario, api: Api) -> tuple[str | None, str]:
     Creations that only set the scene and reads that only verify do not make a scenario a system one.
     """
     steps = scenario.steps
-    acting = [s for s in steps if s.effect.kind == "change" or (s.effect.kind == "create" and is_refused(s))]
+    acting = [s for s in steps if s.effect.kind == "change" or (s.effect.kind == "create" and _must_fail(s))]
     blamed = Counter(check.operation or step.operation for step, check in claims(scenario))
     if blamed and len({step.operation for step in acting}) > 1:
-        return None, "misordered" if any(map(is_refused, acting)) else "valid"
+        return None, "misordered" if any(map(_must_fail, acting)) else "valid"
     used = {step.operation for step in steps}
     subject = next((name for name, _ in blamed.most_common() if name in used), steps[-1].operation)
     own = [step for step in steps if step.operation == subject]
-    if any(is_refused(step) or step.user in ("anonymous", "invalid") for step in own):
+    if any(_must_fail(step) or step.user != "first" for step in [*own, *acting]):
         return subject, "negative"
     operation = api.operations.get(subject)
     return subject, "edge" if blamed and operation and any(_at_an_edge(s, operation) for s in own) else "positive"
+
+
+def _must_fail(step: Step) -> bool:
+    """In a scenario that shows a bug, the service accepted what a check says that it must refuse."""
+    refusals = (f"{step.name}.refused", f"not {step.name}.ok")
+    return is_refused(step) or any(check.expect.startswith(refusals) for check in step.checks)
 
 
 def fingerprint(scenario: Scenario) -> Hashable:
@@ -73,9 +78,8 @@ def fingerprint(scenario: Scenario) -> Hashable:
 
 
 def _at_an_edge(step: Step, operation: Operation) -> bool:
-    schemas = {parameter.name: parameter.schema for parameter in operation.parameters}
-    schemas |= operation.body.schema.properties if operation.body else {}
-    return any(_is_edge(value, schemas.get(name, Schema())) for name, value in inputs_of(to_json(step)))
+    schemas = operation.body.schema.properties if operation.body else {}
+    return any(_is_edge(value, schemas.get(name, Schema())) for name, value in inputs_of({"body": step.body}))
 
 
 def _is_edge(value: Any, schema: Schema) -> bool:
