@@ -226,6 +226,9 @@ def test_a_full_run_is_watched_live_and_a_new_document_shows_its_changes(page, s
         press(page, "Menu")
         visit(page, name)
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, name
+    page.goto(f"{page.url.rpartition('/')[0]}/findings/{project.items('/findings')[0]['id']}")
+    expect(page.locator("#history")).to_contain_text("new")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     press(page, "Switch between light and dark")

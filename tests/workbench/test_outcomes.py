@@ -104,7 +104,7 @@ def test_an_operation_that_needs_other_writes_says_so(server):
     paths = {"/me": {"patch": {"requestBody": body, "responses": {"200": {"description": ""}}}}}
     with plain_server(lambda _: (200, {})) as service:
         project = server.project(json.dumps({"openapi": "3.0.0", "info": {}, "paths": paths}), url=service.url)
-        assert "writes any" in failed(project, "propose", operations=["PATCH /me"])
+        assert "“Writes: any” in the settings" in failed(project, "propose", operations=["PATCH /me"])
 
 
 def test_a_change_from_the_baseline_is_shown_before_and_after_and_can_be_accepted(server, correct_demo):

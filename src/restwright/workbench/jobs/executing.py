@@ -41,7 +41,7 @@ def execute(work: Work) -> str:
         outcomes.update(_run(work, config, batches, batch))
         work.checkpoint(running=[], outcomes=dict(outcomes))
         work.done += len(batch)
-    if failed := sum(outcomes[outcome] for outcome in FAILED):
+    if failed := sum(outcomes[outcome] for outcome in (*FAILED, "skipped")):
         work.warn(f"{count(failed, 'script')} did not pass.")
     outcomes += Counter({"without a result": len(ids) - outcomes.total()})
     told = ", ".join(f"{number} {OUTCOMES.get(name, name)}" for name, number in outcomes.most_common())

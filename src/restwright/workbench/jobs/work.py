@@ -18,7 +18,7 @@ from restwright.scenario import Exchange, Finding
 from restwright.workbench.jobs.journals import Journals
 from restwright.workbench.review import documents, history, scenarios
 from restwright.workbench.review.renaming import Renaming
-from restwright.workbench.review.settings import config_of
+from restwright.workbench.review.settings import config_of, in_settings_terms
 from restwright.workbench.store import Endpoint, Job, Mention, Project, Proposal, Store, fetch
 
 _REPORT_SECONDS = 0.3
@@ -87,10 +87,12 @@ class Work:
 
     def warn(self, text: str) -> None:
         """For whoever started the job: it is shown beside the summary."""
+        text = in_settings_terms(text)
         if text not in self._warnings:
             self._warnings = [*self._warnings, text]
 
     def fail(self, text: str) -> None:
+        text = in_settings_terms(text)
         if text not in self.problems:
             self.problems.append(text)
 

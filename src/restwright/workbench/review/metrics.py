@@ -46,7 +46,7 @@ class Tally:
     scripts_edited: int = 0
     scripts_failed: int = 0
     scripts_stale: int = 0
-    scripts_to_run: int = 0  # not rejected, and their present code has not run
+    scripts_to_run: int = 0  # not rejected, and their present code has not run, or was skipped
     syntax_errors: int = 0
     type_errors: int = 0
     semantic_errors: int = 0
@@ -146,7 +146,7 @@ def _tallies(db: Session, project: Project, key: Any, *conditions: Any) -> dict[
         "scripts_edited": _count(Script.distance > 0),
         "scripts_failed": _count(live, Script.outcome.in_(FAILED)),
         "scripts_stale": _count(live, OUT_OF_DATE),
-        "scripts_to_run": _count(live, Script.outcome == ""),
+        "scripts_to_run": _count(live, Script.outcome.in_(("", "skipped"))),
         "syntax_errors": _count(live, ~Script.syntax_ok),
         "type_errors": _count(live, ~Script.types_ok),
         "semantic_errors": _count(live, or_(~Script.operations_ok, ~Script.statuses_ok)),

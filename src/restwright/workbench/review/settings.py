@@ -120,3 +120,9 @@ def check_address(address: str) -> None:
         raise RestwrightError(f"{address} is not an address.", "Write it as http://127.0.0.1:8000.") from None
     if (parts.username or _CREDENTIAL.search(parts.query)) and not variables_in(address):
         raise RestwrightError("An address holds a credential, and the workbench stores none.", "Add a user instead.")
+
+
+def in_settings_terms(text: str) -> str:
+    """The engine's advice names options of the command line, which a project has as settings."""
+    text = re.sub(r"--writes (none|own|any)\b", r"“Writes: \1” in the settings", text)
+    return re.sub(r"--max-(requests|time)\b", r"`max_\1` in the further settings", text)

@@ -23,6 +23,7 @@ from restwright.workbench.review.history import STATUSES
 from restwright.workbench.review.metrics import Ratio
 from restwright.workbench.review.prose import ROLES
 from restwright.workbench.review.scripts import OUTCOMES
+from restwright.workbench.review.settings import in_settings_terms
 
 # Without the token no style sheet can be fetched, so this one is in the page.
 REFUSAL_STYLE = (
@@ -122,6 +123,7 @@ _templates.filters.update(
     tail=_tail,
     percent=_percent,
     pretty=_pretty,
+    settings_terms=in_settings_terms,
     json=partial(json.dumps, indent=2, ensure_ascii=False),
     ago=_when,
     date=_date,

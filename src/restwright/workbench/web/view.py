@@ -46,9 +46,13 @@ class View:
 
     @property
     def troubled(self) -> list[Job]:
-        """Of each kind of job the latest, if it did not go well."""
+        """Of each kind of job the latest if it failed, and the very latest also if it warns."""
         latest = {job.kind: job for job in reversed(self.ended)}
-        return [job for job in latest.values() if job.warnings or job.state in ("failed", "interrupted")]
+        return [
+            job
+            for job in latest.values()
+            if job.state in ("failed", "interrupted") or (job.warnings and job is self.ended[0])
+        ]
 
     @cached_property
     def fixed(self) -> set[str]:

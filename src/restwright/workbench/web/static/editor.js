@@ -8,7 +8,8 @@ ace.config.set("basePath", "/editor");
 ace.config.set("useStrictCSP", true); // its style sheet is linked, and the colours are in editor.css
 
 function start(box, field, message) {
-  const editor = ace.edit(box, { mode: "ace/mode/python", useWorker: false, showPrintMargin: false, tabSize: 4 });
+  const theme = { cssClass: "ace-page", cssText: "" }; // in place of Ace's own, which is only light
+  const editor = ace.edit(box, { theme, mode: "ace/mode/python", useWorker: false, showPrintMargin: false, tabSize: 4 });
   let timer;
 
   async function checkSyntax() {
