@@ -188,3 +188,11 @@ def test_a_new_record_without_our_mark_is_left_unless_another_client_made_it(nam
     service = shelf("/notes")
     service.before = store
     assert (play(service, write("POST /notes", {"name": "plain"}))[1].left, list(service.rows)) == (left, ["9"])
+
+
+def test_a_post_that_adds_nothing_to_its_list_leaves_nothing():
+    service, row = Service(), record(id=WHOLE, name=TEXT)
+    service.route("GET /matches", lambda request: [{"id": 4, "name": "old"}], answers={200: array(row)})
+    service.route("POST /matches", lambda request: Reply(204), body=row, answers={204: None})
+    [outcome], report = play(service, write("POST /matches", {"name": UNIQUE}))
+    assert (outcome.ok, report.left, report.created) == (True, [], 0)

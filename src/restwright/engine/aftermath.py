@@ -63,7 +63,7 @@ class Aftermath:
         for collection, reading in before.items():
             if reading.is_answered:
                 after[collection] = await self._surveyor.read(collection, "clean", _ALLOWANCE)
-        unsettled = [collection for collection in after if self._is_unsettled(before[collection], after[collection])]
+        unsettled = [place for place in after if self._is_unsettled(place, before[place], after[place])]
         for collection in reversed(unsettled):
             await self._remove_strays(collection, before[collection], after[collection])
         if unsettled:
@@ -74,9 +74,10 @@ class Aftermath:
                 volatile[collection] = set().union(*_changes(after[collection], again).values())
                 after[collection] = again
 
-    def _is_unsettled(self, before: Reading, after: Reading) -> bool:
+    def _is_unsettled(self, collection: Collection, before: Reading, after: Reading) -> bool:
+        """A new record may yet go by itself, or with another that is still to be removed."""
         strays = [seen for seen in _newcomers(before, after) if seen.address not in self._ledger.open]
-        return bool(_changes(before, after)) or any(map(self._is_ours, strays))
+        return bool(_changes(before, after)) or (bool(strays) and collection.is_creatable)
 
     def _enter(self, seen: Sighting, entry: Entry) -> None:
         """A record that a list shows takes the place of what the ledger knew of it."""
@@ -179,8 +180,11 @@ class Aftermath:
         traits = self._client.memory.traits.get(resource)
         if creator.name in self._accounted and (resource.location or (traits and traits.listed)):
             return [entry for entry in entries if not self._ledger.parents_of(entry.path)]
-        is_unseeable = not (resource.read or resource.listing or "201" in creator.responses)
-        if is_unseeable and creator.path.endswith("}"):  # as likely an action on a name of our choosing
+        if "201" in creator.responses:
+            return []
+        # It was as likely a search, or an action on a name of our choosing.
+        is_unseeable = not (resource.read or resource.listing) and creator.path.endswith("}")
+        if is_unseeable or creator.name in self._accounted:
             self._runner.books.newness.doubts[creator.name] += len(entries)
             for entry in entries:
                 self._ledger.discard(entry.path)

@@ -171,7 +171,7 @@ class Bookkeeper:
         # What was taken for a second key of the record may be that of an existing parent.
         aliases = [key for key in made.keys[1:] if not self._guard.existing.is_name(str(key))]
         self._own.adopt(kind, made.path, made.keys[:1] + aliases)
-        path = made.path or "/".join([_sent_to(outcome), *map(str, made.keys[:1])]) + f"#{outcome.serial}"
+        path = made.path or _stand_in_address(made)
         entry = Entry(path, made.undo, self._mark(made), made.operation, _key_source(made.creation))
         document = self._guard.selection.document
         entry.is_sought = not made.path and document is not None and document.can_undo(step.operation)
@@ -212,6 +212,12 @@ def _maker(outcome: Outcome, tape: Tape) -> Outcome:
 def _sent_to(outcome: Outcome) -> str:
     step = outcome.step
     return fill_path(step.template, outcome.view["request"]["path"], step.styles).rstrip("/")
+
+
+def _stand_in_address(made: Made) -> str:
+    """For a record that has none. Two answers with one key are about one record."""
+    collection = _sent_to(made.outcome)
+    return f"{collection}/{made.keys[0]}#" if made.keys else f"{collection}#{made.outcome.serial}"
 
 
 def _last(step: Step, key: str) -> dict[str, str]:
