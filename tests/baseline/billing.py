@@ -10,7 +10,11 @@ from tests.services.server import Refusal, Reply, Service
 
 NAME = {"type": "string", "minLength": 1, "maxLength": 60}
 NUMBER = {"type": "integer"}
-CUSTOMER = {"type": "object", "required": ["name"], "properties": {"name": NAME, "note": NAME}}
+CUSTOMER = {
+    "type": "object",
+    "required": ["name"],
+    "properties": {"name": NAME, "note": NAME, "pin": NAME | {"writeOnly": True}},
+}
 INVOICE = {
     "type": "object",
     "required": ["customer_id", "net"],
@@ -34,6 +38,7 @@ class Billing(Service):
             "note-lost",
             "plan-price",
             "new-field",
+            "shows-pin",
             "reworded",
             "flaky-once",
         }
@@ -109,7 +114,7 @@ class Billing(Service):
 
     def create_customer(self, request):
         values = self.checked(request.json, ["name", "email"] if self.has("needs-email") else ["name"])
-        customer = self.add_customer(values, request.user)
+        customer = self.add_customer(values | ({"pin": "0000"} if self.has("shows-pin") else {}), request.user)
         return Reply(201, customer, {"Location": f"{self.url}{self.base}/customers/{customer['id']}"})
 
     def list_customers(self, request):

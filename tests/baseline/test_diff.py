@@ -75,6 +75,10 @@ def test_a_new_field_and_a_reworded_message_are_shown_and_do_not_fail():
     assert report.exit_status == 0
 
 
+def test_a_new_field_that_is_write_only_fails():
+    assert [(bug.check, bug.subject) for bug in diff(Billing("shows-pin")).report.bugs] == [("exposed-field", "pin")]
+
+
 def test_a_field_that_the_user_marks_as_noise_is_not_compared():
     assert changes(diff(Billing("tax"), noise=["tax", "GET /plans total"]).report) == [("changed-value", "total")]
 

@@ -17,6 +17,7 @@ HARMLESS = ("new-field", "reworded-message", "mended-crash")
 # The weightiest first.
 CHECKS = (
     "changed-access",
+    "exposed-field",
     "now-crashes",
     "now-refused",
     "now-accepted",
@@ -65,6 +66,8 @@ class Occurrence:
         if check is None or (check == "changed-type" and "null" in kinds):
             check = "changed-value"
         name = places.field_name(place)
+        if check == "new-field" and name in self.observation.write_only:
+            check = "exposed-field"
         return check, f"{self.operation} body" if name == "body" else name
 
     def _status_key(self) -> Key:
@@ -104,7 +107,7 @@ class Occurrence:
         expected = self.difference.expected
         mentioned = set(re.findall(r"\w+", f"{expected.value} {expected.relations}" if expected else ""))
         wanted = last.step.needs() | mentioned | set(re.findall(r"\w+", self.difference.place))
-        if self.key[0] not in ("dropped-field", "new-field", "reworded-message"):
+        if self.key[0] not in ("dropped-field", "new-field", "exposed-field", "reworded-message"):
             writes = [one for one in earlier if one.succeeded and one.step.method not in ("GET", "HEAD")]
             wanted |= _related(writes, last) if self.observation.is_own else {write.step.name for write in writes}
         kept = [last]
@@ -148,6 +151,16 @@ class Change:
     def keys(self) -> set[Key]:
         return {self.key, *(consequence.key for consequence in self.consequences)}
 
+    def plainest(self) -> list[Occurrence]:
+        """Its first occurrence in each sequence: those in own records first, and then by the steps that they take."""
+
+        def effort(occurrence: Occurrence) -> tuple[bool, int]:
+            actual = occurrence.difference.actual
+            return actual is not None and actual.existing, len(occurrence.least_steps())
+
+        firsts = {id(one.sequence): one for one in reversed(self.occurrences)}
+        return sorted(firsts.values(), key=effort)
+
 
 def changes_in(occurrences: list[Occurrence]) -> list[Change]:
     by_key = defaultdict(list)
@@ -168,10 +181,10 @@ def folded(changes: list[Change]) -> list[Change]:
     return sorted(causes, key=lambda change: CHECKS.index(change.check))
 
 
-def _precedence(change: Change) -> tuple[int, bool, int]:
-    """What shows in more sequences, and earlier in them, is the likelier cause."""
+def _precedence(change: Change) -> tuple[bool, int, int]:
+    """Other items explain other totals. Else what shows in more sequences, and earlier, is the likelier cause."""
     firsts = _first_steps(change)
-    return -len(firsts), change.check != "changed-list", sum(firsts.values())
+    return change.check != "changed-list", -len(firsts), sum(firsts.values())
 
 
 def _first_steps(change: Change) -> dict[int, int]:
@@ -187,8 +200,12 @@ def _follows_from(change: Change, cause: Change) -> bool:
         comes_later = all(firsts.get(id(one.sequence), one.index + 1) <= one.index for one in change.occurrences)
         # An amount is carried into later answers. Values of different sorts hardly derive from each other.
         return _sort_of(change) == _sort_of(cause) and (comes_later if _sort_of(change) == "amount" else is_alongside)
-    is_about_items = {change.check, cause.check} <= {"changed-value", "changed-list", "changed-order"}
-    return is_alongside and (is_about_items or change.check == cause.check)
+    if {change.check, cause.check} <= {"changed-value", "changed-list", "changed-order"}:
+        # A total may differ while the page does not, and the other way round.
+        own_steps = {(id(one.sequence), one.index) for one in change.occurrences}
+        same_operations = {one.operation for one in change.occurrences} <= {one.operation for one in cause.occurrences}
+        return is_alongside or (same_operations and 2 * len(steps & own_steps) >= min(len(steps), len(own_steps)))
+    return is_alongside and change.check == cause.check
 
 
 def _sort_of(change: Change) -> str:

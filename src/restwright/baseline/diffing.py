@@ -26,8 +26,8 @@ from restwright.scenario import Finding, OperationResult, Report
 from restwright.scenario.rules import Rules
 
 ALL = "all"
-_TRIES = 3
-_TRIES_FOR_AN_ORDER = 6  # two items are in a given order half of the time
+_TRIES = 4
+_MANY_TRIES = 8  # two items are in a given order half of the time
 _PLACES_TRIED = 2
 _SPARE_REQUESTS = 500
 _MODES = ("none", "own", "any")
@@ -115,16 +115,24 @@ class Diff:
     async def _play(self, sequence: list[Recorded], controls: Controls) -> list[Occurrence]:
         observations = await self._player.play(cues_of(sequence))
         occurrences = []
+        altered: set[str] = set()  # reads whose lists hold other items, and the steps that pick from them
         reason = "they follow a step with another status"
         for index, (recorded, observation) in enumerate(zip(sequence, observations, strict=False)):
-            if excuse := self._excuse(recorded, observation):
+            excuse = self._excuse(recorded, observation)
+            if recorded.borrows and recorded.step.needs() & altered:
+                excuse = "they take a value from an answer that has changed"
+                altered.add(recorded.step.name)
+            if excuse:
                 reason = excuse
                 self._skipped[reason] += 1
                 continue
             self._compared += 1
             controls.note(recorded, observation)
             differences = self._comparer.differences(recorded, observation)
-            occurrences += [Occurrence(sequence, index, difference, observation) for difference in differences]
+            found = [Occurrence(sequence, index, difference, observation) for difference in differences]
+            if any(one.key[0] in ("changed-list", "changed-order") for one in found):
+                altered.add(recorded.step.name)
+            occurrences += found
         self._skipped[reason] += len(sequence) - len(observations)
         return occurrences
 
@@ -168,16 +176,9 @@ class Diff:
         return confirmed
 
     async def _confirm(self, change: Change) -> Finding | None:
-        tries = _TRIES_FOR_AN_ORDER if change.check == "changed-order" else _TRIES
-        firsts = {id(one.sequence): one for one in reversed(change.occurrences)}
-        plainest = sorted(
-            firsts.values(),
-            key=lambda one: (
-                one.difference.actual is not None and one.difference.actual.existing,
-                len(one.least_steps()),
-            ),
-        )
-        for occurrence in plainest[:_PLACES_TRIED]:
+        """A change comes back every time. Once it has stayed away, it must come back more often to be believed."""
+        tries = _MANY_TRIES if change.check == "changed-order" else _TRIES
+        for occurrence in change.plainest()[:_PLACES_TRIED]:
             least, whole = occurrence.least_steps(), occurrence.sequence[: occurrence.index + 1]
             for steps in [least, whole] if len(least) < len(whole) else [whole]:
                 for _ in range(tries - 1):
@@ -185,9 +186,9 @@ class Diff:
                     again = self._recurrence(occurrence, steps, observations, exactly=steps is not whole)
                     if again is None:
                         break
-                else:
-                    assert again
+                if again:
                     return finding_for(change, again, observations, tries)
+                tries = _MANY_TRIES
         return None
 
     def _recurrence(

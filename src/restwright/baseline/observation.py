@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from restwright.baseline import places
@@ -20,6 +21,7 @@ class Observation:
     readings: dict[str, Reading]
     is_own: bool  # the request is about records of the sequence, and not about the service's data as a whole
     symbols: Symbols
+    write_only: Collection[str]  # the inputs that the document says no answer shows
 
 
 def status_of(outcome: Outcome) -> int | str:
@@ -29,6 +31,13 @@ def status_of(outcome: Outcome) -> int | str:
 def sources_of(value: Any) -> set[str]:
     """The steps that a value of a request is taken from."""
     return {name for expression in expressions_in(value) for name in names(expression)}
+
+
+@lru_cache(maxsize=1)
+def _write_only(api: Api) -> frozenset[str]:
+    bodies = (operation.body.schema for operation in api.operations.values() if operation.body)
+    fields = (field for body in bodies for field in body.properties.items())
+    return frozenset(name for name, schema in fields if schema.get("writeOnly") or schema.get("format") == "password")
 
 
 class Observer:
@@ -51,7 +60,7 @@ class Observer:
             existing = borrows or not (is_own or outcome.refused)
             Reader(self._context, outcome, readings, borrows).read(existing)
             self._remember(outcome, readings)
-        return Observation(outcome, readings, is_own, self._symbols)
+        return Observation(outcome, readings, is_own, self._symbols, _write_only(self._context.api))
 
     def _is_own(self, step: Step) -> bool:
         if step.effect.kind == "create" or sources_of(step.path) & self._own_steps:

@@ -4,6 +4,7 @@ A step may name what only this instance has: a record that the exploration left,
 a value is replaced by a read that finds it, or else the step is left out.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,10 +16,11 @@ from restwright.baseline.surroundings import Look, has_other_records
 from restwright.discovery import Graph, Resource
 from restwright.readers.generated import holds_a_token, names_an_id
 from restwright.runner import Outcome
-from restwright.scenario import Step, is_ref, ref
+from restwright.scenario import MISSING, Inconclusive, Step, evaluate, is_ref, ref
 from restwright.scenario.language import expressions_in
 from restwright.scenario.model import LOCATIONS
 
+_OPEN_START = re.compile(r"^unique\('[%#](?=([^%#?^]*[%#?^]){6})")  # with enough to spare
 _SURELY_ABSENT = 100_000  # an id this large is taken to name no record
 _NOT_ITSELF = (0, 408, 429, 502, 503, 504)  # statuses that say nothing about the operation
 
@@ -81,8 +83,9 @@ class Porter:
         finds = step.creates if step.effect.kind == "read" else None
         portable = Portable(replace(step, checks=[], creates=finds, status=None, after=after), outcome)
         for location in LOCATIONS:
-            self._check_sources(getattr(step, location), portable, ported, own)
-            value = self._without_literals(getattr(step, location), (location,), portable, ported)
+            value = _with_steady_starts(getattr(step, location), outcome.view["request"][location])
+            value = self._without_picks(value, portable, ported, own)
+            value = self._without_literals(value, (location,), portable, ported)
             setattr(portable.step, location, value)
         if not portable.step.needs() <= ported.keys():
             raise _Unportable
@@ -92,18 +95,27 @@ class Porter:
                 raise _Unportable
         return portable
 
-    def _check_sources(self, value: Any, portable: Portable, ported: dict[str, Portable], own: set[str]) -> None:
-        for expression in expressions_in(value):
-            sources = sources_of(ref(expression))
-            if not sources <= ported.keys():
-                raise _Unportable
-            reads = [
-                ported[name] for name in sources if not ported[name].writes and f"{name}.request" not in expression
-            ]
-            if reads and not sources & own:
-                if any(read.step.operation in self.unsettled for read in reads):
-                    raise _Unportable
-                portable.borrows = True
+    def _without_picks(self, value: Any, portable: Portable, ported: dict[str, Portable], own: set[str]) -> Any:
+        """What is picked from a list that piles up is another record each time, so that very record is named."""
+        if isinstance(value, list):
+            return [self._without_picks(child, portable, ported, own) for child in value]
+        if not isinstance(value, dict):
+            return value
+        if not is_ref(value):
+            return {key: self._without_picks(child, portable, ported, own) for key, child in value.items()}
+        expression, sources = value["$"], sources_of(value)
+        if not sources <= ported.keys():
+            raise _Unportable
+        reads = [ported[name] for name in sources if not ported[name].writes and f"{name}.request" not in expression]
+        if not reads or sources & own:
+            return value
+        portable.borrows = True
+        if not any(read.step.operation in self.unsettled for read in reads):
+            return value
+        picked = _value_of(expression, *(ported[name].original for name in sources))
+        if str(picked) not in self._existing:
+            raise _Unportable
+        return picked
 
     def _without_literals(
         self, value: Any, place: tuple[str, ...], portable: Portable, ported: dict[str, Portable]
@@ -181,6 +193,15 @@ class Porter:
         return self._issued[text]
 
 
+def _with_steady_starts(written: Any, sent: Any) -> Any:
+    """Whether a random value begins with a letter, a digit or a zero may decide its answer, so that is fixed."""
+    if is_ref(written):
+        return ref(_OPEN_START.sub(lambda _: f"unique('{str(sent)[0]}", written["$"]))
+    if isinstance(written, dict) and isinstance(sent, dict):
+        return {key: _with_steady_starts(child, sent.get(key)) for key, child in written.items()}
+    return written
+
+
 def _lasting_values(before: Look, after: Look) -> dict[str, list[tuple[str, str]]]:
     """The texts and ids of existing data that the exploration left alone, each with its reads and expressions."""
     values: dict[str, list[tuple[str, str]]] = {}
@@ -204,8 +225,11 @@ def _made_by(outcome: Outcome) -> Iterator[str]:
         yield from _uniques(getattr(step, location), outcome.view["request"][location])
 
 
-def _value_of(expression: str, outcome: Outcome) -> Any:
-    return replace(outcome, scope={outcome.name: outcome.view}).value(expression)
+def _value_of(expression: str, *outcomes: Outcome) -> Any:
+    try:
+        return evaluate(expression, {outcome.name: outcome.view for outcome in outcomes})
+    except Inconclusive:
+        return MISSING
 
 
 def _uniques(written: Any, sent: Any) -> Iterator[str]:

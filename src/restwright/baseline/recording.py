@@ -209,8 +209,10 @@ class _Recorder:
     def _learn_from_surroundings(self) -> None:
         """A field of existing data that the exploration changed for good is not what a fresh instance shows."""
         for name, before in self._before.items():
-            if name not in self._porter.unsettled:
-                for place in surroundings.moved(before, self._after[name]):
+            later = self._after[name].readings
+            for place, reading in before.readings.items():
+                is_of_a_record = "/[" in place or name not in self._porter.unsettled
+                if is_of_a_record and place in later and later[place].value != reading.value:
                     self._noise.existing_fields.add(places.field_name(place))
 
     def _sequence(self, replayed: _Replayed, unsettled: set[str]) -> list[Recorded]:
@@ -233,7 +235,7 @@ class _Recorder:
         repeats = any(".request.body" in expression for expression in step.expressions())
         # Existing stock or credit that the exploration has used up is there again on a fresh instance.
         borrows = observation.readings[places.STATUS].existing
-        may_be_used_up = borrows and observation.outcome.status in (402, 409) and bool(self._noise.existing_fields)
+        may_be_used_up = borrows and observation.outcome.status in (402, 409, 422) and bool(self._noise.existing_fields)
         return (_refusal(observation) in self._worn_out or may_be_used_up) and not repeats
 
 

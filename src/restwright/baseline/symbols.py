@@ -39,7 +39,6 @@ class Symbols:
         self.sources: dict[str, list[str]] = defaultdict(list)  # for a key or a computed input, its expressions
         self._spellings: dict[str, tuple[str, str]] = {}  # for a text in lower case, the text and its expression
         self._scope: dict[str, Any] = {}
-        self._pattern: re.Pattern[str] | None = None
 
     def take_in(self, outcome: Outcome) -> None:
         """Learn what a step sent and what it created."""
@@ -82,19 +81,16 @@ class Symbols:
 
     def _spell(self, text: str, expression: str) -> None:
         self._spellings.setdefault(text.lower(), (text, expression))
-        self._pattern = None
 
     def is_in(self, text: str) -> bool:
         """Whether the text holds something that only this sequence can have put there."""
-        return bool(self._spellings) and self._finder().search(text) is not None
+        return len(self._split(text)) > 1
 
     def portable(self, text: str) -> str:
         """The text as every playing of the sequence gives it: with symbols, and without what the service made up."""
         if text in self.sent_texts:
             return text
-        if not self._spellings:
-            return masked(text)
-        pieces = self._finder().split(text)
+        pieces = self._split(text)
         return "".join(self._symbol(piece) if index % 2 else masked(piece) for index, piece in enumerate(pieces))
 
     def spelt_out(self, text: str) -> str:
@@ -109,13 +105,17 @@ class Symbols:
             return f"{{{expression}}}"
         return f"{{lower({expression})}}" if found == text.lower() else f"{{upper({expression})}}"
 
-    def _finder(self) -> re.Pattern[str]:
-        if self._pattern is None:
-            longest_first = sorted(self._spellings, key=len, reverse=True)
-            # A key such as `ord_1` must not be found in `ord_12`.
-            choices = (re.escape(text) + (r"(?!\d)" if text[-1].isdigit() else "") for text in longest_first)
-            self._pattern = re.compile(f"({'|'.join(choices)})", re.I)
-        return self._pattern
+    def _split(self, text: str) -> list[str]:
+        """The text in pieces, of which every second one is a value of the sequence."""
+        lowered = text.lower()
+        if lowered in self._spellings:
+            return ["", text, ""]
+        present = sorted((spelling for spelling in self._spellings if spelling in lowered), key=len, reverse=True)
+        if not present:
+            return [text]
+        # A key such as `ord_1` must not be found in `ord_12`.
+        choices = (re.escape(spelling) + (r"(?!\d)" if spelling[-1].isdigit() else "") for spelling in present)
+        return re.split(f"({'|'.join(choices)})", text, flags=re.I)
 
 
 def _inputs(written: Any, sent: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Any, Any]]:

@@ -62,6 +62,7 @@ def _summary(check: str, shown: Occurrence) -> str:
     who = _WHO.get(outcome.step.user, "A request with other credentials")
     return {
         "changed-access": f"{who} is now {'let in' if outcome.ok else 'kept out'}.",
+        "exposed-field": f"{name} is now in the answer, although it is write-only.",
         "now-crashes": "A request that was handled now crashes.",
         "now-refused": "A request that succeeded is now refused.",
         "now-accepted": "A request that was refused now succeeds.",

@@ -43,10 +43,12 @@ def names_an_id(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def names_a_made_up_value(name: str) -> bool:
     """A secret, or something of the machine, such as how long a request took."""
-    last = words(name)[-1:]
-    is_secret = bool(last) and last[0] in _SECRETS
+    return names_a_secret(name) or mentions(name, _OF_THE_MACHINE)
+
+
+def names_a_secret(name: str) -> bool:
     is_key = snake(name).endswith(("api_key", "secret_key", "private_key", "access_key"))
-    return is_secret or is_key or mentions(name, _OF_THE_MACHINE)
+    return is_key or not _SECRETS.isdisjoint(words(name)[-1:])
 
 
 def names_a_message(name: str) -> bool:
