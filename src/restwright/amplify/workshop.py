@@ -12,7 +12,6 @@ from typing import Any
 from restwright.amplify.credentials import Credentials
 from restwright.amplify.languages import Suite, open_suite
 from restwright.amplify.languages.base import read_all, walk
-from restwright.amplify.learning import learn
 from restwright.amplify.logins import learn_users
 from restwright.amplify.options import Options
 from restwright.amplify.summary import Summary
@@ -58,7 +57,6 @@ class Workshop:
         for exchange in self.baseline.exchanges:
             self.coverage.add(exchange)
         self.summary.before = self.coverage.counts()
-        self.lessons = learn(self.baseline.exchanges, self.router)
         sources = _sources(self.suite)
         written = "\n".join([*sources.values(), *os.environ.values()])
         users = _with_learned(self.config.users, learn_users(self.baseline.raw, self.api, written))

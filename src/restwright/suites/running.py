@@ -4,7 +4,6 @@ import json
 import math
 import os
 import re
-import signal
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from xml.etree import ElementTree
 
 from restwright.errors import RestwrightError
 from restwright.scenario import Exchange
+from restwright.suites.processes import end_with_children, executable
 
 Verdict = Literal["passed", "failed", "error", "xfailed", "xpassed", "skipped"]
 _PROVIDER_KEY = re.compile(
@@ -112,7 +112,7 @@ def run_command(
     with tempfile.TemporaryFile() as log:
         try:
             process = subprocess.Popen(
-                command,
+                [executable(command[0]), *command[1:]],
                 cwd=folder,
                 env=environment(env),
                 stdin=subprocess.DEVNULL,
@@ -150,10 +150,7 @@ def _supervised(process: "subprocess.Popen[bytes]", limits: Limits) -> Iterator[
         yield
     finally:
         with suppress(OSError):
-            if sys.platform == "win32":
-                process.kill()
-            else:
-                os.killpg(process.pid, signal.SIGKILL)
+            end_with_children(process.pid)
         if watchdog:
             watchdog.kill()
             watchdog.communicate()

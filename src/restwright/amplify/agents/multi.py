@@ -33,7 +33,7 @@ class Code(BaseModel):
 
 class Agents(Team):
     async def cover(self, operation: Operation) -> None:
-        known = self.task(operation) | {"traffic": self.shop.lessons.traffic}
+        known = self.task(operation) | {"traffic": self.traffic}
         known["document"] = await self._read(operation)
         answers = await asyncio.gather(*(self.ask(name, Ideas, known) for name in _SPECIALISTS))
         ideas = [idea for answer in answers if answer for idea in answer.ideas[:_MOST_IDEAS]]

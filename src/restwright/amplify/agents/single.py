@@ -22,7 +22,7 @@ class Agents(Team):
         steps: list[str] = []  # the latest first, so that cutting a prompt loses the oldest
         document = self.retriever.operation(operation)
         for _ in range(_MOST_TURNS):
-            known = {"document": document, "traffic": self.shop.lessons.traffic, "steps": steps}
+            known = {"document": document, "traffic": self.traffic, "steps": steps}
             turn = await self.ask("single", Turn, self.style(operation) | self.task(operation) | known)
             if turn is None or turn.tool == "finish":
                 return

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from restwright.suites.naming import behaviour
 _PROMPTS = Path(__file__).with_name("prompts")
 _EXAMPLES = 2
 _REMEMBERED = 8
+_EXCERPT = 300
 
 
 class Team(ABC):
@@ -83,6 +85,18 @@ class Team(ABC):
         counts = (len(feedback.kept), len(feedback.dropped), len(feedback.errors))
         self.shop.options.notify(f"  {operation.name}: " + "{} kept, {} dropped, {} to repair".format(*counts))
         return feedback
+
+    @cached_property
+    def traffic(self) -> list[str]:
+        """For each operation, the first request of the user's tests that succeeded."""
+        lines: dict[str, str] = {}
+        for exchange in self.shop.baseline.exchanges:
+            match = self.shop.router.match(exchange.method, exchange.url)
+            if match and exchange.ok:
+                name = match[0].name
+                sent = (exchange.request_body or b"").decode(errors="replace")
+                lines.setdefault(name, f"{name} {sent[:_EXCERPT]} -> {exchange.status} {exchange.text[:_EXCERPT]}")
+        return list(lines.values())
 
     def task(self, operation: Operation) -> dict[str, Any]:
         """This is how coverage, and what went wrong in earlier rounds, reaches the planning."""

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from restwright.discovery import Client, Draft, Resource
-from restwright.discovery.drafting import Context
-from restwright.discovery.fields import Place
+from restwright.discovery import Client, Draft
+from restwright.discovery.instances import Context
+from restwright.discovery.places import Place
 from restwright.runner import Episode
 from restwright.spec import Operation
 
@@ -25,10 +25,6 @@ def documented(operation: Operation, *wanted: int) -> frozenset[int]:
 
 
 SUCCESS = frozenset(range(200, 300))
-
-
-def a(resource: Resource) -> str:
-    return f"{'an' if resource.label[0] in 'aeio' else 'a'} {resource.label}"
 
 
 def private(client: Client, operation: Operation, values: Mapping[Place, Any] | None = None) -> Episode[Draft | None]:

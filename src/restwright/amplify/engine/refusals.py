@@ -1,32 +1,25 @@
-"""Requests that earn the refusals that an operation documents, the cheapest first."""
+"""Single requests that earn a documented refusal. Those that need other users or a state are left to the probes."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from restwright.amplify.engine.attempt import Attempt, a, documented, private
+from restwright.amplify.engine.attempt import Attempt, documented
 from restwright.amplify.engine.successes import repeated
 from restwright.coverage import Coverage, Item
-from restwright.discovery import Client, Draft, Field, Resource
+from restwright.discovery import Client, Draft, Field
 from restwright.discovery.drafting import generate
-from restwright.discovery.fields import Place
+from restwright.discovery.places import Place
 from restwright.discovery.recipes import Recipe
 from restwright.runner import Episode
-from restwright.scenario import MISSING, Role, at, ref
+from restwright.scenario import MISSING, ref
 from restwright.spec import Operation, is_json
 from restwright.values import Unique, invalid_values
-from restwright.values.valid import number_range
 
 _MOST_FIELDS = 4
-_MOST_DISTURBANCES = 12
-_STRANGERS: dict[Role, tuple[str, tuple[int, ...]]] = {
-    "anonymous": ("refuses a request without credentials", (401, 403)),
-    "invalid": ("refuses wrong credentials", (401, 403)),
-    "second": ("refuses another user", (403, 404)),
-}
 
 
 def attempts(client: Client, operation: Operation, coverage: Coverage) -> Iterator[Attempt]:
-    for family in (_access, _media, _invalid, _absent, _conflicts):
+    for family in (_media, _invalid, _absent, _conflicts):
         for attempt in family(client, operation):
             if any(Item("status", operation.name, str(code)) not in coverage.covered for code in attempt.statuses):
                 yield attempt
@@ -40,12 +33,6 @@ def _request(
         for name, value in step.items():
             setattr(draft.step, name, value)
     return draft
-
-
-def _access(client: Client, operation: Operation) -> Iterator[Attempt]:
-    for role, (behaviour, statuses) in _STRANGERS.items():
-        if role in client.roles:
-            yield Attempt(behaviour, _request(client, operation, user=role), documented(operation, *statuses))
 
 
 def _media(client: Client, operation: Operation) -> Iterator[Attempt]:
@@ -92,10 +79,6 @@ def _absent(client: Client, operation: Operation) -> Iterator[Attempt]:
     for field in named + [field for field in graph.references(operation) if field.required]:
         unknown = {field.place: _unknown_key(client, field)}
         yield Attempt(f"does not find an unknown {field.name}", _request(client, operation, unknown), statuses)
-    for resource in _records(client, operation):
-        if resource.delete and client.works(resource.delete):
-            gone = _after(client, operation, resource, resource.delete)
-            yield Attempt(f"does not find a deleted {resource.label}", gone, statuses)
     for field in named:
         # Some services will not say whether something exists.
         unknown = {field.place: _unknown_key(client, field)}
@@ -113,14 +96,6 @@ def _unknown_key(client: Client, field: Field) -> Any:
     return value if isinstance(value, Unique) else Unique.of("unknown??????", client.values.rng)
 
 
-def _records(client: Client, operation: Operation) -> list[Resource]:
-    """The kinds of record that a request is about, the innermost first."""
-    graph = client.graph
-    named = [resource for field, resource in graph.references(operation).items() if field.required]
-    kinds = dict.fromkeys([*(slot.resource for slot in reversed(graph.slots[operation])), *named])
-    return [resource for resource in kinds if resource is not graph.creates.get(operation) and client.creator(resource)]
-
-
 def _conflicts(client: Client, operation: Operation) -> Iterator[Attempt]:
     graph, statuses = client.graph, documented(operation, 409, 412, 423)
     for field in graph.fields(operation):
@@ -129,56 +104,5 @@ def _conflicts(client: Client, operation: Operation) -> Iterator[Attempt]:
             yield Attempt("refuses an outdated If-Match", stale, documented(operation, 412, 409))
             bare = _request(client, operation, {field.place: MISSING})
             yield Attempt("requires If-Match", bare, documented(operation, 428))
-    if graph.is_read(operation):
-        return
-    yield Attempt("refuses to be repeated", repeated(client, operation), statuses)
-    subject = graph.subject(operation)
-    for field in graph.fields(operation):
-        if field.in_body and subject and operation in subject.updates and field.schema.type == "string":
-            taken = _taken(client, operation, subject, field)
-            yield Attempt(f"refuses the {field.name} of another {subject.label}", taken, statuses)
-        elif (
-            field.in_body and field.required and field.schema.type in ("integer", "number") and not field.looks_like_id
-        ):
-            low, high = number_range(field.schema)
-            for word, value in (("low", -(10**6) if low is None else low), ("high", 10**6 if high is None else high)):
-                extreme = _request(client, operation, {field.place: value})
-                yield Attempt(f"refuses too {word} a {field.name}", extreme, statuses)
-    disturbances = [
-        (resource, other)
-        for resource in _records(client, operation)
-        for other in graph.operations.values()
-        if other is not operation and client.works(other) and not graph.is_read(other)
-        if resource in _records(client, other) and other not in resource.updates
-    ]
-    # A deletion or an action changes a record's state more often than a new child does.
-    disturbances.sort(key=lambda pair: graph.subject(pair[1]) is not pair[0] or pair[1] in graph.creates)
-    for resource, other in disturbances[:_MOST_DISTURBANCES]:
-        made = graph.creates.get(other)
-        event = (
-            f"has {a(made)}" if made else "was deleted" if other is resource.delete else f"went through {other.name}"
-        )
-        yield Attempt(
-            f"is refused once the {resource.label} {event}", _after(client, operation, resource, other), statuses
-        )
-
-
-def _after(client: Client, operation: Operation, resource: Resource, other: Operation) -> Episode[Draft | None]:
-    """A request that was valid until another operation acted on one of its records."""
-    draft = yield from private(client, operation)
-    instance = draft and draft.context.get(resource)
-    if not draft or not instance or instance.outcome.kept:
-        return None
-    if not (done := (yield from client.call(other, instance))) or not done.ok:
-        return None
-    draft.step.after.append(done.name)
-    return draft
-
-
-def _taken(client: Client, operation: Operation, resource: Resource, field: Field) -> Episode[Draft | None]:
-    draft = yield from private(client, operation)
-    rival = draft and (yield from client.create(resource, resource.parents_in(draft.context)))
-    if not draft or not rival or rival.sent(field.place) is MISSING:
-        return None
-    draft.set(field.place, ref(at(f"{rival.name}.request", field.place)))
-    return draft
+    if not graph.is_read(operation):
+        yield Attempt("refuses to be repeated", repeated(client, operation), statuses)

@@ -9,7 +9,8 @@ from restwright.coverage import Coverage, Item
 from restwright.coverage.sent import essence
 from restwright.discovery import Client, Draft, Field
 from restwright.discovery.drafting import is_optional_data
-from restwright.discovery.fields import Place, styles_of
+from restwright.discovery.places import Place
+from restwright.discovery.styles import styles_of
 from restwright.runner import Episode
 from restwright.scenario import MISSING, at, ref
 from restwright.spec import Operation, Schema

@@ -1,24 +1,28 @@
-"""A round without a model: aim, render, run twice, and keep what holds."""
+"""A round without a model: plan, render, run twice, and keep what holds."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from restwright.amplify.engine.aiming import Aiming
+from restwright.amplify.engine.planner import GapPlanner
 from restwright.amplify.languages.java import JavaSuite
 from restwright.amplify.workshop import Recording, Workshop
 from restwright.engine import Run
 from restwright.errors import RestwrightError
 from restwright.files import write_text
+from restwright.reports.har import HarWriter
 from restwright.runner import Stop
-from restwright.scenario import Finding, Scenario
+from restwright.scenario import Exchange, Finding, Scenario
 from restwright.suites import Renderer, Suite
 from restwright.suites.running import Finished, Limits, Result
 
 _REQUESTS_FOR_AN_OPERATION = 150
-_AIMING_SHARE = 0.45  # of --max-requests; the rest runs the new tests twice
+_PLANNING_SHARE = 0.45  # of --max-requests; the rest runs the new tests twice
 _MOST_RUNS = 4
 _ENDINGS = ("interrupted", "internal_error", "service_lost", "login_lost")
 
@@ -37,7 +41,7 @@ class EngineWriter:
             self._run.interrupt()
 
     async def extend(self) -> bool:
-        shop, scenarios, findings = self._shop, *await self._aim()
+        shop, scenarios, findings = self._shop, *await self._plan()
         findings = {id: finding for id, finding in findings.items() if id not in self._findings}
         if not scenarios and not findings:
             return False
@@ -52,19 +56,20 @@ class EngineWriter:
             self._write(self._files)
         return self._dropped.total() > self._dropped["not_run"]  # else another round would only repeat this one
 
-    async def _aim(self) -> tuple[list[Scenario], dict[str, Finding]]:
+    async def _plan(self) -> tuple[list[Scenario], dict[str, Finding]]:
         shop, left = self._shop, self._shop.requests_left
         expected = copy(shop.coverage)
         expected.covered = set(expected.covered)
         most = 500 + _REQUESTS_FOR_AN_OPERATION * len(expected.checklists)
-        budget = most if left is None else int(left * _AIMING_SHARE)
+        budget = most if left is None else int(left * _PLANNING_SHARE)
         if not budget:
             raise Stop("max_requests", "No requests were left for new tests (raise --max-requests).")
         changes = {"max_requests": budget, "seed": shop.config.seed + shop.summary.rounds - 1}
-        aiming = Aiming(expected, shop.lessons)
-        api = replace(shop.api, downloads=0)
-        self._run = Run(api, shop.config.model_copy(update=changes), sources=[aiming], probes=False)
-        report = await self._run.execute()
+        planner = GapPlanner(expected)
+        with _as_har(shop.baseline.exchanges) as traffic:
+            config = shop.config.model_copy(update=changes | {"learn": [*shop.config.learn, traffic]})
+            self._run = Run(replace(shop.api, downloads=0), config, sources=[planner], probes=False)
+            report = await self._run.execute()
         shop.summary.requests += report.requests
         if report.stop_reason in _ENDINGS:
             raise Stop(report.stop_reason, f"The run ended early: {report.stop_reason.replace('_', ' ')}.")
@@ -74,7 +79,7 @@ class EngineWriter:
             *(["No valid request succeeded for:", *failed] if failed else []),
             *(f"Not tried: {gap}." for gap in report.not_checked),
         ]
-        return aiming.scenarios, {finding.id: finding for finding in report.bugs}
+        return planner.scenarios, {finding.id: finding for finding in report.bugs}
 
     def _affordable(self, scenarios: list[Scenario], findings: dict[str, Finding]) -> list[Scenario]:
         """As many as can be run twice within --max-requests."""
@@ -152,6 +157,19 @@ class EngineWriter:
         self._shop.clear()
         for name, text in files.items():
             write_text(self._shop.out / name, text)
+
+
+@contextmanager
+def _as_har(exchanges: list[Exchange]) -> Iterator[str]:
+    """Discovery learns from the suite's traffic as from any recording."""
+    with TemporaryDirectory(prefix="restwright-") as scratch:
+        path = Path(scratch, "suite.har")
+        with path.open("w", encoding="utf-8") as file:
+            har = HarWriter(lambda text: print(text, end="", file=file))
+            for exchange in exchanges:
+                har.add(exchange)
+            har.finish()
+        yield str(path)
 
 
 def _key(scenario: Scenario) -> int:

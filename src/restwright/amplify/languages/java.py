@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import shutil
 import tempfile
 from collections import Counter
@@ -16,6 +15,7 @@ from restwright.amplify.languages.base import Suite, read_all, walk
 from restwright.amplify.options import Options
 from restwright.errors import RestwrightError
 from restwright.files import write_text
+from restwright.suites.processes import script_name, split_command
 from restwright.suites.running import Finished, Limits, run_build
 
 _BUILDS = ("pom.xml", "build.gradle", "build.gradle.kts")
@@ -75,10 +75,12 @@ class JavaSuite(Suite):
 
     def _build(self, folder: Path, classes: list[str], env: Mapping[str, str], limits: Limits, maven: bool) -> Finished:
         tool, wrapper = ("mvn", "mvnw") if maven else ("gradle", "gradlew")
-        wrappers = (home / wrapper for home in (self.project, *self.project.parents) if home.is_relative_to(self.root))
-        named = shlex.split(self.options.runner or "") if maven == self.maven else []
-        command = [str(Path(w).resolve()) if "/" in w and not i else w for i, w in enumerate(named)]
-        command = command or [str(next(filter(Path.is_file, wrappers), tool))]
+        named = split_command(self.options.runner or "") if maven == self.maven else []
+        homes = [home for home in (self.project, *self.project.parents) if home.is_relative_to(self.root)]
+        wrappers = [home / script_name(wrapper) for home in homes]
+        command = named or [str(next(filter(Path.is_file, wrappers), tool))]
+        if Path(command[0]).name != command[0]:  # the build runs in another folder
+            command[0] = str(Path(command[0]).resolve())
         if maven:
             name = self.options.url_variable
             command += ["-B", "-q", f"-D{name}={env[name]}"]

@@ -1,68 +1,98 @@
-"""The engine's source of tests for what a suite does not cover."""
+"""The engine's source of tests for what a suite does not cover.
 
-from collections.abc import Iterator
+Discovery finds the valid requests, and the probes earn most refusals. Only what neither has a reason to send, such as
+each member of an enum or an unknown media type, is asked for here.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
+from types import ModuleType
 
-from restwright.amplify.engine import refusals, successes
+from restwright import probes
+from restwright.amplify.engine import harvest, refusals, successes
 from restwright.amplify.engine.attempt import Attempt
-from restwright.amplify.learning import Lessons
-from restwright.coverage import Coverage
-from restwright.discovery import Client, Draft
-from restwright.discovery.fields import Place
-from restwright.discovery.instances import record_place
-from restwright.discovery.recipes import Prelude, Recipe
+from restwright.coverage import Coverage, Item
+from restwright.discovery import Client, Draft, Graph, Resource
 from restwright.engine.session import Session
+from restwright.readers.keys import record_place
 from restwright.runner import Episode, Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import Check, Scenario, at, is_ref, literal
-from restwright.values.strings import is_identifying
+from restwright.spec import Operation
 
+Attempts = Callable[[Client, Operation, Coverage], Iterator[Attempt]]
 _MOST_EFFECTS = 4
 _MOST_REQUIRED = 5
-# Discovery tries an operation that it has given up only if it is handed values.
+# The families of probes that bring a record into a state, or into a conflict, for which a request is refused.
+_REFUSING = (
+    probes.deletion,
+    probes.dependents,
+    probes.references,
+    probes.rules,
+    probes.lifecycles,
+    probes.switches,
+    probes.quantities,
+    probes.updates,
+    probes.validation,
+)
 
 
-class Aiming:
+class GapPlanner:
     """Counts into `coverage` what it expects its `scenarios` to add."""
 
-    name = "aiming at the gaps"
+    name = "closing the gaps"
 
-    def __init__(self, coverage: Coverage, lessons: Lessons) -> None:
+    def __init__(self, coverage: Coverage) -> None:
         self.scenarios: list[Scenario] = []
-        self._coverage, self._lessons = coverage, lessons
+        self._coverage = coverage
 
     async def explore(self, session: Session) -> None:
-        await self._follow_the_suite(session)
-        operations = [op for op in session.reach.order() if session.client.works(op)]
+        client = session.client
+        operations = session.reach.order()
         # Every operation gets its successes before any gets refusals, in case the budget ends.
-        for family, chosen in ((successes, operations), (refusals, session.reach.order())):
-            for operation in chosen:
-                for attempt in family.attempts(session.client, operation, self._coverage):
-                    title = f"{operation.name} {attempt.behaviour}"
-                    await session.play(title, self._try(session, title, attempt))
+        await self._attempt(session, successes.attempts, list(filter(client.works, operations)))
+        await self._probe(session, chain(probes.access.operation_cases(client), _cases(client, [probes.access])))
+        await self._attempt(session, refusals.attempts, operations)
+        await self._probe(session, _cases(client, _REFUSING))
 
-    async def _follow_the_suite(self, session: Session) -> None:
-        """Where discovery failed, try the values and the order of calls that worked for the user's tests."""
-        client, graph = session.client, session.graph
-        for operation in session.reach.order():
-            if client.works(operation):
-                continue
-            lesson, fields = self._lessons.calls.get(operation), graph.fields(operation)
-            # Records that the engine can make stay its own; a value that must be new is the last thing to reuse.
-            made: set[Place] = {
-                ("path", name) for s in graph.slots[operation] if client.creator(s.resource) for name in s.variables
-            }
-            made |= {field.place for field, kind in graph.references(operation).items() if client.creator(kind)}
-            values = {p: v for p, v in self._lessons.values_for(operation, fields).items() if p not in made}
-            new = {field.place for field in fields if is_identifying(field.name, field.schema)}
-            earlier = [op for op in (lesson.before if lesson else ()) if client.works(op) and op not in graph.creates]
-            before = tuple(Prelude(op.name) for op in earlier)
-            base = client.memory.recipes[operation]
-            for chosen in ({p: v for p, v in values.items() if p not in new}, values)[: 1 + bool(new & values.keys())]:
-                if not client.works(operation):
-                    recipe = base.plus(Recipe(before=before, values=chosen))
-                    await session.play(f"{operation.name} succeeds", session.reach.adopt(operation, recipe))
+    async def _attempt(self, session: Session, attempts: Attempts, operations: list[Operation]) -> None:
+        for operation in operations:
+            for attempt in attempts(session.client, operation, self._coverage):
+                title = f"{operation.name} {attempt.behaviour}"
+                await session.play(title, self._try(session, title, attempt))
+
+    async def _probe(self, session: Session, cases: Iterable[probes.Case]) -> None:
+        for case in cases:
+            if self._may_help(session.graph, case):
+                await self._harvest(session, case)
+
+    def _may_help(self, graph: Graph, case: probes.Case) -> bool:
+        """Whether an operation on the case's records still lacks a refusal."""
+        for operation in graph.operations.values():
+            if case.resource is None or case.resource in _records(graph, operation):
+                gaps = self._coverage.missing(operation.name)
+                if any(gap.criterion == "status" and gap.label.startswith("4") for gap in gaps):
+                    return True
+        return False
+
+    async def _harvest(self, session: Session, case: probes.Case) -> None:
+        earlier: list[Outcome] = []
+
+        def watch(outcome: Outcome) -> list[Check]:
+            operation = outcome.step.operation
+            is_gap = Item("status", operation, str(outcome.status)) in self._coverage.missing(operation)
+            if outcome.exchange and outcome.refused and is_gap:
+                self._coverage.covered |= self._coverage.shown(outcome.exchange)
+                self.scenarios.append(harvest.scenario_of(outcome, earlier, session.tape))
+            earlier.append(outcome)
+            return []
+
+        session.runner.observers.append(watch)
+        try:
+            await session.play(case.title, case.episode)
+        finally:
+            session.runner.observers.remove(watch)
 
     def _try(self, session: Session, title: str, attempt: Attempt) -> Episode[None]:
         if (draft := (yield from attempt.episode)) is None:
@@ -76,6 +106,18 @@ class Aiming:
             self._coverage.covered |= gain
             step = replace(outcome.step, checks=_checks(session.client, draft, outcome))
             self.scenarios.append(session.tape.scenario(title, [step]).tidied())
+
+
+def _cases(client: Client, families: Iterable[ModuleType]) -> Iterator[probes.Case]:
+    for family in families:
+        for resource in client.graph.resources:
+            if resource in client.memory.traits:
+                yield from family.cases(client, resource)
+
+
+def _records(graph: Graph, operation: Operation) -> set[Resource | None]:
+    named = [slot.resource for slot in graph.slots[operation]]
+    return {graph.subject(operation), graph.creates.get(operation), *named, *graph.references(operation).values()}
 
 
 def _invalid_input_checks(draft: Draft) -> Iterator[Check]:
