@@ -3,12 +3,14 @@
 import re
 from dataclasses import replace
 
+from restwright.baseline import places
 from restwright.baseline.export.answers import AnswerChecks, History
 from restwright.baseline.export.lists import habits_of, reading_all
 from restwright.baseline.export.titles import title_of
-from restwright.baseline.model import Baseline, Recorded, Sequence
+from restwright.baseline.model import ANY_KIND, Baseline, Recorded, Sequence
 from restwright.discovery import Graph
-from restwright.scenario import Check, Creation, Scenario, Step, at, ref
+from restwright.readers.generated import names_an_id
+from restwright.scenario import MISSING, Check, Creation, Scenario, Step, at, ref
 from restwright.scenario.model import LOCATIONS
 
 _RANDOM_WORD = re.compile(r"(?<=unique\(')[a-z]+")
@@ -31,12 +33,25 @@ def _before_borrowing(sequence: Sequence) -> Sequence:
     return sequence[:first]
 
 
+def _has_a_moving_figure(recorded: Recorded) -> bool:
+    """A read that counts other records is no seed data, even where one of its figures happened to stand still."""
+    if recorded.step.path or recorded.step.query or any(one.kind == "list" for one in recorded.answer.values()):
+        return False
+    figures = [
+        expected
+        for place, expected in recorded.answer.items()
+        if expected.existing and expected.kind in ("number", ANY_KIND) and not names_an_id(places.field_name(place))
+    ]
+    return any(figure.value is MISSING for figure in figures)
+
+
 class _Exporter:
     def __init__(self, baseline: Baseline, seed_data: bool) -> None:
         self._baseline = baseline
         self._seed_data = seed_data
         self._graph = Graph(baseline.api.operations.values())
         self._habits = habits_of(baseline)
+        self._summaries = {one.step.operation for one in baseline.steps if _has_a_moving_figure(one)}
         self._situations: dict[object, int] = {}
         self._titles: set[str] = set()
         self._checked: set[object] = set()
@@ -98,7 +113,7 @@ class _Exporter:
 
     def _has_seed_data(self, recorded: Recorded, history: History) -> bool:
         step, surroundings = recorded.step, self._baseline.surroundings
-        if not self._seed_data or step.operation in surroundings.unsettled:
+        if not self._seed_data or step.operation in surroundings.unsettled or step.operation in self._summaries:
             return False
         names_existing = recorded.borrows and step.method == "GET" and step.template.endswith("}")
         has_written = any(one.step.method != "GET" and one.step.creates for one in history.steps)

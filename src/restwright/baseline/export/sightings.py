@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from restwright.baseline import places
-from restwright.baseline.export.values import TIMES, claim_about
+from restwright.baseline.export.values import claim_about
 from restwright.baseline.model import Answer
 
 _FEWEST_FIELDS = 3
@@ -35,13 +35,13 @@ def exactly(answer: Answer, place: str, children: dict[str, list[str]]) -> Hasha
     """What is expected at a place and inside it. None if that leaves anything open."""
     expected = answer[place]
     inner = children.get(place, [])
-    if expected.existing or expected.kind in TIMES:
+    if expected.existing:
         return None
     if expected.kind == "order":
         return tuple(expected.value) if isinstance(expected.value, list) else None
     if expected.kind not in ("object", "list"):
         claim = claim_about("", expected, sent_a_fixed_date=False)
-        return None if claim is None or " or " in claim else claim
+        return None if claim is None or " or " in claim or "now()" in claim else claim
     parts = {places.last(child): exactly(answer, child, children) for child in inner}
     is_unordered = expected.kind == "list" and len(inner) > 1 and places.ORDER not in parts
     return None if is_unordered or None in parts.values() else (expected.kind, frozenset(parts.items()))

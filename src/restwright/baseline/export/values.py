@@ -11,11 +11,11 @@ _TIME_OF_DAY = re.compile(r"(today\(-?\d+\)) at (\d\d:\d\d:\d\d)")
 _AHEAD = re.compile(r"in (\d+) minutes")
 _FIXED = re.compile(r"\d{4}-\d\d-\d\d")
 _SLACK = 15  # minutes; the recording rounds to ten
-TIMES = ("date", "time", "local time")
+_TIMES = ("date", "time", "local time")
 
 
 def claim_about(where: str, expected: Expected, sent_a_fixed_date: bool) -> str | None:
-    if expected.kind in TIMES:
+    if expected.kind in _TIMES:
         return " or ".join(_times(where, expected.relations, sent_a_fixed_date)) or None
     claim = equality(where, expected)
     return None if claim is None or f"{where} == {where}" in claim.split(" or ") else claim
