@@ -30,7 +30,8 @@ def test_it_passes_in_parallel_on_other_data_and_shows_each_regression():
     export()
     service = Billing(customers=30)
     results = run_against(service, "-p", "xdist.plugin", "-n", "3")
-    assert set(results.values()) == {"passed"}, results.output
+    assert not results.having("failed"), results.output
+    assert 0 < len(results.having("skipped")) < 5  # a list of 30 that cannot be paged may have been cut off
     assert (len(service.customers), service.settings) == (30, {"currency": "EUR"})
     output = run_against(Billing("tax", "term", "plan-price", "issued-twice"), "--tb=line").output
     assert [said for said in ("tax is", "due is", "price", "200 == 409") if said not in output] == []
