@@ -9,7 +9,7 @@ import pytest
 from restwright.engine.ranking import harm_of, ranked
 from tests.reports.making import finding_for
 from tests.services import Refusal, Reply, Service
-from tests.services.schemas import TEXT, WHOLE, record
+from tests.services.schemas import MOMENT, TEXT, WHOLE, record
 from tests.services.shelf import Shelf
 
 NOTE = record("text", text=TEXT, stars=WHOLE)
@@ -101,6 +101,23 @@ def test_nulls_for_optional_fields_are_one_finding():
         service.route(f"GET {path}", lambda request, fields=fields: dict.fromkeys(fields), answers={200: shown})
     [bug] = service.run().findings
     assert (len(bug.aliases), len(bug.related_operations)) == (4, 1)
+
+
+@pytest.mark.parametrize(
+    ("schemas", "body"),
+    [
+        ([record(made=MOMENT), record(seen=MOMENT)], {"made": "yesterday", "seen": "today"}),
+        ([record("owner", owner=TEXT), record("owner", owner=TEXT, size=WHOLE)], {}),
+    ],
+    ids=["one format", "one missing field"],
+)
+def test_one_fault_in_several_schemas_is_one_finding(schemas, body):
+    service = Service()
+    for index, schema in enumerate(schemas):
+        service.route(f"GET /thing{index}", lambda request: body, answers={200: schema})
+    service.route("GET /file", lambda request: {"any": 1}, answers={200: TEXT | {"format": "binary"}})
+    [bug] = service.run().findings
+    assert {bug.operation, *bug.related_operations} == {"GET /thing0", "GET /thing1"}
 
 
 class Poisoned(Shelf):

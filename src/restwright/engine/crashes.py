@@ -84,6 +84,8 @@ class Crashes:
     def _cause(self, crash: Outcome, trigger: Trigger, field: Field | None, error: str) -> Cause:
         """`error` is empty for a bare 500."""
         words = f"It is brought on by {trigger.words}" + (f" in {field.name}." if field else ".")
+        if field and field.place[0] == "path" and field.schema.type == "string":
+            words = ""  # the proof does not try another value there
         if trigger.should_be_refused and not self._refuses:
             envelope = sorted(crash.body) if isinstance(crash.body, dict) else ""
             words = "It should have been a refusal, of which the service had sent none."

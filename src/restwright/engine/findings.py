@@ -74,7 +74,7 @@ class Findings:
         if check.ground == "crash":
             await self._consider_crash(verdict, history, tape, title, source)
             return
-        keys = list(_keys(check, at_most))
+        keys = list(_keys(verdict, at_most))
         earlier = self._find(keys)
         if earlier:
             self._join(earlier, check)
@@ -216,11 +216,14 @@ def _is_graver(one: Severity, other: Severity) -> bool:
     return SEVERITIES.index(one) < SEVERITIES.index(other)
 
 
-def _keys(check: Check, severity: Severity) -> Iterator[str]:
+def _keys(verdict: Verdict, severity: Severity) -> Iterator[str]:
     """Failures that have one of these in common are one finding."""
+    check = verdict.check
     yield check.id
     if check.habit:
         yield f"{check.name} {check.habit}"
+    if check.name == "response-schema" and check.field:  # one field is wrong in the same way in several schemas
+        yield f"{check.name} {check.field.rpartition('.')[2]} {verdict.expected}"
     if check.basis and severity == "question":  # one answer settles them all
         yield f"{check.name} {check.basis}"
 

@@ -88,7 +88,8 @@ def _content_checks(api: Api, response: Response, exchange: Exchange, outcome: O
         yield Check("undocumented-media-type", claim, summary, "convention", answered, cause=media_type)
     elif exchange.is_json and (is_json(media_type) or "*/*" in response.content):
         # A refusal inside a 2xx is not what the schema of a success describes.
-        if not exchange.declined and not schema.accepts(exchange.body, "response"):
+        is_described = not exchange.declined and schema.get("format") != "binary"  # and a file may hold JSON
+        if is_described and not schema.accepts(exchange.body, "response"):
             yield from _schema_checks(api, schema, outcome, tape)
         if exchange.ok:
             yield from derived_checks(schema, outcome)
@@ -214,6 +215,8 @@ def _habit(schema: Schema, violation: Violation) -> str:
         return "null for an optional field"
     if _lacks_offset(schema, violation):
         return ""
+    if violation.keyword == "format":  # one formatter writes all such values
+        return f"format {schema.at(violation.path).get('format')}"
     if not violation.path:
         return schema.name or schema.items.name
     holder = schema.at(violation.path[:-1])

@@ -11,14 +11,14 @@ _SAYS_NOTHING = re.compile(
     r"(Internal|Unknown|Unexpected|Unhandled|Generic|Server|Http|HTTP|Api|API)\w*|RuntimeException"
 )
 _FRAME = re.compile(r'File "[^"]+", line \d+, in (\w+)')
-_VARIES = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|\S*[\d/@]\S*|[^\x20-\x7e]+""")
+_VARIES = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|\S*(?:[\d/@=]|\w\.\w)\S*|[^\x20-\x7e]+""")
 _MARKUP = re.compile(r"<(style|script)\b.*?</\1>|<[^<>]*>", re.S | re.I)
 _STOCK_WORDS = vocabulary(
     "a an the this that it is was were be been has have had and or of to in on for with while by our your we you us "
-    "there either more no not error errors exception problem failure failed internal server service request "
-    "unexpected unexpectedly unknown unhandled programmatic occurred encountered happened something went wrong sorry "
-    "oops please try again later contact support administrator team developers informed notified consult see check "
-    "log logs details message available could unable complete process processing overloaded got itself trouble application"
+    "there either more no not error errors exception problem failure failed internal server service request unknown "
+    "unexpected unexpectedly unhandled programmatic occurred encountered happened something went wrong sorry oops "
+    "please try again later contact support administrator team developers informed notified consult see check log "
+    "logs details message available could unable complete process processing overloaded got itself trouble application"
 )
 _PARTICULAR = 2  # words
 _MAX_WORDS = 12
