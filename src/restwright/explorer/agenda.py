@@ -7,7 +7,18 @@ from functools import partial
 
 from restwright.discovery import Resource
 from restwright.explorer import browsing, touring
-from restwright.explorer.experiments import conflicts, facets, fuzzing, misuse, races, references, repeats, twins
+from restwright.explorer.experiments import (
+    company,
+    conflicts,
+    facets,
+    fuzzing,
+    misuse,
+    parity,
+    races,
+    references,
+    repeats,
+    twins,
+)
 from restwright.explorer.experiments.stage import Trial, stage
 from restwright.explorer.forms import Form
 from restwright.explorer.lists.surveying import survey_list
@@ -188,5 +199,11 @@ class Agenda:
 
 
 def _misuse_trials(world: World, form: Form) -> list[tuple[int, Trial]]:
-    sources = (repeats.repeat_trials, references.reference_trials, misuse.misuse_trials)
+    sources = (
+        repeats.repeat_trials,
+        references.reference_trials,
+        parity.capacity_trials,
+        company.company_trials,
+        misuse.misuse_trials,
+    )
     return [trial for trials in sources for trial in trials(world, form)]

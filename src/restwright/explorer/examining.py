@@ -153,9 +153,10 @@ def _judge(world: World, examined: Examined, concerned: list[Record]) -> None:
 
 def _judge_change(world: World, examined: Examined, change: Change, is_concerned: bool) -> None:
     move, record = change.move, change.record
+    is_update = world.forms.of(move.operation).is_update  # one that answers 201 has made another record
     if record.deleted is move:
         endings.judge_deletion(world, change, examined.changes)
-    elif record is move.target and change.after.data:
+    elif record is move.target and change.after.data and (move.made or move.outcome.status != 201 or not is_update):
         stored.judge_stored(world, change)
         if change.before:
             side_effects.judge_subject(world, change)

@@ -33,7 +33,12 @@ class Form:
     def is_update(self) -> bool:
         if self.subject is None or self.is_read:
             return False
-        return self.operation in self.subject.updates or (not self.path and self.operation.method in ("PUT", "PATCH"))
+        if self.operation in self.subject.updates:
+            return True
+        if not self.path:
+            return self.operation.method in ("PUT", "PATCH")
+        is_at_its_address = self.subject.read is not None and self.operation.path == self.subject.read.path
+        return is_at_its_address and self.operation.method == "POST" and bool(self.data) and not self.creates
 
     @property
     def is_deletion(self) -> bool:

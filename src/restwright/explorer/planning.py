@@ -11,14 +11,16 @@ from restwright.discovery import Field, Resource
 from restwright.discovery.places import EACH
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Link, Place
+from restwright.explorer.judges.change import is_figure
 from restwright.explorer.records import Move, Record
 from restwright.explorer.variants import CALENDARS, as_number, is_numeric, moment, variants
 from restwright.explorer.world import World
 from restwright.readers.forms import date_kind, is_later
+from restwright.readers.prose.names import is_state
 from restwright.runner import Episode
 from restwright.scenario import MISSING, Role
-from restwright.scenario.values import is_number
 from restwright.spec import Operation, Schema
+from restwright.values.markers import plain
 
 _MAX_DEPTH = 4  # of records that are made only because another needs them
 _MAX_OPTIONAL = 12
@@ -105,6 +107,7 @@ class _Planner:
         self._path: list[Record] = []
         self._named: list[Record] = []
         self._choices: list[tuple[Place, str]] = []
+        self._agrees = richness <= 0.01 or self._rng.random() < 0.75
         self._calendar = ""
         self._including: Place = ()
         self._day = self._rng.randint(2, 300)
@@ -122,7 +125,9 @@ class _Planner:
         for place in dict.fromkeys([*form.references, *form.inner_references]):
             if self._wants(form.fields[place], share=0.6):
                 values[place] = yield from self._naming(form.fields[place], depth)
-        for field in self._data():
+        agreeing = self._agreeing(form, [*self._path[: -1 if form.is_update else None], *self._named])
+        values |= agreeing
+        for field in [field for field in self._data() if field.place not in agreeing]:
             values[field.place] = self._value(field.schema, field.place)
             if values[field.place] is MISSING:
                 usual.append(field)
@@ -137,6 +142,17 @@ class _Planner:
         if field.place in self._form.references or field.place in self._form.inner_references:
             return (yield from self._naming(field, 0))
         return self.filled(field.schema, field.place)
+
+    def _agreeing(self, form: Form, records: list[Record]) -> dict[Place, Any]:
+        """Records often go together only if they agree in a choice, such as a currency. Most requests see to that."""
+        values = {}
+        for field in form.data if self._agrees else ():
+            members = field.one.enum
+            for record in records if len(members) > 1 and not is_state(field.name) else ():
+                shared = [value for value in _choices_of(record) if value in members]
+                if shared and (record.resource is not form.home or (field.name in record.data and not form.creates)):
+                    values[field.place] = shared[:1] if field.schema.type == "array" else shared[0]
+        return values
 
     def _wants(self, field: Field, share: float = 1) -> bool:
         if field.place == self._including:
@@ -187,7 +203,11 @@ class _Planner:
         if schema.type == "object" and schema.properties and not schema.variants:
             return self._object(schema, place) if len(place) < 5 else MISSING
         if schema.type == "object" and not schema.variants:
-            return self._world.client.values.valid(schema, place[-1], full=True)
+            entry = self._world.client.values.valid(schema, place[-1], full=True)
+            renamed = (
+                {f"key{self._rng.randrange(4)}": value for value in entry.values()} if isinstance(entry, dict) else {}
+            )
+            return renamed if renamed and schema.accepts(plain(renamed)) else entry
         sorts = self._sorts(schema, place)
         if is_numeric(schema):
             sorts = sorts | self._amounts_at_hand(schema)
@@ -210,7 +230,7 @@ class _Planner:
             float(value)
             for record in self._world.concerned([*self._path, *self._named])[:3]
             for name, value in record.data.items()
-            if is_number(value) and 0 < value < 10**7 and not Field((name,), schema).looks_like_id
+            if is_figure(name, value) and 0 < float(value) < 10**7
         ]
         if not amounts:
             return {}
@@ -286,6 +306,10 @@ class _Planner:
             and all(parent in self._path or not self._path for parent in record.parents[:1])
             and (record.owner == self._user or record in self._near)
         ]
+        if self._agrees:
+            fitting = [record for record in fitting if all(_agree(record, other) for other in taken)] + [
+                r for r in self._near[:1] if r in fitting
+            ]
         near = [record for record in self._near if record in fitting]
         if near:
             return near[0]
@@ -293,9 +317,27 @@ class _Planner:
             return self._rng.choice(fitting)
         anchor = next(iter([*reversed(taken), *self._near]), None)
         richness = min(self._richness, 0.5)
-        needed = self._recipe.made_with.get(resource.kind, {})
+        creator = self._world.client.creator(resource)
+        agreeing = self._agreeing(self._world.forms.of(creator), taken) if creator else {}
+        needed = agreeing | self._recipe.made_with.get(resource.kind, {})
         return (yield from create(self._world, resource, anchor, self._user, richness, depth + 1, needed))
 
 
 def _without_lists(place: Place) -> Place:
     return tuple(key for key in place if key != EACH)
+
+
+def _choices_of(record: Record) -> list[Any]:
+    """The words that a record holds, apart from its state."""
+    found = []
+    for name, value in record.data.items():
+        if not is_state(name):
+            found += value[:1] if isinstance(value, list) else [value]
+    return [value for value in found if isinstance(value, str)]
+
+
+def _agree(one: Record, other: Record) -> bool:
+    """They have the same value in the fields that both were given a choice in."""
+    ours, theirs = ({p[-1] for p, sort in r.history[0].intent.choices if sort[:1] == "="} for r in (one, other))
+    shared = [name for name in ours | theirs if name in one.data and name in other.data and not is_state(name)]
+    return all(one.data[name] == other.data[name] for name in shared)

@@ -9,7 +9,7 @@ from restwright.explorer.intents import Intent, Link, Place
 from restwright.explorer.judges import agreement, listing
 from restwright.explorer.judges.tallies import Holder, judge_figures
 from restwright.explorer.records import Record
-from restwright.explorer.sights import Sight, see
+from restwright.explorer.sights import Sight, see, see_the_end
 from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.runner import Episode
@@ -28,9 +28,12 @@ class _View:
 def review(world: World, record: Record) -> Episode[None]:
     """The records that it is linked to are read as well, and after a deletion those that depended on it."""
     holders = [other for other in dict.fromkeys([record, *reversed(record.links)]) if not other.is_gone][:_MAX_HOLDERS]
+    holders += [other for other in world.dependents(record) if record not in other.parents][
+        -1:
+    ]  # it may embed this one
     orphans = [other for other in world.records if record.deleted and record in other.links and other.living][:2]
     views = _choose(world, record, holders)
-    for other in dict.fromkeys([record, *(view.holder for view in views if view.holder), *orphans]):
+    for other in dict.fromkeys([record, *holders[:2], *(view.holder for view in views if view.holder), *orphans]):
         if not world.has_just_seen(other):
             yield from world.look(other)
     sights: dict[Record | None, list[Sight]] = {}
@@ -38,6 +41,8 @@ def review(world: World, record: Record) -> Episode[None]:
         sight = yield from see(world, view.intent)
         if sight and sight.outcome.ok:
             sights.setdefault(view.holder, []).append(sight)
+            end = yield from see_the_end(world, sight)
+            sights[view.holder] += [end] if end else []
     compared = list(filter(world.has_just_seen, dict.fromkeys([record, *holders, *orphans])))
     for holder, seen in sights.items():
         if holder and holder.look and holder.look.data:
@@ -70,7 +75,8 @@ def _choose(world: World, record: Record, holders: list[Record]) -> list[_View]:
     """Views that this episode has read before come first, and then those that have shown such a record."""
     read_before = {outcome.step.operation for outcome in world.outcomes}
     views = [_View(intent, holder) for holder in holders for intent in _views_of(world, holder)]
-    views += [_View(Intent(form.operation, record.owner), None) for form in _overviews(world, record)]
+    overviews = dict.fromkeys(form for other in [record, *holders[:2]] for form in _overviews(world, other))
+    views += [_View(Intent(form.operation, record.owner), None) for form in overviews]
 
     def promise(view: _View) -> float:
         operation = view.intent.operation
@@ -126,7 +132,7 @@ def _expanded(world: World, intent: Intent) -> Intent:
 
 def _judge_sight(world: World, record: Record, holder: Record | None, sight: Sight) -> None:
     look, resource = record.look, record.resource
-    if look is None or sight.outcome is look.outcome:
+    if look is None or sight.outcome is look.outcome or sight.outcome.step.user != record.owner:
         return
     key = world.client.memory.traits[resource].identity
     is_plain = len(sight.intent.values) == len(list(sight.intent.links()))

@@ -7,8 +7,9 @@ from typing import Any, final
 from restwright.discovery.lists import Listing, learn_listing
 from restwright.explorer.intents import Intent, Spot, part_at
 from restwright.explorer.world import World
+from restwright.readers.effects import promises_more
 from restwright.runner import Episode, Outcome
-from restwright.scenario import at
+from restwright.scenario import at, ref
 from restwright.spec import Operation
 from restwright.words import noun
 
@@ -36,11 +37,26 @@ class Sight:
         return items
 
     @property
+    def complete(self) -> str:
+        """The expression for `is_complete`."""
+        body = self.outcome.body if self.listing and self.listing.paging.kind == "none" else None
+        flag = next(filter(promises_more, body), None) if isinstance(body, dict) else None
+        return f"({self.name}.ok and not {at(f'{self.name}.body', [flag])})" if flag else f"{self.name}.complete"
+
+    @property
     def is_complete(self) -> bool:
         """It is a list, and nothing of it is on a page that was not read."""
-        if self.listing is None or not self.outcome.view.get("complete"):
+        if self.listing is None:
             return False
         paging = self.listing.paging
+        if paging.parameter and ("query", paging.parameter) in self.intent.values:
+            return False
+        if paging.kind == "none" and isinstance(self.outcome.body, dict):
+            flags = [value for name, value in self.outcome.body.items() if promises_more(name)]
+            if flags:
+                return not any(flags) and len(self.items) < (paging.size or _MAX_ITEMS)
+        if not self.outcome.view.get("complete"):
+            return False
         return paging.kind != "none" or len(self.items) != paging.size
 
 
@@ -70,6 +86,27 @@ def see(
         if listing_of(world, intent.operation):
             return (yield from see(world, intent, stem, pages, size, after))
     return Sight(intent, outcome, listing if "items" in outcome.view else None)
+
+
+def see_the_end(world: World, start: Sight) -> Episode[Sight | None]:
+    """The last page of a long list, where its newest records are likely to be."""
+    listing = start.listing
+    total = part_at(start.outcome.view, listing.total) if listing and listing.total else None
+    size = len(start.items)
+    if (
+        listing is None
+        or listing.paging.kind not in ("offset", "number")
+        or not isinstance(total, int)
+        or not 0 < size < total
+    ):
+        return None
+    count = f"int({at(start.name, listing.total)})"
+    last = (
+        f"{count} - {size}"
+        if listing.paging.kind == "offset"
+        else f"int(({count} - 1) / {size}) + {listing.paging.first}"
+    )
+    return (yield from see(world, start.intent.with_value(("query", listing.paging.parameter), ref(last)), "end"))
 
 
 def _learn(world: World, operation: Operation, outcome: Outcome) -> Listing | None:

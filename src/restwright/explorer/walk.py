@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from restwright.explorer.examining import examine, settle
+from restwright.explorer.experiments.parity import by_update
 from restwright.explorer.forms import Form
 from restwright.explorer.judges.states import state_of
 from restwright.explorer.planning import create, plan
@@ -95,6 +96,8 @@ def step(world: World, form: Form, record: Record | None) -> Episode[Move | None
     examined = yield from examine(world, intent)
     if examined is None:
         return None
+    if form.creates and not examined.ok:
+        yield from by_update(world, examined.move)
     outcome, is_stranger = examined.move.outcome, intent.user == other
     if outcome.ok or outcome.status == 403 or (is_stranger and outcome.status == 404):
         experience.weigh((operation, "user", is_stranger), outcome.ok)

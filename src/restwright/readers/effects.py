@@ -312,3 +312,36 @@ def refuses_another_body(operation: Operation, description: str) -> str:
 
 def is_version(name: str) -> bool:
     return snake(name) in ("version", "revision", "etag", "lock_version", "row_version")
+
+
+def is_capacity(name: str) -> bool:
+    return mentions(
+        name, vocabulary("capacity max maximum limit seats slots spots places quota size beds stock quantity")
+    )
+
+
+def limits_them(name: str, description: str, things: str) -> bool:
+    """Whether a number is the most records of a kind that another may have."""
+    return snake(name) in ("capacity", "max_capacity") or things.split()[-1] in noun(f"{name} {description}").split("_")
+
+
+def refuses_the_past(message: str) -> bool:
+    return bool(re.search(r"\bpast\b|must be (in the|a) future|before today", message, re.I))
+
+
+def is_moment(name: str) -> bool:
+    return words(name)[-1:] in (("at",), ("created",), ("timestamp",), ("time",), ("date",), ("on",), ("expires",))
+
+
+def merges(*texts: str) -> str:
+    """The sentence that says that an update keeps the keys of an object that it leaves out, or nothing."""
+    return quote(r"(?<!not )\bmerge|keys .*(kept|preserved)", *texts)
+
+
+def is_fixed(*texts: str) -> bool:
+    return bool(quote(r"immutable|cannot be (changed|updated|modified)|only (be )?set (at|on|when)", *texts))
+
+
+def is_taken(state: str) -> bool:
+    """Unlike `available`, or a state of a whole that its parts only start off."""
+    return not mentions(state, vocabulary("available free open idle ready active progress partial partially started"))

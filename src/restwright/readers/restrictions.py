@@ -18,7 +18,7 @@ _DENIES = re.compile(
     r"|rejects|refuses|blocks|prevents|fails|read.only|40\d|42\d)\b"
 )
 _DEMANDS = re.compile(r"\b(only|must|requires?|has to|have to|needs? to|unless|until)\b")
-_NOT = re.compile(r"\b(not|no longer|isn't|neither|other than|unless|only|must)\b")
+_NOT = re.compile(r"\b(not|no longer|isn't|neither|other than|unless|only|must|expected|requires?)\b")
 _EDITS = ("edit", "chang", "modif", "updat", "read-only", "read only", "immutab", "frozen", "locked")
 _DELETES = ("delet", "remov")
 _SWITCHED_OFF = {"active": ("inactive", "deactivated"), "enabled": ("disabled",), "available": ("unavailable",)}
@@ -56,12 +56,19 @@ def own_ban(operation: Operation, state: str, states: Iterable[str], label: str 
         named = _states_in(clause, known)
         if not named or label not in clause:
             continue
-        if _DEMANDS.search(clause) and not re.search(r"read.only|must not", clause):
+        if (_DEMANDS.search(clause) or _names_its_object(clause, named)) and not re.search(
+            r"read.only|must not", clause
+        ):
             if state not in _states_in(_without_results(sentence.lower(), known), known):
                 return sentence
         elif state in named and _DENIES.search(clause):
             return sentence
     return ""
+
+
+def rules_out(message: str, state: str, states: Iterable[str]) -> bool:
+    """Whether the message of a refusal says that it is for a record in this state."""
+    return any(_is_refused(clause, state, tuple(states)) for _, clause in _clauses(message))
 
 
 def ban_elsewhere(texts: Iterable[str], state: str, cues: Iterable[str]) -> str:
@@ -97,6 +104,13 @@ def _pattern(state: str) -> str:
 
 def _states_in(clause: str, states: tuple[str, ...]) -> list[str]:
     return [state for state in states if re.search(_pattern(state), clause)]
+
+
+def _names_its_object(clause: str, named: list[str]) -> bool:
+    """As in "Suspends an active card" and "Resumes a job that is paused"."""
+    states = "|".join(map(_pattern, named))
+    is_said = re.match(rf"(<p>)?\w+ (an?|the) (({states})( or ({states}))? \w+|\w+ that is (in )?({states}))", clause)
+    return bool(is_said) and not re.match(r"(<p>)?(creat|add|start|open|issu|mak|return|list|regist)", clause)
 
 
 def _without_results(clause: str, states: tuple[str, ...]) -> str:

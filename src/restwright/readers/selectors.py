@@ -55,6 +55,11 @@ def selectors(name: str, schema: Schema, description: str, items: list[dict[str,
             rivals = [(place, True)] if place else [(other, False) for other in _like(one, name, sample)]
             signs = _signs(">" if word in _LOWER else "<", description)
             return [Selector(other, sign, is_named) for other, is_named in rivals for sign in signs]
+    endings = [
+        key for key, value in sample.items() if words(key)[-len(parts) :] == tuple(parts) and isinstance(value, str)
+    ]
+    if len(endings) == 1 and one.type == "string" and not one.enum and parts != ["id"]:  # `name` for `full_name`
+        return [Selector((endings[0],), relation, is_named=False) for relation in ("==", "contains", "starts")]
     members = set(map(str, one.enum))
     fields = [key for key, value in sample.items() if isinstance(value, str) and value in members]
     return [Selector((key,), "==", is_named=False) for key in fields]
@@ -165,3 +170,16 @@ def is_fuzzy(description: str) -> bool:
 
 def takes_patterns(description: str) -> bool:
     return bool(quote(r"(?<!no )(?<!not )wildcard|regular expression|regex|pattern|glob\b|syntax", description))
+
+
+def takes_a_key(name: str, schema: Schema) -> bool:
+    """`starting_after`, `before` and `since_id` may take the key of an item."""
+    is_plain = schema.type in ("string", "integer") and not str(schema.get("format")).startswith("date")
+    return is_plain and snake(name).removesuffix("_id") in vocabulary(
+        "after before starting_after ending_before start_after since marker"
+    )
+
+
+def has_default(description: str, schema: Schema) -> bool:
+    """The list is filtered by this even when it is not given."""
+    return "default" in schema.flat or "default" in description.lower()

@@ -6,6 +6,7 @@ from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Intent
 from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
+from restwright.readers import effects
 from restwright.readers.prose import names
 from restwright.runner import Episode
 from restwright.scenario import MISSING, ref
@@ -24,6 +25,8 @@ def assign_the_rest(world: World, intent: Intent) -> Episode[None]:
     before = subject and (yield from world.current(subject))
     usual, schema = before.data if before else traits.sample, record_schema(world.client, form.home)
     offered = {place[-1] for place in inputs}
+    made_with = [f for creator in form.home.creators for f in world.forms.of(creator).fields.values()]
+    offered |= {f.name for f in made_with if not effects.is_fixed(f.description, intent.operation.prose)}
     others = {name: _other(name, value, schema.at((name,))) for name, value in usual.items() if name not in offered}
     others = dict([(name, value) for name, value in others.items() if value is not MISSING][:_MAX_FIELDS])
     places = {name: (*inputs[0][:-1], name) for name in others}

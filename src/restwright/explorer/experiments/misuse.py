@@ -26,7 +26,11 @@ def misuse_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
         yield 0, partial(_as_user, user="second")
     if operation.secured and (form.needs or not form.is_read):
         yield 1, partial(_as_user, user="anonymous")
-    if len(form.path) > 1 and not writes.ignores_a_parameter(operation):
+    if (
+        len(form.path) > 1
+        and not (form.creates and form.subject is form.creates)
+        and not writes.ignores_a_parameter(operation)
+    ):
         yield from ((0, partial(_under_another_parent, level=level)) for level in range(2, len(form.path) + 1))
     if form.home and form.operation.body and (form.creates or form.is_update or form.subject is form.home):
         yield 1, assign_the_rest

@@ -97,12 +97,13 @@ def _foreign_reference(world: World, intent: Intent, spot: Spot, link: Link) -> 
     examined = stray and (yield from _swapped(world, intent, spot, link, stray))
     if not shared or not examined:
         return
-    form, times = world.forms.of(intent.operation), world.experience.times
-    rule = ("stays within", form.home, original.resource, shared.resource)
+    form = world.forms.of(intent.operation)
+    rule = ("stays within", form.home, last_name(spot), shared.resource)
     if examined.move.outcome.refused:
-        world.experience.count(*rule)
+        world.experience.notes.setdefault(rule, intent.operation)
+    is_kept_elsewhere = world.experience.notes.get(rule, intent.operation) is not intent.operation
     promise = effects.same_parent(shared.resource.label, link.input.description, intent.operation)
-    is_expected = promise or times(*rule) or (shared in original.parents and not effects.moves(intent.operation))
+    is_expected = promise or is_kept_elsewhere or (shared in original.parents and not effects.moves(intent.operation))
     if examined.has_effect and is_expected and _where_kept(examined, spot):
         accuse(
             world,

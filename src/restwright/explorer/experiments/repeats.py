@@ -10,7 +10,8 @@ from restwright.explorer.examining import Examined, examine
 from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Place
-from restwright.explorer.judges.change import amount, differences
+from restwright.explorer.judges.change import amount, differences, is_figure
+from restwright.explorer.judges.states import named_states
 from restwright.explorer.planning import plan
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.routes import approach, duplicate
@@ -28,6 +29,8 @@ def repeat_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
         return
     if not form.is_update and not form.is_deletion:
         yield -1, _again
+        if form.is_action and form.subject and any(world.graph.referents(creator) for creator in form.subject.creators):
+            yield 1, _rival
         if effects.limit_on_repeats(form.operation) and form.needs:
             yield 1, _past_the_limit
         for field in form.data if form.needs else ():
@@ -78,6 +81,46 @@ def _again(world: World, intent: Intent) -> Episode[None]:
         )
 
 
+def _rival(world: World, intent: Intent) -> Episode[None]:
+    """Two records want the same third one. An action that brings that into a state does so for only one of them."""
+    subject = world.subject_of(intent)
+    twin = subject and (yield from duplicate(world, subject))
+    if not subject or not twin:
+        return
+    numbers = {record.number: record.number for record in world.records} | {subject.number: twin.number}
+    for move in [move for move in world.moves if move.outcome.ok and subject in move.named]:
+        yield from world.play(move.intent.moved(numbers))
+    wanted = [record for record in subject.links if record not in subject.parents]
+    for record in wanted:
+        yield from world.current(record)
+    before = {record: dict(record.data) for record in wanted}
+    first = yield from examine(world, intent)
+    if first is None or not first.ok:
+        return
+    for record in wanted:
+        look = yield from world.current(record)
+        taken = [
+            s
+            for s in named_states(world, record.resource, record.data)
+            if before[record].get(s.field) != record.data[s.field]
+        ]
+        if look and taken and effects.is_taken(taken[0].word):
+            second = yield from examine(world, replace(intent, prepared=False).moved(numbers), "rival")
+            if second and second.has_effect:
+                accuse(
+                    world,
+                    "forbidden-transition",
+                    f"not {second.move.name}.ok",
+                    f"It succeeds a second time for a {record.resource.label} that it has left {taken[0].word}.",
+                    given=f"{first.move.name}.ok and {taken[0].holds_in(look)}",
+                    ground="guess",
+                    blame=intent.operation,
+                    cause=intent.operation.name,
+                )
+            return
+    yield from examine(world, replace(intent, prepared=False).moved(numbers), "rival")
+
+
 def _past_the_limit(world: World, intent: Intent) -> Episode[None]:
     """Repeat a request once more often than its description allows, on the same records."""
     stated = effects.limit_on_repeats(intent.operation)
@@ -126,7 +169,7 @@ def _too_much(world: World, intent: Intent, field: Field) -> Episode[None]:
         look = yield from world.current(record)
         for name, value in look.data.items() if look else ():
             held = amount(value)
-            if look and held and held >= 1 and not names.is_id(name) and not names.moves_by_itself(name):
+            if look and held and held >= 1 and is_figure(name, value):
                 figures.setdefault(held, (look, name))
     for held in sorted(figures, reverse=True)[:4]:
         more, everything = as_number(held + 1, field.schema), as_number(held, field.schema)

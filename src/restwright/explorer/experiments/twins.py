@@ -10,7 +10,7 @@ from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Leg, Route
-from restwright.explorer.judges.change import amount, differences
+from restwright.explorer.judges.change import amount, differences, is_figure
 from restwright.explorer.planning import create, other_value
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.routes import approach, follow
@@ -157,11 +157,7 @@ def _computed(world: World, record: Record, name: str) -> bool:
     """Whether a field holds a figure, a flag or a day that no client writes."""
     value = record.data[name]
     is_day = isinstance(value, str) and len(value) == 10 and value[4] == "-"
-    if (
-        not (amount(value) is not None or isinstance(value, bool) or is_day)
-        or names.is_id(name)
-        or names.only_grows(name)
-    ):
+    if not (is_figure(name, value) or isinstance(value, bool) or is_day) or names.is_id(name) or names.only_grows(name):
         return False
     if name in world.experience.habits[record.resource].computed:
         return not names.moves_by_itself(name)

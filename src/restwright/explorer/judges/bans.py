@@ -1,8 +1,11 @@
 """Writes that go through in a state that should rule them out, by the document or by what their siblings do."""
 
+from dataclasses import replace
+
 from restwright.discovery import Resource
 from restwright.explorer.accusing import accuse
 from restwright.explorer.forms import Form
+from restwright.explorer.intents import parts
 from restwright.explorer.judges.change import Change, amount
 from restwright.explorer.judges.states import State, named_states, rival_words
 from restwright.explorer.records import Look, Move, Record
@@ -13,6 +16,7 @@ from restwright.readers import effects, restrictions
 from restwright.readers.prose import names
 from restwright.readers.prose.states import States
 
+_MAX_MESSAGES = 8
 _CONFLICTS = (409, 423)
 _REFUSALS = (400, 403, 422, *_CONFLICTS)
 
@@ -26,6 +30,7 @@ def judge_states(world: World, move: Move, before: dict[Record, Look], changes: 
                 world.experience.count("accepted in", move.operation, state)
             elif _is_refused_for(move, state):
                 world.experience.count("refused in", move.operation, state)
+                _note_message(world, move, state)
             if move.outcome.ok and is_effective and _judge_state(world, move, record, look, state, changes):
                 return
 
@@ -37,19 +42,53 @@ def _is_refused_for(move: Move, state: State) -> bool:
     return exchange.status in _CONFLICTS or state.word.lower() in exchange.text.lower()
 
 
+def _note_message(world: World, move: Move, state: State) -> None:
+    """A refusal that speaks of states is as good as a description."""
+    words = rival_words(world, state)
+    messages = world.experience.notes.setdefault(("messages", move.operation, state.resource, state.field), {})
+    for _, text in parts(move.outcome.body):
+        is_sentence = isinstance(text, str) and " " in text and len(text) < 200 and len(messages) < _MAX_MESSAGES
+        if is_sentence and restrictions.rules_out(text, state.word, words):
+            messages[state.word] = text
+
+
+def _refusal_against(world: World, form: Form, state: State) -> str:
+    """An earlier refusal of this operation that rules out the state, and allows another in which it did succeed."""
+    messages = world.experience.notes.get(("messages", form.operation, state.resource, state.field))
+    has_two = sum(kind is state.resource for kind in [*form.path, *form.references.values()]) > 1
+    if (
+        not messages
+        or form.is_update
+        or has_two
+        or any(f.schema.enum and names.chooses_state(f.name) for f in form.data)
+    ):
+        return ""
+    words = rival_words(world, state)
+    accepted = [
+        word for word in words if world.experience.times("accepted in", form.operation, replace(state, word=word))
+    ]
+    for message in messages.values():
+        allowed = [word for word in accepted if not restrictions.rules_out(message, word, words)]
+        if allowed and state.word not in allowed:
+            return str(message)
+    return ""
+
+
 def _judge_state(world: World, move: Move, record: Record, look: Look, state: State, changes: list[Change]) -> bool:
     form = world.forms.of(move.operation)
     own = next((change for change in changes if change.record is record), None)
     sentence = _ban(world, form, move, state)
+    message = "" if sentence else _refusal_against(world, form, state)
     sibling = _stricter_sibling(world, form, move, state) or (own and _stricter_way(world, form, own, state))
-    if not (sentence or sibling or _disturbs_the_retired(form, move, record, state, changes)):
+    if not (sentence or message or sibling or _disturbs_the_retired(form, move, record, state, changes)):
         return False
     reason = f", for which {sibling.operation.name} is refused" if sibling and not sentence else ""
+    reason = f", although it is refused at other times with “{message}”" if message else reason
     return accuse(
         world,
         "forbidden-transition",
         f"not {move.name}.ok",
-        f"It succeeds although the {record.resource.label} is {state.word}{reason}.",
+        f"It succeeds when the {record.resource.label} is {state.word}{reason}.",
         given=f"{look.shows} and {state.holds_in(look)}",
         ground="guess",
         blame=move.operation,

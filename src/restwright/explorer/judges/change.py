@@ -6,10 +6,12 @@ from typing import Any
 
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.world import World
+from restwright.readers.effects import is_moment
 from restwright.readers.prose.names import is_id, moves_by_itself, only_grows
 from restwright.scenario import MISSING
 from restwright.scenario.sameness import same
 
+_EARLIEST_TIME = 10**9  # in seconds since 1970
 _DECIMAL = re.compile(r"-?[0-9]{1,30}\.[0-9]+")
 
 
@@ -78,7 +80,10 @@ def amount(value: Any) -> float | None:
 
 def is_figure(name: str, value: Any) -> bool:
     """A number that measures something, unlike a key, a serial number or a version."""
-    return amount(value) is not None and not (is_id(name) or only_grows(name) or moves_by_itself(name))
+    held = amount(value)
+    if held is None or (held > _EARLIEST_TIME and is_moment(name)):
+        return False
+    return not (is_id(name) or only_grows(name) or moves_by_itself(name))
 
 
 def is_empty(value: Any) -> bool:

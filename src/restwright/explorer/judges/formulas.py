@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from restwright.explorer.accusing import accuse
-from restwright.explorer.judges.change import Change, amount
+from restwright.explorer.judges.change import Change, amount, is_figure
 from restwright.explorer.world import World
 from restwright.readers.prose import names
 
@@ -43,7 +43,7 @@ class _History:
 
 
 def judge_formulas(world: World, change: Change) -> None:
-    held = ((name, amount(value)) for name, value in change.after.data.items() if not names.is_id(name))
+    held = ((name, amount(value)) for name, value in change.after.data.items() if is_figure(name, value))
     figures = {name: value for name, value in held if value is not None and not names.moves_by_itself(name)}
     if not 3 <= len(figures) <= _MAX_FIGURES:
         return

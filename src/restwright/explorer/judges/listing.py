@@ -64,7 +64,7 @@ def judge_membership(
             "missing-from-list",
             f"{entry} is not missing",
             f"The {label} can be read, but is not in a list that shows others like it.",
-            given=f"{look.shows} and {sight.name}.complete",
+            given=f"{look.shows} and {sight.complete}",
             ground="guess",
             blame=operation,
         )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.judges.change import Change, is_empty
 from restwright.explorer.lists.matching import is_date
@@ -57,6 +58,8 @@ def judge_subject(world: World, change: Change) -> None:
     offered = {field.name: field for field in form.fields.values() if field.in_body}
     is_whole = move.operation.method == "PUT" and not writes.keeps_the_rest(move.operation)
     for name in change.fields:
+        if name in move.body and name in offered and form.is_update:
+            _judge_merge(world, change, offered[name])
         if name in move.body or (name in offered and (is_whole or writes.resets_the_rest(move.operation))):
             continue
         if form.is_update:
@@ -82,6 +85,29 @@ def judge_subject(world: World, change: Change) -> None:
                 field=name,
             )
             return
+
+
+def _judge_merge(world: World, change: Change, field: Field) -> None:
+    """An object is replaced whole, unless the document says that it is merged."""
+    move, name = change.move, field.name
+    old, new, sent = change.old(name), change.new(name), move.body[name]
+    if not (change.before and isinstance(old, dict) and isinstance(new, dict) and isinstance(sent, dict) and sent):
+        return
+    left_out = [key for key, value in old.items() if key not in sent and not is_empty(value)]
+    lost = [key for key in left_out if is_empty(new.get(key))]
+    promise = effects.merges(field.description, move.operation.prose, str(move.outcome.step.media_type))
+    if lost and promise:
+        accuse(
+            world,
+            "update-clobbers",
+            f"{change.after.of(name, lost[0])} == {change.before.of(name, lost[0])}",
+            f"An update of {name} drops the keys that it leaves out.",
+            given=f"{move.name}.ok and {change.both_show}",
+            ground="guess",
+            blame=move.operation,
+            field=name,
+            quote=promise,
+        )
 
 
 def _ground_in_update(world: World, change: Change, name: str, is_whole: bool) -> Ground | None:

@@ -129,7 +129,7 @@ def _lists_beside(holder: Holder, sights: list[Sight]) -> Iterator[_Rows]:
             path = sight.operation.path.rstrip("/")
             is_summed_up = holder.operation.path.rpartition("/")[0] == path and not holder.operation.path.endswith("}")
             label, name = path.rpartition("/")[2], sight.name
-            yield _Rows(sight.operation, label, f"{name}.items", sight.items, f"{name}.complete", is_summed_up)
+            yield _Rows(sight.operation, label, f"{name}.items", sight.items, sight.complete, is_summed_up)
 
 
 def _is_rows(value: Any) -> bool:

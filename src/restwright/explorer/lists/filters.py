@@ -9,10 +9,12 @@ from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Spot, part_at
 from restwright.explorer.judges.change import amount
+from restwright.explorer.judges.states import abstract
 from restwright.explorer.lists.matching import condition, is_date, matches
-from restwright.explorer.lists.survey import Query, Survey
+from restwright.explorer.lists.survey import Query, Survey, name_of
 from restwright.explorer.sights import Sight
 from restwright.readers import selectors as reading
+from restwright.readers.prose import names
 from restwright.readers.selectors import Selector
 from restwright.runner import Episode
 from restwright.scenario import MISSING, Ground, at, ref
@@ -57,7 +59,7 @@ def select(survey: Survey, field: Field, value: Any) -> Episode[Selection | None
 
 def try_filter(survey: Survey, field: Field) -> Episode[list[Selection]]:
     """Returns the selections that are a proper part of the whole list, unless the filter is at fault."""
-    rivals = reading.selectors(field.name, field.schema, field.description, survey.items)
+    rivals = reading.selectors(name_of(field), field.schema, field.description, survey.items)
     selections = []
     for value in _values(survey, field, rivals):
         selection = yield from select(survey, field, value)
@@ -66,6 +68,8 @@ def try_filter(survey: Survey, field: Field) -> Episode[list[Selection]]:
     if rivals and selections and not reading.widens(field.name) and _judge(survey, field, rivals, selections):
         return []
     everything = {item[survey.key]: item for item in survey.items}
+    for selection in selections if rivals and survey.whole.is_complete and not reading.widens(field.name) else ():
+        _judge_strays(survey, selection, rivals[0], everything)
     return [
         s
         for s in selections
@@ -73,11 +77,33 @@ def try_filter(survey: Survey, field: Field) -> Episode[list[Selection]]:
     ]
 
 
+def _judge_strays(survey: Survey, selection: Selection, selector: Selector, everything: dict[Any, Any]) -> None:
+    """A filter may bring back what the list hides, such as archived records. Others that the list lacks are strays."""
+    strays = [item for item in selection.sight.items if item[survey.key] not in everything]
+    if not strays or reading.has_default(selection.field.description, selection.field.schema):
+        return
+    telling = [name for name, value in strays[0].items() if names.restricts(name) or isinstance(value, bool)]
+    shown = [[abstract(item.get(name)) for name in telling] for item in survey.items]
+    if selector.relation in ("==", "has", "contains") and any(
+        [abstract(stray.get(name)) for name in telling] in shown for stray in strays
+    ):
+        accuse(
+            survey.world,
+            "filter-too-wide",
+            survey.outside(selection.sight, survey.whole),
+            f"Filtering by {selection.field.name} returns records that the whole list does not have.",
+            given=f"{survey.whole.complete} and {selection.sight.name}.ok",
+            ground="guess",
+            blame=survey.intent.operation,
+            field=selection.field.name,
+        )
+
+
 def _is_part(survey: Survey, selection: Selection, everything: dict[Any, Any]) -> bool:
     """Rows that add up others change with a filter, and no relation between sets holds for them."""
     known = [item for item in selection.sight.items if item[survey.key] in everything]
     return all(item == everything[item[survey.key]] for item in known) and (
-        len(known) == len(selection.ids) or not survey.whole.is_complete
+        len(known) == len(selection.ids) or (bool(known) and not survey.whole.is_complete)
     )
 
 
@@ -190,7 +216,7 @@ def _accuse(survey: Survey, field: Field, score: _Score, ground: Ground, stated:
         name, summary = "filter-too-narrow", f"Filtering by {field.name} leaves out records that match."
         claim, given = (
             survey.outside(survey.whole, selection.sight, also=f"{known} and ({wanted}) and "),
-            f"{step}.complete",
+            selection.sight.complete,
         )
     return accuse(
         survey.world,
@@ -213,19 +239,19 @@ def try_pair(survey: Survey, one: Selection, other: Selection) -> Episode[None]:
     if both is None or not both.is_complete:
         return
     ids, common = set(survey.ids(both)), one.ids & other.ids
-    names = " and ".join(field.name for field in survey.inputs() if field in (one.field, other.field))
-    given = f"{one.sight.name}.complete and {other.sight.name}.complete and {both.name}.complete"
+    inputs = " and ".join(name_of(f) for f in survey.inputs() if f.place in (one.field.place, other.field.place))
+    given = f"{one.sight.complete} and {other.sight.complete} and {both.complete}"
     operation = survey.intent.operation
     if ids - common:
         # Both may be alternatives, or the two ends of a span that is matched by overlap.
         ground: Ground = "guess" if ids == one.ids | other.ids and ids not in (one.ids, other.ids) else "consistency"
-        summary = f"Filtering by {names} returns records that one of them alone leaves out."
+        summary = f"Filtering by {inputs} returns records that one of them alone leaves out."
         claim = survey.outside(both, one.sight, other.sight)
         accuse(
-            survey.world, "filter-too-wide", claim, summary, given=given, ground=ground, blame=operation, field=names
+            survey.world, "filter-too-wide", claim, summary, given=given, ground=ground, blame=operation, field=inputs
         )
     elif common - ids:
         in_other = f"find({other.sight.name}.items, {survey.key!r}, {at('item', [survey.key])}) is not missing and "
-        summary = f"Filtering by {names} leaves out records that each of them alone returns."
+        summary = f"Filtering by {inputs} leaves out records that each of them alone returns."
         claim = survey.outside(one.sight, both, also=in_other)
-        accuse(survey.world, "filter-too-narrow", claim, summary, given=given, blame=operation, field=names)
+        accuse(survey.world, "filter-too-narrow", claim, summary, given=given, blame=operation, field=inputs)

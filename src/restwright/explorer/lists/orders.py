@@ -41,7 +41,7 @@ def try_order(survey: Survey, order: Order, within: Selection | None) -> Episode
             "sort-changes-set",
             survey.outside(more, fewer),
             f"Sorting by {order.field} changes which records are in the list.",
-            given=f"{sight.name}.complete and {unsorted.name}.complete",
+            given=f"{sight.complete} and {unsorted.complete}",
             blame=sight.operation,
             field=order.field if not within else within.field.name,
             cause=sight.operation.name,

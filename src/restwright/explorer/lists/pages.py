@@ -27,15 +27,16 @@ def try_pages(survey: Survey, query: Query, whole: Sight, order: Order | None = 
     least = int(parameter.schema.get("minimum", 1))
     size = max(least, 2, math.ceil(count / survey.world.rng.choice((2, 3, 5))) if count <= 60 else 3)
     paged = (yield from survey.ask(query, "paged", size, _MAX_PAGES)) if parameter.schema.accepts(size) else None
-    if paged is None or _judge_size(survey, paged, size) or survey.listing.paging.kind == "none":
+    if paged is None or _judge_size(survey, paged, size):
         return
-    if not _judge_repeats(survey, paged) and not _judge_set(survey, paged, whole) and order:
+    is_paged = survey.listing.paging.kind != "none"
+    if is_paged and not _judge_repeats(survey, paged) and not _judge_set(survey, paged, whole) and order:
         judge_order(survey, order, paged)
     _judge_claims(survey, paged, whole, size)
-    if whole.is_complete and parameter.schema.accepts(count) and count <= survey.listing.paging.size:
-        full = yield from survey.ask(query, "page", count, pages=1)
-        if full and len(full.items) == count:
-            _judge_claims(survey, full, whole, count)
+    for edge in (count, count - 1) if whole.is_complete and count <= survey.listing.paging.size else ():
+        page = (yield from survey.ask(query, "page", edge, pages=1)) if parameter.schema.accepts(edge) else None
+        if page:
+            _judge_claims(survey, page, whole, edge)
 
 
 def _judge_size(survey: Survey, paged: Sight, size: int) -> bool:
@@ -71,7 +72,7 @@ def _judge_set(survey: Survey, paged: Sight, whole: Sight) -> bool:
             "filter-too-wide",
             claim,
             summary,
-            given=f"{whole.name}.complete",
+            given=whole.complete,
             blame=paged.operation,
             field="page",
         )
@@ -82,7 +83,7 @@ def _judge_set(survey: Survey, paged: Sight, whole: Sight) -> bool:
             "page-gap",
             survey.outside(whole, paged),
             summary,
-            given=f"{paged.name}.complete",
+            given=paged.complete,
             blame=paged.operation,
         )
     # Of a long list only the first pages are read. If they keep its order, they are its beginning.
@@ -110,7 +111,7 @@ def _judge_claims(survey: Survey, first: Sight, whole: Sight, size: int) -> None
     world, count, total = survey.world, len(whole.items), survey.listing.total
     if not whole.is_complete or first.outcome.view["sizes"][0] != min(size, count):
         return
-    given, everything = f"{whole.name}.complete and {first.name}.ok", f"len({whole.name}.items)"
+    given, everything = f"{whole.complete} and {first.name}.ok", f"len({whole.name}.items)"
     for spot, value in parts(first.outcome.body) if isinstance(first.outcome.body, dict) else ():
         if not spot or len(spot) > 2 or not isinstance(spot[-1], str):
             continue

@@ -32,13 +32,26 @@ class Survey:
     def items(self) -> list[dict[str, Any]]:
         return self.whole.items
 
-    def ask(self, query: Query, stem: str, size: int = 0, pages: int = _MAX_PAGES) -> Episode[Sight | None]:
+    def ask(
+        self, query: Query, stem: str, size: int = 0, pages: int = _MAX_PAGES, counts: bool = True
+    ) -> Episode[Sight | None]:
         intent = replace(self.intent, values=self.intent.values | query)
         sight = yield from see(self.world, intent, stem, pages, size, after=[self.whole.name])
         if sight is None or sight.listing is None or not all(_has(item, self.key) for item in sight.items):
             return None
-        self.judge_total(sight)
+        if counts:
+            self.judge_total(sight)
+        self._judge_doubles(sight)
         return sight
+
+    def _judge_doubles(self, sight: Sight) -> None:
+        """A join that a filter or an order needs may repeat a record on one page."""
+        ids, everything = self.ids(sight)[: sight.outcome.view["sizes"][0]], self.ids(self.whole)
+        if len(set(ids)) < len(ids) and len(set(everything)) == len(everything):
+            listed = self.ids_expression(sight)
+            inputs = " and ".join(place[-1] for place in sight.intent.values if place not in self.intent.values)
+            claim, summary = f"len({listed}) == len(distinct({listed}))", f"With {inputs}, a record is listed twice."
+            accuse(self.world, "page-repeats", claim, summary, given=f"{sight.name}.ok", blame=sight.operation)
 
     def ids(self, sight: Sight) -> list[Any]:
         return [item[self.key] for item in sight.items]
@@ -56,7 +69,15 @@ class Survey:
         """Those that do not page."""
         paging = {self.listing.paging.parameter, self.listing.size and self.listing.size.name}
         fields = self.world.forms.of(self.intent.operation).fields.values()
-        return [field for field in fields if field.place[0] in ("query", "body") and field.name not in paging]
+        inputs = []
+        for field in fields:
+            if field.place[0] in ("query", "body") and field.name not in paging:
+                shapes = [schema for schema in (field.schema, *field.schema.variants) if schema.properties]
+                inner = shapes[0].properties.items() if shapes else ()  # as in `created[gte]`
+                inputs += [Field((*field.place, name), child, False, child.description) for name, child in inner] or [
+                    field
+                ]
+        return [field for field in inputs if not selectors.takes_a_key(field.name, field.schema)]
 
     def judge_total(self, sight: Sight) -> None:
         place, notes = self.listing.total, self.world.experience.notes
@@ -74,7 +95,7 @@ class Survey:
             "wrong-count",
             f"number({at(sight.name, place)}) == len({sight.name}.items)",
             f"The {place[-1]} differs from the number of records on all pages.",
-            given=f"{sight.name}.complete",
+            given=sight.complete,
             blame=sight.operation,
         )
 
@@ -125,3 +146,7 @@ def key_of(items: list[Any]) -> str | None:
 
 def _has(item: Any, key: str) -> bool:
     return isinstance(item, dict) and type(item.get(key)) in (str, int)
+
+
+def name_of(input: Field) -> str:
+    return "_".join(input.place[1:]) if input.place[0] == "query" else input.name

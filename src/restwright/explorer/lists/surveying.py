@@ -8,6 +8,7 @@ from typing import TypeVar
 from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Intent
+from restwright.explorer.lists.cursors import try_cursors
 from restwright.explorer.lists.filters import Selection, try_filter, try_pair
 from restwright.explorer.lists.orders import orders_of, query_of, try_order
 from restwright.explorer.lists.pages import try_offset, try_pages
@@ -84,7 +85,9 @@ def _pairs(survey: Survey, selections: list[Selection]) -> dict[Hashable, tuple[
         one, other = pair[0].ids, pair[1].ids
         return bool(one - other) + bool(other - one) + bool(one & other) + survey.world.rng.random()
 
-    pairs = sorted((pair for pair in combinations(selections, 2) if pair[0].field is not pair[1].field), key=telling)
+    pairs = sorted(
+        (pair for pair in combinations(selections, 2) if pair[0].field.place != pair[1].field.place), key=telling
+    )
     return {frozenset(selection.field.place for selection in pair): pair for pair in pairs}
 
 
@@ -103,6 +106,7 @@ def _sort_and_page(survey: Survey, selections: list[Selection], rounds: int) -> 
     if rounds < 2 or not large:
         yield from try_pages(survey, {}, survey.whole)
         yield from try_offset(survey)
+        yield from try_cursors(survey)
 
 
 def _as_a_stranger(survey: Survey, selections: list[Selection]) -> Episode[None]:
