@@ -9,7 +9,7 @@ from restwright.engine import replay
 from restwright.scenario import Report
 from tests.services import Reply, Service
 from tests.services.apiary import Apiary
-from tests.services.schemas import TEXT, WHOLE, record
+from tests.services.schemas import TEXT, WHOLE, array, record
 from tests.services.shelf import Shelf
 
 FAULTS = ("create_drops_a_field", "deleted_is_listed", "minimum_is_exclusive", "second_delete_crashes")
@@ -57,6 +57,24 @@ def test_a_failure_that_does_not_come_back_is_only_a_question():
     service.before = lambda request: Reply(500) if request.method == "POST" and len(service.writes) == 1 else None
     report = service.run()
     assert (only(report, "crash").severity, report.exit_status) == ("question", 0)
+
+
+def test_a_failure_that_needs_what_an_earlier_episode_did_to_a_shared_record_is_proven():
+    def add(request):
+        remarks.setdefault(service.find(request)["id"], []).append({"id": next(service.serials)})
+        return Reply(201, remarks[service.find(request)["id"]][-1])
+
+    def listed(request):
+        rows = remarks.get(service.find(request)["id"], [])
+        return rows if len(rows) < 3 else [{"id": "many"}]
+
+    service, remarks = Shelf("/notes", record("text", text=TEXT)), {}
+    answers = {200: array(record(id=WHOLE)), 404: None}
+    service.route("POST /notes/{id}/remarks", add, body=record(text=TEXT), path={"id": WHOLE}, answers={201: None})
+    service.route("GET /notes/{id}/remarks", listed, path={"id": WHOLE}, answers=answers)
+    finding = only(service.run(exclude=["^PATCH"]), "response-schema")
+    assert finding.severity == "bug"
+    assert [step.operation for step in finding.scenario.steps].count("POST /notes/{id}/remarks") == 3
 
 
 def test_one_habit_is_one_finding_however_many_operations_have_it():

@@ -1,15 +1,14 @@
 """A read that worked, and crashes for good after a write, is that write's fault."""
 
-from collections import deque
 from dataclasses import dataclass, replace
 
 from restwright.engine.proof import Failure, Prover, is_read
+from restwright.engine.recall import Recall
 from restwright.probes.responses import is_crash
 from restwright.runner import Outcome, Tape
 from restwright.scenario import Scenario, Step
 from restwright.scenario.model import LOCATIONS
 
-_REMEMBERED = 400  # outcomes
 _MAX_SUSPECTS = 3
 
 
@@ -21,14 +20,12 @@ class Blame:
 
 
 class Damage:
-    def __init__(self, prover: Prover) -> None:
-        self._prover = prover
-        self._recent: deque[Outcome] = deque(maxlen=_REMEMBERED)
+    def __init__(self, prover: Prover, recall: Recall) -> None:
+        self._prover, self._recall = prover, recall
         self._worked: dict[str, Outcome] = {}  # each read's latest success
         self.broken: set[str] = set()  # reads that stay damaged
 
     def see(self, outcome: Outcome) -> None:
-        self._recent.append(outcome)
         if outcome.ok and is_read(outcome.step) and outcome.step.user == "first":
             self._worked[outcome.step.operation] = outcome
             self.broken.discard(outcome.step.operation)
@@ -44,7 +41,7 @@ class Damage:
         read = replace(worked.step, name=crash.name, after=[], checks=[failure.check], until="", pages=None, **sent)
         if not await self._prover.reproduce(Scenario(failure.scenario.title, [read])):
             return None
-        stories = {suspect: self._story(failure, suspect, tape) for suspect in suspects}
+        stories = {suspect: self._recall.after(failure.scenario, [suspect.name], tape) for suspect in suspects}
         for suspect, story in stories.items():
             if not await self._prover.reset():
                 break
@@ -61,7 +58,7 @@ class Damage:
 
     def _suspects(self, worked: Outcome, crash: Outcome, tape: Tape) -> list[Outcome]:
         """The writes in between under the same root, the likeliest first: those that failed, and so were not undone."""
-        since = [outcome for outcome in self._recent if outcome.serial > worked.serial and outcome.ok]
+        since = [outcome for outcome in self._recall.outcomes if outcome.serial > worked.serial and outcome.ok]
         if not since:  # the whole service is down
             return []
         removed = tuple(_address(outcome) for outcome in since if outcome.step.method == "DELETE")
@@ -69,9 +66,8 @@ class Damage:
             return []
         writes = [
             outcome
-            for outcome in reversed(self._recent)
+            for outcome in reversed(self._recall.on(tape))
             if worked.serial < outcome.serial < crash.serial
-            and outcome.scope is tape.scope
             and not is_read(outcome.step)
             and outcome.status not in (401, 403, 404)
             and _root(outcome.step) == _root(crash.step)
@@ -80,14 +76,6 @@ class Damage:
             key=lambda write: (write.ok, not is_crash(write.status), write.step.template != crash.step.template)
         )
         return writes[:_MAX_SUSPECTS]
-
-    def _story(self, failure: Failure, write: Outcome, tape: Tape) -> Scenario:
-        """The write and then the read, each with what it needs."""
-        known = Tape()
-        known.outcomes = {outcome.name: outcome for outcome in self._recent if outcome.scope is tape.scope}
-        known.outcomes |= tape.outcomes
-        read = replace(failure.scenario.steps[-1], after=[write.name])
-        return known.scenario(failure.scenario.title, [read])
 
 
 def _address(outcome: Outcome) -> str:

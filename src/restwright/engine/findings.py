@@ -13,6 +13,7 @@ from restwright.engine.events import Found, Listener
 from restwright.engine.gate import entries_of
 from restwright.engine.proof import Failure, Proof, Prover, Reset, is_read
 from restwright.engine.ranking import SEVERITIES, ranked
+from restwright.engine.recall import Recall
 from restwright.engine.shrinking import Shrinker
 from restwright.facts.behaviour import BUSY
 from restwright.facts.severity import note_kept, severity_of
@@ -23,7 +24,6 @@ from restwright.scenario.rules import Rules
 
 _MAX_PROOFS = 3  # for a failure that keeps coming back but does not reproduce
 _MAX_CRASH_PROOFS = 6  # for all the crashes of one operation
-_MAX_CONTEXT = 30  # steps
 _MANY_FIELDS = 3
 _OUTAGES = ("service_lost", "login_lost")
 
@@ -36,12 +36,13 @@ class Findings:
         self._runner, self._facts, self._config, self._emit = runner, graph.facts, config, emit
         # A reset would pull the records from under the episodes of other workers.
         self._prover = Prover(runner, graph, reset if config.workers == 1 else None)
-        self._crashes, self._damage = Crashes(graph), Damage(self._prover)
+        self._recall = Recall()
+        self._crashes = Crashes(graph)
+        self._damage = Damage(self._prover, self._recall)
         self._dismissed = {entry.id for entry in rules.dismissed}
         self._entries: dict[str, Entry] = {}  # by id, and by each key under which a failure may join
         self._undecided: list[Entry] = []  # questions that rest on a fact
         self._proofs: Counter[str] = Counter()
-        self._latest: Outcome | None = None
         runner.observers.append(self._see)
 
     def ranked(self) -> list[Finding]:
@@ -136,7 +137,7 @@ class Findings:
             if blame:
                 proof.failure, proof.reproduced, proof.attempts = blame.failure, 2, 2
                 return blame
-            await self._prover.prove(proof, _in_context(alone, history, tape))
+            await self._prover.prove(proof, self._recall.contexts(alone, history, tape))
             if proof.holds:
                 kept = set(_cache_fillers(check, history))
                 proof.failure = await Shrinker(self._prover, proof.failure).shrink(kept)
@@ -190,13 +191,13 @@ class Findings:
     def _see(self, outcome: Outcome) -> Iterable[Check]:
         """An observer of the runner. It is called before the outcome has verdicts, so those are read later."""
         self._note_passes()
-        self._latest = outcome
+        self._recall.outcomes.append(outcome)
         self._crashes.see(outcome)
         self._damage.see(outcome)
         return ()
 
     def _note_passes(self) -> None:
-        for verdict in self._latest.verdicts if self._latest else ():
+        for verdict in self._recall.outcomes[-1].verdicts if self._recall.outcomes else ():
             if verdict.check.basis and verdict.result == "passed":
                 note_kept(verdict.check, self._facts)
 
@@ -266,13 +267,6 @@ def _cache_fillers(check: Check, history: list[Outcome]) -> list[str]:
         ):
             return [outcome.name] if outcome.view["request"]["query"] != asked["query"] else []
     return []
-
-
-def _in_context(alone: Scenario, history: list[Outcome], tape: Tape) -> Scenario:
-    """A write that was refused may matter too."""
-    earlier = [o.name for o in history[:-1] if o.ok or (o.exchange and not is_read(o.step))][-_MAX_CONTEXT:]
-    last = alone.steps[-1]
-    return tape.scenario(alone.title, [replace(last, after=list(dict.fromkeys([*last.after, *earlier])))])
 
 
 def _write_behind(scenario: Scenario) -> list[str]:

@@ -67,10 +67,10 @@ class Prover:
     async def reproduce(self, scenario: Scenario) -> Failure | None:
         return _failure_in(scenario, await self.runner.replay(scenario, "prove"))
 
-    async def prove(self, proof: Proof, in_context: Scenario) -> None:
-        """`in_context` has the episode's other steps too: it may need another write, or a read that filled a cache."""
+    async def prove(self, proof: Proof, contexts: list[Scenario]) -> None:
+        """The wider scenarios in `contexts` are tried if the failure's own does not bring it back."""
         alone = proof.failure.scenario
-        for scenario in (alone, in_context) if len(in_context.steps) > len(alone.steps) else (alone,):
+        for scenario in (alone, *contexts):
             proof.attempts = 1
             await self._repeat(proof, self._patient(scenario, self._facts.value(LAG, SERVICE, 0)))
             if proof.holds or proof.excused:
