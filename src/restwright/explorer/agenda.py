@@ -31,7 +31,9 @@ from restwright.runner import Episode
 from restwright.spec import Operation
 
 Script = Callable[[World], Episode[None]]
-_TRIALS = 14  # in one episode
+_RANKS = 5
+_TRIALS = 24  # in one episode
+_EPISODES = 2  # of one operation at one rank; what is left waits for the next
 _MAX_STOCKINGS = 2  # of one resource
 
 
@@ -88,47 +90,39 @@ class Agenda:
         return [form for form in forms if form.is_read or self._may_write]
 
     def _trials(self, trials_of: Callable[[World, Form], Iterable[tuple[int, Trial]]]) -> Iterator[Script]:
-        """Every operation gets its first trials before any gets more."""
-        waiting: dict[Form, deque[Trial] | None] = {}
-        started: set[object] = set()
-        while True:
-            waiting |= {form: None for form in self._usable() if form.operation not in started}
-            if not waiting:
-                return
-            for form in list(waiting):
-                trials = waiting[form]
-                if trials is None:
-                    started.add(form.operation)
-                    ranked = sorted(trials_of(self._world, form), key=lambda pair: pair[0])
-                    trials = waiting[form] = deque(trial for _, trial in ranked)
-                if trials and self._experience.odds(form.operation) > 0.1:
-                    yield partial(self._stage, form, trials)
-                else:
-                    del waiting[form]
-
-    def _stage(self, form: Form, trials: deque[Trial], world: World) -> Episode[None]:
-        return stage(world, form.operation, trials, _TRIALS)
+        """Every operation gets its trials of one rank before any gets those of the next."""
+        waiting: dict[Operation, list[tuple[int, Trial]]] = {}
+        for rank in range(_RANKS):
+            for form in self._usable():
+                if form.operation not in waiting:
+                    waiting[form.operation] = sorted(trials_of(self._world, form), key=lambda pair: pair[0])
+                ranked = waiting[form.operation]
+                due = deque(trial for own, trial in ranked if own <= rank)
+                del ranked[: len(due)]
+                for _ in range(_EPISODES):
+                    if due and self._experience.odds(form.operation) > 0.1:
+                        yield partial(stage, operation=form.operation, trials=due, at_most=_TRIALS)
+                ranked[:0] = [(rank, trial) for trial in due]
 
     def _experiments(self) -> Iterator[Script]:
-        scripts: list[Script] = []
-        for form in self._usable():
-            operation = form.operation
-            if form.is_read:
-                continue
-            if form.creates:
-                scripts.append(partial(conflicts.conflicts, creator=operation))
-            if facets.read_of(self._world, form):
-                scripts.append(partial(facets.write_and_read, operation=operation))
-            if form.is_deletion:
-                scripts.append(partial(twins.undone_twin, operation=operation))
-            if form.creates or form.needs:
-                scripts.append(partial(races.race, operation=operation))
-            if form.needs and not form.is_update and any(is_numeric(field.schema) for field in form.data):
-                scripts.append(partial(races.race, operation=operation, drains=True))
-            fields = twins.twin_fields(self._world, form)
-            scripts += [partial(twins.updated_twin, operation=operation, field=field) for field in fields[:6]]
-        self._world.rng.shuffle(scripts)
-        yield from scripts
+        """Those that find the most for their cost come first."""
+        ranked = [pair for form in self._usable() if not form.is_read for pair in self._experiments_on(form)]
+        yield from (script for _, script in sorted(ranked, key=lambda pair: pair[0]))
+
+    def _experiments_on(self, form: Form) -> Iterator[tuple[int, Script]]:
+        operation = form.operation
+        if form.creates:
+            yield 0, partial(conflicts.conflicts, creator=operation)
+        if facets.read_of(self._world, form):
+            yield 0, partial(facets.write_and_read, operation=operation)
+        for index, field in enumerate(twins.twin_fields(self._world, form)[:6]):
+            yield 1 + index // 2, partial(twins.updated_twin, operation=operation, field=field)
+        if form.creates or form.needs:
+            yield 3 if form.is_update or form.is_deletion else 1, partial(races.race, operation=operation)
+        if form.needs and not form.is_update and any(is_numeric(field.schema) for field in form.data):
+            yield 2, partial(races.race, operation=operation, drains=True)
+        if form.is_deletion:
+            yield 2, partial(twins.undone_twin, operation=operation)
 
     def _follow_ups(self) -> Iterator[Script]:
         while self._experience.follow_ups:

@@ -170,7 +170,7 @@ def _judge_change(world: World, examined: Examined, change: Change, is_concerned
         world.experience.count("changes", move.operation, record.resource, record in move.named)
 
 
-def _remember(world: World, examined: Examined, old_states: dict[Record, object]) -> None:
+def _remember(world: World, examined: Examined, old_states: dict[Record, states.Situation]) -> None:
     """Keep the way to an operation's success, and to each state that a record came into."""
     move, experience = examined.move, world.experience
     subject = move.subject or next(reversed(move.named), None)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, final
 
@@ -50,7 +49,6 @@ class Record:
     written: set[str] = field(default_factory=set)  # fields that hold a value which the client chose
     effects: dict[Record, dict[Move, tuple[Look, Look]]] = field(default_factory=dict)  # of its writes, on others
     deleted: Move | None = None
-    features: tuple[int, list[Hashable]] | None = None  # what the walk tells it apart by, and when that was so
 
     @property
     def resource(self) -> Resource:

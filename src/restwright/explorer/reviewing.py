@@ -14,25 +14,28 @@ from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.runner import Episode
 from restwright.scenario import ref
+from restwright.spec import Operation
 
 _MAX_VIEWS = 5
 _MAX_HOLDERS = 3
 
 
-@dataclass
+@dataclass(eq=False)
 class _View:
     intent: Intent
     holder: Record | None  # the record that it lies below, or is narrowed to
 
 
-def review(world: World, record: Record) -> Episode[None]:
-    """The records that it is linked to are read as well, and after a deletion those that depended on it."""
+def review(world: World, record: Record, write: Operation) -> Episode[None]:
+    """After a write. The records that it is linked to are read too, and after a deletion those that depended on it."""
     holders = [other for other in dict.fromkeys([record, *reversed(record.links)]) if not other.is_gone][:_MAX_HOLDERS]
     holders += [other for other in world.dependents(record) if record not in other.parents][
         -1:
     ]  # it may embed this one
     orphans = [other for other in world.records if record.deleted and record in other.links and other.living][:2]
-    views = _choose(world, record, holders)
+    views = _choose(world, record, holders, write)
+    if not views:
+        return
     for other in dict.fromkeys([record, *holders[:2], *(view.holder for view in views if view.holder), *orphans]):
         if not world.has_just_seen(other):
             yield from world.look(other)
@@ -41,7 +44,8 @@ def review(world: World, record: Record) -> Episode[None]:
         sight = yield from see(world, view.intent)
         if sight and sight.outcome.ok:
             sights.setdefault(view.holder, []).append(sight)
-            end = yield from see_the_end(world, sight)
+            is_due = not sight.is_complete and world.experience.is_due("end", sight.operation, write, always=2)
+            end = (yield from see_the_end(world, sight)) if is_due else None
             sights[view.holder] += [end] if end else []
     compared = list(filter(world.has_just_seen, dict.fromkeys([record, *holders, *orphans])))
     for holder, seen in sights.items():
@@ -71,20 +75,32 @@ def _review_borrowed_parent(world: World, record: Record) -> Episode[None]:
     judge_figures(world, None, sights)
 
 
-def _choose(world: World, record: Record, holders: list[Record]) -> list[_View]:
-    """Views that this episode has read before come first, and then those that have shown such a record."""
+def _choose(world: World, record: Record, holders: list[Record], write: Operation) -> list[_View]:
+    """Each view is read after each kind of write, and ever more seldom after that.
+
+    One that the episode has read before counts apart, since only such a view can be stale.
+    """
+    experience = world.experience
     read_before = {outcome.step.operation for outcome in world.outcomes}
     views = [_View(intent, holder) for holder in holders for intent in _views_of(world, holder)]
     overviews = dict.fromkeys(form for other in [record, *holders[:2]] for form in _overviews(world, other))
     views += [_View(Intent(form.operation, record.owner), None) for form in overviews]
-
-    def promise(view: _View) -> float:
+    world.rng.shuffle(views)
+    chosen: list[_View] = []
+    for view in views:
         operation = view.intent.operation
-        has_shown = bool(world.experience.times("shows", operation, record.resource))
-        return world.rng.random() + 0.4 * (operation.name in read_before) + 0.3 * has_shown
-
-    views.sort(key=promise, reverse=True)
-    return [_View(_expanded(world, view.intent), view.holder) for view in views[:_MAX_VIEWS]]
+        # Figures are learned from many different values.
+        always = 3 if experience.times("has figures", operation) else 1
+        if len(chosen) < _MAX_VIEWS and experience.is_due(
+            "review", operation, write, operation.name in read_before, always=always
+        ):
+            chosen.append(view)
+    if any(experience.times("has figures", view.intent.operation) for view in chosen):
+        beside = [view for view in views if view.holder and any(view.holder is other.holder for other in chosen)]
+        chosen += [
+            view for view in beside if view not in chosen and experience.times("has figures", view.intent.operation)
+        ][:2]
+    return [_View(_expanded(world, view.intent), view.holder) for view in chosen]
 
 
 def _overviews(world: World, record: Record) -> Iterator[Form]:
@@ -94,7 +110,8 @@ def _overviews(world: World, record: Record) -> Iterator[Form]:
     candidate = world.rng.choice(overviews) if overviews else None
     for form in overviews:
         is_known = form.operation is resource.listing or experience.times("shows", form.operation, resource)
-        if is_known or (form is candidate and experience.is_due("overview", form.operation, resource, always=1)):
+        is_worth_a_try = form is candidate and not (form.home and form.home.listing is form.operation)
+        if is_known or (is_worth_a_try and experience.count("overview", form.operation, resource) < 2):
             yield form
 
 

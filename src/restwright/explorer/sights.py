@@ -80,7 +80,7 @@ def see(
         if size and listing.paging.kind == "number":  # some services page only when they are given a page
             draft.step.query.setdefault(listing.paging.parameter, listing.paging.first)
         draft.step.pages = replace(listing.paging, size=size or listing.paging.size, max_pages=pages)
-    outcome = (yield from world.send(intent, draft)).outcome
+    outcome = yield from world.read(draft.step)
     if outcome.ok and ("listing", intent.operation) not in world.experience.notes:
         world.experience.notes["listing", intent.operation] = _learn(world, intent.operation, outcome)
         if listing_of(world, intent.operation):

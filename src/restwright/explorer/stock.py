@@ -21,7 +21,7 @@ class Stock:
 
     def lend(self, world: World) -> None:
         """Give an episode that only reads its own copies of the records."""
-        copies = {record: replace(record, look=None, living=None, unseen=[], features=None) for record in self.records}
+        copies = {record: replace(record, look=None, living=None, unseen=[], effects={}) for record in self.records}
         for copy in copies.values():
             copy.parents = [copies[parent] for parent in copy.parents]
             copy.links = [copies[link] for link in copy.links]

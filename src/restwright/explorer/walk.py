@@ -6,7 +6,7 @@ from dataclasses import replace
 from restwright.explorer.examining import examine, settle
 from restwright.explorer.experiments.parity import by_update
 from restwright.explorer.forms import Form
-from restwright.explorer.judges.states import state_of
+from restwright.explorer.judges.states import Situation, state_of
 from restwright.explorer.planning import create, plan
 from restwright.explorer.records import Move, Record
 from restwright.explorer.reviewing import review
@@ -15,9 +15,10 @@ from restwright.explorer.world import World
 from restwright.runner import Episode
 from restwright.spec import Operation
 
-_MAX_MOVES = 14
+_MAX_MOVES = 18
 _MAX_RECORDS = 9
 _RECENT = 5  # the records among which the next step is looked for
+_UNTRIED = 4  # how much more an operation is worth in a state in which it has never been tried
 
 
 def walk(world: World) -> Episode[None]:
@@ -26,17 +27,17 @@ def walk(world: World) -> Episode[None]:
     routes = world.experience.routes.get(goal)
     if routes:
         yield from follow(world, world.rng.choice(routes), varied=world.rng.random() < 0.6)
+        for record in _recent(world)[:2]:
+            yield from world.current(record)
     elif isinstance(goal, Operation):
         yield from step(world, world.forms.of(goal), None)
-    reviewed = None
     for _ in range(_MAX_MOVES):
         choice = None if world.is_full else next_step(world, _recent(world))
         if choice is None:
             break
         move = yield from step(world, *choice)
-        if move and move.outcome.ok and move.target and _deserves_a_review(world, move, reviewed):
-            reviewed = move.target
-            yield from review(world, move.target)
+        if move and move.outcome.ok and move.target:
+            yield from review(world, move.target, move.operation)
     yield from settle(world)
 
 
@@ -46,9 +47,9 @@ def aim(world: World, operation: Operation) -> Episode[None]:
     resource = form.subject or form.home
     record = (yield from create(world, resource, richness=0.9)) if resource else None
     for _ in range(_MAX_MOVES // 2):
-        choice = next_step(world, world.concerned([record]), only_actions=True) if record else None
         if world.is_full or (record and record.is_gone):
             return
+        choice = next_step(world, world.concerned([record]), only_actions=True) if record else None
         if choice:
             yield from step(world, *choice)
         intent = yield from plan(world, operation, record)
@@ -58,32 +59,30 @@ def aim(world: World, operation: Operation) -> Episode[None]:
 
 def _goal(world: World) -> Hashable:
     experience = world.experience
-    writes = [operation for operation in world.forms.operations if not world.forms.of(operation).is_read]
-    goals = [*writes, *(goal for goal in experience.routes if not isinstance(goal, Operation))]
+    writes = [operation for operation in world.forms.operations if not world.graph.is_read(operation)]
+    goals: list[Operation | Situation] = [*writes, *(goal for goal in experience.routes if isinstance(goal, Situation))]
     weights = [_promise(world, goal) / (1 + experience.times("started", goal)) ** 2 for goal in goals]
     goal = world.rng.choices(goals, weights)[0] if goals else None
     experience.count("started", goal)
     return goal
 
 
-def _promise(world: World, goal: Hashable) -> float:
-    if not isinstance(goal, Operation):
-        return 0.5
-    return 1 if world.client.works(goal) or goal in world.experience.routes else 0.3
-
-
-def _deserves_a_review(world: World, move: Move, reviewed: Record | None) -> bool:
-    """A view that was read before a write is the one that may be stale after it."""
-    assert move.target
-    is_warm = reviewed is not None and reviewed in world.concerned([move.target])
-    return world.experience.is_due("review", move.operation, is_warm, always=4)
+def _promise(world: World, goal: Operation | Situation) -> float:
+    """A state is worth more for each operation not yet tried in it, and an operation if no walk has met it."""
+    experience = world.experience
+    if isinstance(goal, Situation):
+        writes = [form.operation for form in world.forms.about(goal.resource) if not form.is_read]
+        return 0.3 + sum(not experience.times("tried", operation, goal.coarse) for operation in writes[:20])
+    if goal in experience.routes:
+        return 0.7
+    return 4 if world.client.works(goal) else 0.3
 
 
 def step(world: World, form: Form, record: Record | None) -> Episode[Move | None]:
     experience, operation = world.experience, form.operation
-    keys = _situations(world, form, record) if record else []
-    for key in keys:
-        experience.count(*key)
+    features = _features(world, record) if record else []
+    for feature in features:
+        experience.count("tried", operation, feature)
     intent = yield from plan(world, operation, record)
     if intent is None:
         experience.weigh(operation, False)
@@ -91,26 +90,33 @@ def step(world: World, form: Form, record: Record | None) -> Episode[Move | None
     other = world.other_user(intent.user)
     if other and intent.records and world.rng.random() < _share_of_strangers(world, operation):
         intent = replace(intent, user=other)
-    if world.client.memory.recipes[operation].before and world.rng.random() < 0.5:
+    if world.client.memory.recipes[operation].before and (record is None or world.rng.random() < 0.3):
         intent = replace(intent, prepared=True)
     examined = yield from examine(world, intent)
     if examined is None:
         return None
-    if form.creates and not examined.ok:
-        yield from by_update(world, examined.move)
     outcome, is_stranger = examined.move.outcome, intent.user == other
     if outcome.ok or outcome.status == 403 or (is_stranger and outcome.status == 404):
         experience.weigh((operation, "user", is_stranger), outcome.ok)
-    if keys and not is_stranger and outcome.status not in (400, 422):
-        experience.weigh(keys[0], outcome.ok)
-    experience.weigh(operation, outcome.ok, 5 if outcome.blocked else 0.2)
+    if features and (is_stranger or intent.prepared or _blames_an_input(examined.move)):
+        experience.counts["tried", operation, features[0]] -= world.rng.random() < 0.7  # that said little of the state
+    elif features:
+        experience.weigh((operation, features[1]), outcome.ok)
+    experience.weigh(operation, outcome.ok, 5 if outcome.blocked else 0.1)
+    if form.creates and not examined.ok:
+        yield from by_update(world, examined.move)
     return examined.move
+
+
+def _blames_an_input(move: Move) -> bool:
+    exchange = move.outcome.exchange
+    return exchange is not None and exchange.status in (400, 422) and any(name in exchange.text for name in move.body)
 
 
 def _share_of_strangers(world: World, operation: Operation) -> float:
     """Some operations, such as an approval, are for anyone but the owner."""
     owner, stranger = (world.experience.odds((operation, "user", is_stranger)) for is_stranger in (False, True))
-    return max(0.12 * stranger, (1 - owner) * stranger, 0.02)
+    return max(0.12 * stranger, (1 - owner) * stranger, 0.04)
 
 
 def _recent(world: World) -> list[Record]:
@@ -120,31 +126,30 @@ def _recent(world: World) -> list[Record]:
 
 def next_step(world: World, records: list[Record], only_actions: bool = False) -> tuple[Form, Record] | None:
     """An operation for one of the records, the first of which are preferred."""
-    experience = world.experience
     choices, weights = [], []
+    is_crowded = len(world.records) >= _MAX_RECORDS and not only_actions
     for rank, record in enumerate(records):
-        if record.deleted and not record.look:
-            continue
-        for form in world.forms.about(record.resource):
-            if form.is_read or (only_actions and (form.is_deletion or form.creates is record.resource)):
-                continue
-            if form.creates and len(world.records) >= _MAX_RECORDS and not only_actions:
-                continue
-            first, *others = _situations(world, form, record)
-            novelty = experience.odds(first) ** 1.5 / (1 + experience.times(*first)) ** 0.7
-            novelty += sum(0.3 * experience.odds(first) / (1 + experience.times(*key)) ** 2 for key in others)
-            is_ending = form.is_deletion or form.creates is record.resource
-            choices.append((form, record))
-            weights.append(novelty * experience.odds(form.operation) * (0.35 if is_ending else 1) / (1 + rank / 2))
+        features = _features(world, record)
+        for form in world.forms.about(record.resource) if record.look or not record.deleted else ():
+            leaves_it = form.is_deletion or form.creates is record.resource
+            if not (form.is_read or (leaves_it and only_actions) or (form.creates and is_crowded)):
+                choices.append((form, record))
+                weights.append(_novelty(world, form.operation, features) * (0.35 if leaves_it else 1) / (1 + rank / 2))
     return world.rng.choices(choices, weights)[0] if choices else None
 
 
-def _situations(world: World, form: Form, record: Record) -> list[tuple[Hashable, ...]]:
-    """The operation in the record's state, and then with each of the features that the record has."""
-    if record.features is None or record.features[0] != len(world.outcomes):
-        enums = world.forms.choices(record.resource)
-        data = record.data
-        features = [(name, data[name]) for name in enums if isinstance(data.get(name), str | bool | int)]
-        above = [state_of(world, other) for other in record.links[-2:]]
-        record.features = len(world.outcomes), [state_of(world, record), *features, *above]
-    return [("tried", form.operation, feature) for feature in record.features[1]]
+def _novelty(world: World, operation: Operation, features: list[Hashable]) -> float:
+    """Each state is tried once, whatever the odds. Beyond that, what is likely to be refused is worth little."""
+    experience = world.experience
+    coarse, exact, *others = (experience.times("tried", operation, feature) for feature in features)
+    novelty = 1 / (1 + exact) + sum(0.5 / (1 + tries) ** 2 for tries in others)
+    novelty *= experience.odds((operation, features[1])) ** 2
+    return (novelty + _UNTRIED * (not coarse)) * experience.odds(operation)
+
+
+def _features(world: World, record: Record) -> list[Hashable]:
+    """Its state in a word, its exact state, each choice that it was made with, and the states of what it names."""
+    situation, data = state_of(world, record), record.data
+    choices = [(name, data.get(name)) for name in world.forms.choices(record.resource)]
+    above = [state_of(world, other).coarse for other in record.links[-2:]]
+    return [situation.coarse, situation, *(pair for pair in choices if isinstance(pair[1], str | int)), *above]

@@ -16,8 +16,8 @@ from restwright.explorer.intents import Intent, Leg, Link, Route, part_at, parts
 from restwright.explorer.records import Look, Move, Record
 from restwright.probes.deletion import absent
 from restwright.runner import Episode, Outcome
-from restwright.scenario import MISSING, Role, Step, is_ref, ref
-from restwright.scenario.language import names
+from restwright.scenario import MISSING, Inconclusive, Role, Step, is_ref, ref, resolve
+from restwright.scenario.language import names, substitute
 
 _FULL = 60  # steps, after which an episode starts nothing new
 
@@ -33,6 +33,8 @@ class World:
         self.outcomes: list[Outcome] = []
         self.novelties: list[Hashable] = []
         self.clock = 0  # the number of writes sent so far
+        self._reads: dict[Hashable, Outcome] = {}
+        self._reads_since = 0
 
     @property
     def is_full(self) -> bool:
@@ -158,11 +160,30 @@ class World:
             return record.look
         return (yield from self.look(record, "before"))
 
+    def read(self, step: Step) -> Episode[Outcome]:
+        """Send a read, unless the same one has been answered since the last write."""
+        if self._reads_since != self.clock:
+            self._reads, self._reads_since = {}, self.clock
+        try:
+            values = resolve(
+                [step.path, step.query, step.headers, step.body], self.outcomes[-1].scope if self.outcomes else {}
+            )
+        except Inconclusive:
+            return (yield step)
+        key = step.operation, step.user, repr(values)
+        known = self._reads.get(key)
+        if known is None or (step.pages != known.step.pages and step.pages and not known.view.get("complete")):
+            known = self._reads[key] = yield step
+        return known
+
     def peek(self, record: Record, user: Role, kind: Kind | None = None, stem: str = "read") -> Episode[Look | None]:
         seen = yield from view(self.client, record.instance, kind, user, stem)
         if seen is None:
             return None
-        outcome = yield seen.step
+        outcome = yield from self.read(seen.step)
+        if outcome.name != seen.name:
+            record_in_it = substitute(seen.record, {seen.name: outcome.name})
+            seen = replace(seen, step=outcome.step, record=record_in_it)
         data = outcome.value(seen.record) if outcome.ok else None
         if isinstance(data, dict):
             return Look(outcome, seen.record, data, "", self.clock)

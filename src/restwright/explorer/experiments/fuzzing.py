@@ -87,7 +87,7 @@ def _values(world: World, form: Form, input: Input) -> list[Hostile]:
         found = hostile_keys(input.schema.type == "integer", not form.is_read)
         if location == "body":
             found += [Hostile("null", None, 1), Hostile("type", {"a": []}, 2), Hostile("required", MISSING, 2)]
-        return [replace(hostile, rank=hostile.rank + (location == "path")) for hostile in found]
+        return [replace(hostile, rank=hostile.rank + 2 * (location == "path")) for hostile in found]
     found = hostile_values(input.schema, input.name, location, input.required, world.rng)
     if input.schema.type == "array":
         found.append(Hostile("duplicates", MISSING, 0))

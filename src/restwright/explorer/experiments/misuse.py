@@ -25,7 +25,7 @@ def misuse_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
     if form.needs and "second" in world.client.roles:
         yield 0, partial(_as_user, user="second")
     if operation.secured and (form.needs or not form.is_read):
-        yield 1, partial(_as_user, user="anonymous")
+        yield 2, partial(_as_user, user="anonymous")
     if (
         len(form.path) > 1
         and not (form.creates and form.subject is form.creates)

@@ -76,17 +76,19 @@ def _look_at_the_list(world: World, operation: Operation) -> Episode[None]:
     if sight is None or not sight.outcome.ok:
         return
     shown = str(sight.items)
+    accepted = str([move.outcome.view["request"] for move in world.moves if move.outcome.ok])
     for move in moves:
         if not move.outcome.ok and move.outcome.status not in (0, 402, 408, 502, 503, 504) and not form.is_update:
-            _judge_trace(world, move, shown, sight.name)
+            _judge_trace(world, move, shown, accepted, sight.name)
 
 
-def _judge_trace(world: World, move: Move, shown: str, listing: str) -> None:
+def _judge_trace(world: World, move: Move, shown: str, accepted: str, listing: str) -> None:
+    """`shown` is the text of the list, and `accepted` that of the requests that succeeded."""
     how = "was refused" if move.outcome.refused else "crashed"
     for spot, value in parts(move.outcome.step.body, ("body",)):
         if is_ref(value) and value["$"].startswith("unique("):
             mark = move.outcome.value(move.sent(spot))
-            if isinstance(mark, str) and len(mark) >= 8 and repr(mark) in shown:
+            if isinstance(mark, str) and len(mark) >= 8 and repr(mark) in shown and repr(mark) not in accepted:
                 claim = f"{move.sent(spot)} not in str({listing}.items)"
                 summary = f"A request that {how} left a record behind all the same."
                 accuse(

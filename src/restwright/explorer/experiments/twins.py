@@ -11,12 +11,15 @@ from restwright.explorer.accusing import accuse
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Leg, Route
 from restwright.explorer.judges.change import amount, differences, is_figure
+from restwright.explorer.lists.matching import is_date
 from restwright.explorer.planning import create, other_value
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.routes import approach, follow
+from restwright.explorer.variants import is_numeric
 from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
 from restwright.readers import effects
+from restwright.readers.forms import date_kind
 from restwright.readers.prose import names
 from restwright.runner import Episode
 from restwright.scenario import MISSING
@@ -41,12 +44,22 @@ def twin_fields(world: World, form: Form) -> list[Field]:
     created = {field.name for field in world.forms.of(creator).fields.values()}
     inputs = [*form.data, *(form.fields[place] for place in [*form.references, *form.inner_references])]
     fields = [
-        f for f in inputs if f.name in created and f.in_body and not f.is_free_text and not names.is_state(f.name)
+        f for f in inputs if f.name in created and f.in_body and not names.is_state(f.name) and _may_count(f, form)
     ]
     return fields if form.is_update else [f for f in fields if f.required and len(inputs) <= 2]
 
 
+def _may_count(field: Field, form: Form) -> bool:
+    """Nothing is computed from a text."""
+    is_plain = field.one.type == "string" and not (
+        field.one.enum or date_kind(field.name, field.one) or is_numeric(field.one)
+    )
+    return not is_plain or field.place in form.references
+
+
 def updated_twin(world: World, operation: Operation, field: Field) -> Episode[None]:
+    if not _has_figures(world, world.forms.of(operation)):
+        return
     intent = yield from approach(world, operation)
     record = intent and world.subject_of(intent)
     if not intent or not record:
@@ -76,6 +89,24 @@ def updated_twin(world: World, operation: Operation, field: Field) -> Episode[No
         f"differs between a {record.resource.label} that got its {field.name} by this request and one made with it"
     )
     yield from _compare(world, update, route, summary)
+
+
+def _has_figures(world: World, form: Form) -> bool:
+    """Whether its records, or those that they name, show a figure that no client gives."""
+    creator = world.client.creator(form.subject) if form.subject else None
+    for resource in filter(None, [form.subject, *world.forms.of(creator).needs]) if creator else ():
+        given = {field.name for other in resource.creators for field in world.forms.of(other).fields.values()}
+        traits, computed = world.client.memory.traits.get(resource), world.experience.habits[resource].computed
+        sample = traits.sample if traits else {}
+        if any(is_figure(name, value) and (name in computed or name not in given) for name, value in sample.items()):
+            return True
+        if any(
+            isinstance(value, bool) or (is_date(value) and len(value) == 10)
+            for name, value in sample.items()
+            if name not in given
+        ):
+            return True
+    return False
 
 
 def _update(world: World, intent: Intent, record: Record, field: Field) -> Episode[Move | None]:

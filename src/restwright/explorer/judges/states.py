@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from restwright.discovery import Resource
 from restwright.explorer.judges.change import Change, amount, is_empty
@@ -36,12 +36,30 @@ class State:
         return f"{look.of(self.field)} not in [null, missing]"
 
 
-def state_of(world: World, record: Record) -> Hashable:
-    """Records for which this is equal are expected to behave alike."""
+class Situation(NamedTuple):
+    """Records in one situation are expected to behave alike."""
+
+    resource: Resource
+    values: tuple[Hashable, ...]  # of the fields that tell its state
+    dependents: frozenset[Resource]
+    is_deleted: bool
+
+    @property
+    def coarse(self) -> Hashable:
+        """Only the main state."""
+        return (
+            self.resource,
+            self.values[:1],
+            tuple(value for value in self.values if isinstance(value, str)),
+            self.is_deleted,
+        )
+
+
+def state_of(world: World, record: Record) -> Situation:
     data = record.data
     values = tuple(abstract(data.get(name)) for name in world.experience.habits[record.resource].states)
-    dependents = frozenset(other.resource.kind for other in world.dependents(record))
-    return record.resource.kind, values, dependents, record.deleted is not None
+    dependents = frozenset(other.resource for other in world.dependents(record))
+    return Situation(record.resource, values, dependents, record.deleted is not None)
 
 
 def abstract(value: Any) -> Hashable:
@@ -55,6 +73,8 @@ def abstract(value: Any) -> Hashable:
 def learn_states(world: World, change: Change) -> None:
     record = change.record
     habits = world.experience.habits[record.resource]
+    if not habits.states:
+        habits.states += filter(names.is_state, change.after.data)
     for name in change.fields:
         if name not in change.move.body:
             habits.computed.add(name)

@@ -200,6 +200,9 @@ def _observe(world: World, holder: Holder, figure: _Figure, rows: _Rows) -> None
     for law in _laws(figure.name, now.items) if now.items and now.figure else ():
         if law.fits(now.figure, now.items):
             history.matched.setdefault(law, Counter())[now.figure] += 1
+    if named or history.matched:
+        world.experience.count("has figures", holder.operation)
+        world.experience.count("has figures", rows.key)
     broken = _broken_law(history, named, now)
     if broken and not _only_some_count(broken, history) and not _is_unprecedented(broken, history, now, figure.name):
         accuse(
