@@ -77,6 +77,14 @@ def test_a_failure_that_needs_what_an_earlier_episode_did_to_a_shared_record_is_
     assert [step.operation for step in finding.scenario.steps].count("POST /notes/{id}/remarks") == 3
 
 
+def test_a_proof_renews_a_value_that_a_shared_record_has_taken():
+    plate = TEXT | {"pattern": "^[A-Z]{2}-[0-9]{4}$", "examples": ["KL-2041"]}
+    service = Shelf("/vans", record("plate", plate=plate))
+    service.check = lambda sent: all(row["plate"] != sent["plate"] for row in service.rows.values())
+    service.route("GET /vans/{id}/mileage", lambda request: service.find(request) and Reply(500), **service.on_item)
+    assert only(service.run(exclude=["^PATCH"]), "crash").severity == "bug"
+
+
 def test_one_habit_is_one_finding_however_many_operations_have_it():
     service = Service()
     for name in "abcde":

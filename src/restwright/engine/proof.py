@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from restwright.discovery import Graph
+from restwright.engine.renewing import with_new_values
 from restwright.facts import SERVICE
 from restwright.facts.behaviour import BUSY
 from restwright.facts.structure import LAG
@@ -85,10 +86,7 @@ class Prover:
         check = proof.failure.check
         is_race = any(step.copies > 1 for step in scenario.steps)
         for _ in range(_RACE_ATTEMPTS if is_race else _CRASH_ATTEMPTS if check.ground == "crash" else 1):
-            if scenario.steps[-1].pages and _compares_answers(check):
-                outcomes = await self._replay_undisturbed(scenario)
-            else:
-                outcomes = await self._replay(scenario)
+            scenario, outcomes = await self._attempt(scenario, check)
             if outcomes is None:
                 proof.excused = True
                 return
@@ -99,13 +97,21 @@ class Prover:
                 if not is_race:
                     return
 
-    async def _replay(self, scenario: Scenario) -> list[Outcome]:
-        """If it cannot be set up, what the run left in the service may be in the way."""
-        outcomes = await self.runner.replay(scenario, "prove")
-        is_refused = len(outcomes) < len(scenario.steps) and not outcomes[-1].blocked
-        if is_refused and await self.reset():
-            return await self.runner.replay(scenario, "prove")
-        return outcomes
+    async def _attempt(self, scenario: Scenario, check: Check) -> tuple[Scenario, list[Outcome] | None]:
+        """What the run left in the service may be in the way of the set-up. New values may help, or else a reset."""
+        is_watched = scenario.steps[-1].pages and _compares_answers(check)
+        replay = self._replay_undisturbed if is_watched else self._replay
+        outcomes = await replay(scenario)
+        while outcomes and _is_refused_early(scenario, outcomes):
+            renewed = with_new_values(scenario, outcomes[-1].name, self.graph)
+            if renewed == scenario:
+                return scenario, await replay(scenario) if await self.reset() else outcomes
+            scenario = renewed
+            outcomes = await replay(scenario)
+        return scenario, outcomes
+
+    async def _replay(self, scenario: Scenario) -> list[Outcome] | None:
+        return await self.runner.replay(scenario, "prove")
 
     async def _replay_undisturbed(self, scenario: Scenario) -> list[Outcome] | None:
         """Read the list before and after the reads that the check compares. None if it changed each time."""
@@ -120,7 +126,7 @@ class Prover:
             replace(watch, name="list_after"),
         ]
         for _ in range(_QUIET_ATTEMPTS):
-            outcomes = await self._replay(replace(scenario, steps=watched))
+            outcomes = await self.runner.replay(replace(scenario, steps=watched), "prove")
             if len(outcomes) < len(watched) or _holds_the_same(outcomes[first], outcomes[-1]):
                 return [*outcomes[:first], *outcomes[first + 1 : len(steps) + 1]]
             self._facts.confirm(BUSY, watch.operation, True, "It changed between two reads, with no write of the run.")
@@ -159,6 +165,10 @@ class Prover:
 def _failure_in(scenario: Scenario, outcomes: list[Outcome]) -> Failure | None:
     verdicts = outcomes[-1].verdicts if len(outcomes) == len(scenario.steps) else []
     return Failure(scenario, outcomes, verdicts[0]) if verdicts and verdicts[0].result == "failed" else None
+
+
+def _is_refused_early(scenario: Scenario, outcomes: list[Outcome]) -> bool:
+    return len(outcomes) < len(scenario.steps) and outcomes[-1].refused
 
 
 def _compares_answers(check: Check) -> bool:
