@@ -101,7 +101,7 @@ def test_a_run_that_cannot_write_its_journal_still_cleans_up():
 def test_a_service_that_fails_mid_run_keeps_its_journal_for_later():
     service = Apiary(only_hives=True)
     service.before = lambda request: Reply(503) if len(service.log) > 12 else None
-    report = service.run(max_requests=80)
+    report = service.run(max_requests=80, timeout=0.5)
     [journal] = JOURNALS.iterdir()
     assert set(read_journal(journal).entries) == {f"/hives/{key}" for key in service.hives}
     assert len(report.left) == len(service.hives) > 0

@@ -1,7 +1,7 @@
 """One run: scheduling sources, proving what they find, and reporting it as events."""
 
 from restwright.engine.events import Event, Exchanged, Found, Gained, Listener, Notice, PhaseBegan, Started
-from restwright.engine.replay import Replayed, clean, replay
+from restwright.engine.replay import Replayed, replay
 from restwright.engine.run import Run, Source
 from restwright.engine.session import Session
 
@@ -18,6 +18,5 @@ __all__ = [
     "Session",
     "Source",
     "Started",
-    "clean",
     "replay",
 ]

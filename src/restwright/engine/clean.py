@@ -70,9 +70,3 @@ def _set_aside(journal: Path, pending: Pending) -> None:
         journal.replace(journal.with_suffix(".damaged"))
     elif not pending.entries:
         journal.unlink()
-
-
-async def clean(journal: Path, config: Config) -> tuple[int, list[str]]:
-    """Remove what a journal lists. Returns how many records went, and those that are left."""
-    result = await clean_journal(journal, config)
-    return result.removed, result.left

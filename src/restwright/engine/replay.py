@@ -7,12 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from restwright.config import Config
-from restwright.engine.clean import clean
 from restwright.runner import Budget, Outcome, Runner, Stop, Tape, Target
 from restwright.runner.journal import JOURNALS
 from restwright.scenario import Evidence, Finding, Report, Scenario, Step
-
-__all__ = ["Replayed", "clean", "replay"]
 
 _OF_VALIDATION = (400, 406, 409, 412, 413, 415, 422, 428)  # what a gateway does not say of its own accord
 _UNSERVED = (0, 429, 502, 503, 504)

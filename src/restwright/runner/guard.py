@@ -17,8 +17,6 @@ from restwright.scenario import Step
 from restwright.scenario.language import expressions_in, names, parse
 from restwright.spec.model import SAFE_METHODS, VARIABLE
 
-__all__ = ["Guard", "Veto", "leaves"]
-
 _BESIDE_THE_PATH = ("query", "headers", "cookies", "body")
 
 
