@@ -4,6 +4,7 @@ What differs between two playings is noise. Two playings may also agree by chanc
 an operation is taken for noise in all of them.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -15,6 +16,7 @@ from restwright.scenario import MISSING
 
 Key = tuple[str, bool, str, bool]  # an operation, whether it refused, a general place, and whether it is existing data
 _MOST_RELATIONS = 4
+_EXPLANATIONS = 2  # after this many second replays that found no noise at a place, one replay is believed
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Samples:
     original: Observation | None = None
     original_shows_own: bool = False
     original_shows_existing: bool = False
+    excused: set[str] = field(default_factory=set)  # places where other records are known to explain the original
 
     @property
     def first(self) -> Observation:
@@ -57,7 +60,8 @@ class Samples:
         known = {place: reading for sample in everywhere for place, reading in sample.readings.items()}
         closed = set()
         for place, reading in known.items():
-            counts_original = len(self.replays) == 1 or self.trusts_original(reading)
+            is_excused = bool(self.excused) and not self.excused.isdisjoint([place, *places.ancestors(place)])
+            counts_original = (len(self.replays) == 1 and not is_excused) or self.trusts_original(reading)
             column = [sample.readings.get(place) for sample in (everywhere if counts_original else self.replays)]
             kinds = {cell and cell.kind for cell in column}
             if places.parent(place) in closed or kinds == {None}:
@@ -76,6 +80,7 @@ class Noise:
     kinds: set[Key] = field(default_factory=set)
     values: set[Key] = field(default_factory=set)
     relations: set[Key] = field(default_factory=set)
+    explained: Counter[Key] = field(default_factory=Counter)  # doubts that a second replay looked into
     existing_fields: set[str] = field(default_factory=set)  # of existing data, in the answer of any operation
 
     def learn(self, samples: Samples) -> None:
@@ -93,18 +98,21 @@ class Noise:
                 if all(cell.relations for cell in present) and not _common_relations(present):
                     self.relations.add(key)
 
-    def needs_another_replay(self, samples: Samples) -> bool:
-        """Whether the only replay differs from the original in a way that may be noise as well as not."""
-        if samples.original is None:
-            return True
-        for place, column in samples.columns():
+    def doubts(self, samples: Samples) -> dict[str, Key]:
+        """Where the only replay differs from the original in a way that only a second replay can tell from noise."""
+        doubts = {}
+        for place, column in list(samples.columns()):
             present = [cell for cell in column if cell]
             key = samples.key(place, present[0])
             is_steady = len(present) == len(column) and len({(cell.kind, str(cell.value)) for cell in present}) == 1
             is_known = key in self.values or key in self.kinds or key in self.presence
-            if not is_steady and not is_known and not samples.trusts_original(present[0]):
-                return True
-        return False
+            if is_steady or is_known or samples.trusts_original(present[0]):
+                continue
+            if self.explained[key] >= _EXPLANATIONS:
+                samples.excused.add(place)
+            else:
+                doubts[place] = key
+        return doubts
 
     def expect(self, samples: Samples) -> Answer:
         answer: Answer = {}

@@ -22,9 +22,9 @@ from restwright.runner.journal import JOURNALS
 from restwright.scenario import Report, Scenario
 from restwright.spec import Api
 
-_EXPLORING_SHARE = 0.5
+_EXPLORING_SHARE = 0.58
 _LASTING_SHARE = 0.4  # of the records that may be left for good, those that the exploration may make
-_REPLAYS = 1.6  # how often a sequence is replayed, on average
+_REPLAYS = 1.25  # how often a sequence is replayed, on average
 _DEFAULT_FACTOR = 3  # times the default budget of a run
 _FEWEST_LOOKS = 10
 _SHORTEST_SECRET = 6
@@ -146,7 +146,9 @@ class _Recorder:
             for index in kept
         ]
         cues = [cues[index] for index in kept]
-        if any(map(self._noise.needs_another_replay, samples)):
+        doubts = {key for one in samples for key in self._noise.doubts(one).values()}
+        if doubts:
+            self._noise.explained.update(doubts)
             second = await self._player.play(cues)
             kept = self._as_before(cues, second)
             for index in kept:
