@@ -8,16 +8,20 @@ from pathlib import Path
 
 from sqlalchemy import insert, select
 
+from restwright.facts import Fact
+from restwright.facts.file import entry_of
+from restwright.facts.structure import FIXED
 from restwright.workbench.review import documents, projects, scenarios
 from restwright.workbench.review.scenarios import Draft
 from restwright.workbench.store import Call, Script, Store
 from tests.workbench.support import workbench
 
 PAGES = ("", "/operations/500", "/scenarios?page=100", "/scenarios?q=case+7", "/scripts", "/scripts/1", "/document")
+PAGES += ("/findings", "/facts")
 
 
 def fill(store, resources=200):
-    """Five operations for each resource and ten scenarios for each operation, half of them with a script."""
+    """Five operations for each resource. Each has five facts and ten scenarios, half of them with a script."""
     answers = {"responses": {code: {"description": ""} for code in ("200", "400", "404")}}
     paths = {}
     for number in range(resources):
@@ -64,6 +68,7 @@ def fill(store, resources=200):
             for received in (True, False)
         ]
         db.execute(insert(Call), calls)
+        project.facts = [entry_of(Fact(FIXED, f"{name} body.field{n}", n, "name")) for name in names for n in range(5)]
         return project.id
 
 

@@ -1,8 +1,9 @@
 """Jobs whose processes are killed, cancelled and stopped. Each has a folder of its own, as on another machine."""
 
 import re
+import sqlite3
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import psycopg
 import pytest
@@ -116,6 +117,10 @@ def test_the_job_of_the_only_worker_can_be_cancelled_once_that_is_killed(door, t
         with started(tmp_path / "one", "worker", *options):
             assert "changed while the job waited" in moved.ended(waiting)["summary"]
             job = held_with_records(door, project)
+            with closing(sqlite3.connect(tmp_path / "shared.db")) as shared:  # the copy is a moment behind
+                eventually(
+                    lambda: shared.execute("SELECT 1 FROM journal_lines WHERE text LIKE '%/bookings/%'").fetchall()
+                )
         door.release()
         eventually(lambda: project.get(f"/jobs/{job}")["state"] == "queued")
         left = {row["address"] for row in project.items("/leftovers")}

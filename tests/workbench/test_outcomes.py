@@ -89,7 +89,7 @@ def test_a_useless_model_fails_the_job_and_the_built_in_scenarios_are_kept(serve
         settings = f'max_requests = 30\n[model]\nname = "m"\nurl = "{model.url}/v1"'
         project = server.project(correct_demo.document, settings=settings)
         summary = failed(project, "propose", operations=["GET /rooms"], level="unit")
-    assert "gave no usable answer" in summary and "0 of them the model's" in summary
+    assert "gave no usable answer" in summary and "None" not in summary and "0 of them the model's" in summary
     assert project.items("/scenarios")
 
 

@@ -117,9 +117,9 @@ def _first_obstacle(report: Report) -> str:
 def account_for_model(work: Work, usage: dict[str, Any]) -> None:
     if not usage or work.stopped:
         return
-    reason = usage.get("failure") or usage["stopped"]
+    reason = usage["failure"] or usage["stopped"]
     if usage["calls"] and usage["unusable"] >= usage["calls"]:
-        work.fail(f"The model {usage['name']} gave no usable answer: {reason or 'see the log'}.")
+        work.fail(f"The model {usage['name']} gave no usable answer: {reason}.")
     elif usage["stopped"]:
         work.warn(f"The model was no longer asked: {usage['stopped']}.")
     elif reason:
