@@ -104,7 +104,10 @@ class Builder:
             if slot.resource in context:
                 continue
             made_with = self._made_with().get(slot.resource.kind)
-            if made_with or (slot is owned[-1] and needs_its_own):
+            wants_own = slot is owned[-1] and needs_its_own
+            if wants_own and not made_with and self._is_deep_in_container(slot):
+                instance = yield from self.client.fixtures.scratch(slot.resource, context, self.depth)
+            elif made_with or wants_own:
                 # An action may use up what its record refers to.
                 fresh = self.recipe.fresh or self.operation in slot.resource.actions
                 instance = yield from self.client.create(
@@ -115,6 +118,13 @@ class Builder:
             if instance is None:
                 raise Unavailable(("path", slot.variables[-1]))
             context.update(instance.family | context)
+
+    def _is_deep_in_container(self, slot: Slot) -> bool:
+        """Whether it changes only some part of a record that is too costly to make for each request."""
+        is_plain = not (self.recipe.alone or self.recipe.prepares_records)
+        depth = len(self.graph.shapes[self.operation]) - len(slot.shape)
+        is_part = depth > 1 or (depth == 1 and self.operation.method != "POST")
+        return is_plain and is_part and self.graph.is_container(slot.resource)
 
     def _made_with(self) -> dict[str, dict[Place, Any]]:
         """Its records must also suit its preludes, and theirs."""

@@ -27,7 +27,9 @@ class Fixtures:
         self.shared: dict[Resource, Instance] = {}
         self._client = client
         self._graph = client.graph
-        self._referents: dict[tuple[Operation, Resource], Instance] = {}  # kept apart, since a write may change them
+        self._referents: dict[
+            tuple[Operation | None, Resource], Instance
+        ] = {}  # kept apart, since a write may change them
 
     def create(
         self,
@@ -63,7 +65,8 @@ class Fixtures:
         trials = [recipe]
         if not recipe.fresh and (self._graph.referents(creator) or recipe.extra or recipe.sources):
             trials.append(recipe.copy(fresh=True))
-        if self._graph.creates[creator].parent and not has_parents and not recipe.alone:
+        parent = self._graph.creates[creator].parent
+        if parent and not has_parents and not recipe.alone and not self._graph.is_container(parent):
             trials.append(recipe.copy(fresh=True, alone=True))
         return trials
 
@@ -152,8 +155,12 @@ class Fixtures:
             self.share(instance)
         return instance
 
+    def scratch(self, resource: Resource, context: Context, depth: int) -> Episode[Instance | None]:
+        """A record whose parts may be changed, by this episode and by later ones."""
+        return self.referent(None, resource, resource.parents_in(context), True, depth)
+
     def referent(
-        self, creator: Operation, resource: Resource, parents: Context, keep: bool, depth: int
+        self, creator: Operation | None, resource: Resource, parents: Context, keep: bool, depth: int
     ) -> Episode[Instance | None]:
         """A record for a creation to refer to. The same one serves that creation again."""
         is_reusable = all(parent.outcome.kept for parent in parents.values())

@@ -1,6 +1,6 @@
 """The resources of a service, laid out from its paths and from the facts about what creates and what reads."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from restwright.discovery.resources import Resource, Slot
@@ -12,6 +12,8 @@ from restwright.spec import Link, Operation
 from restwright.spec.model import SAFE_METHODS
 from restwright.spec.shapes import HOLE, Routes, Shape, collection_of, shared_prefix, tokens
 from restwright.words import noun
+
+_CONTAINER = 50  # operations
 
 
 class Layout:
@@ -58,6 +60,10 @@ class Layout:
 
     def children(self, resource: Resource) -> list[Resource]:
         return self._children.get(resource, [])
+
+    def is_container(self, resource: Resource) -> bool:
+        """Whether much of the service lies inside one such record, which is then costly to make."""
+        return self._inside[resource] >= _CONTAINER
 
     def is_read(self, operation: Operation) -> bool:
         return operation in self._reads or operation.method in SAFE_METHODS
@@ -149,6 +155,7 @@ class Layout:
         for slots in self.slots.values():
             for slot in slots:
                 slot.resource = self._by_shape[slot.shape]
+        self._inside = Counter(slot.resource for slots in self.slots.values() for slot in slots)
         self._children = defaultdict(list)
         for resource in self.resources:
             self._describe(resource)
@@ -160,6 +167,7 @@ class Layout:
                 continue
             resource, shape = slots[-1].resource, self.shapes[operation]
             is_below = slots[-1].shape == resource.shape and (shape != resource.shape or operation.method == "POST")
+            is_below &= operation not in resource.updates
             if is_below and not self.items_of(shape):
                 (resource.views if self.is_read(operation) else resource.actions).append(operation)
 
@@ -168,6 +176,14 @@ class Layout:
         resource.read = here.get("GET")
         resource.delete = here.get("DELETE")
         resource.updates = [here[method] for method in ("PATCH", "PUT") if method in here and here[method].body]
+        post = here.get("POST")
+        if (
+            post
+            and not resource.updates
+            and post not in self.creates
+            and reader.writes_fields_shown(post, resource.read)
+        ):
+            resource.updates.append(post)
         resource.actions = []
         resource.views = []
         homes = [collection_of(resource.shape), *(self.shapes[c] for c in resource.creators if c.method == "POST")]

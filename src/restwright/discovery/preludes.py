@@ -16,6 +16,7 @@ from restwright.spec.shapes import HOLE, shared_prefix
 
 _MOST_MEMBERS = 5
 _MOST_NEIGHBOURS = 4
+_NEARBY = 1.5  # the highest cost worth trying in a container, where nearly everything is a possible prelude
 _LARGE_AMOUNT = 100_000
 
 
@@ -33,8 +34,10 @@ def preludes(client: Client, operation: Operation, recipe: Recipe, refusal: Refu
     targets = _targets(client, operation, recipe, refusal)
     said = f"{refusal.text} {operation.prose}"
     for target in targets:
+        limit = _NEARBY if client.graph.is_container(target.resource) else float("inf")
         for cost, change in _on_record(client, operation, target, said):
-            found.append((cost + target.distance, change))
+            if cost <= limit:
+                found.append((cost + target.distance, change))
     if not targets:
         found += _neighbours(client, operation)
     new = [(cost, change) for cost, change in found if not set(change.before) & set(recipe.before)]

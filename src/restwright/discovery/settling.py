@@ -26,8 +26,10 @@ def settle(client: Client, success: Success) -> Episode[Refusal | None]:
     operation = success.draft.operation
     trials = Trials(client, operation)
     recipe = yield from _simplified(trials, success.recipe)
+    subject = client.graph.subject(operation)
+    needs_room = subject is not None and not client.graph.is_container(subject)
     for _ in range(_REPEATS if _may_be_luck(client, success, recipe) else 0):
-        result = yield from trials.run(recipe.copy(fresh=True, alone=True))
+        result = yield from trials.run(recipe.copy(fresh=True, alone=needs_room))
         if isinstance(result, Refusal) and result.status:
             return result
     yield from confirm_amounts(client, success, recipe, trials)

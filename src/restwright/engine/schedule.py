@@ -32,6 +32,8 @@ Job = Callable[[], Awaitable[None]]
 
 async def discover(session: Session) -> None:
     client, budget = session.client, session.runner.budget
+    if budget.left < 1:
+        raise Stop("max_requests")
     for warning in session.warnings:
         session.emit(Notice(warning))
     await session.play("", learn_success_mark(client))

@@ -123,6 +123,8 @@ class CreatorReader:
         if not _takes_one_record(post) or mentions(shape[-1], _BULK):
             return None
         listing = self._routes.at(shape).get("GET")
+        if listing and documents_a_list(post) and post.returns.name == listing.returns.name != "":
+            return None  # it answers as the list does, so it is a search
         if listing and (is_plural(shape[-1]) or documents_a_list(listing)):
             return _creates(post, shape, "schema", "There is a list at the same path.")
         if HOLE in shape:
@@ -145,6 +147,13 @@ def names_for(name: str, variable: str) -> list[str]:
     """What a resource may be called elsewhere: by its own name, or by that of its key, as in `/x/{petId}`."""
     stem = "_".join(word for word in map(singular, words(variable)) if word not in KEY_WORDS)
     return [name, stem] if stem else [name]
+
+
+def writes_fields_shown(post: Operation, read: Operation | None) -> bool:
+    """Whether a POST to a record's own address is its update: the body is made of the record's fields."""
+    written = post.body.schema.properties.keys() if post.body else set()
+    shown = _fields_shown(read.returns) if read else frozenset()
+    return len(written & shown) * 2 > len(written)
 
 
 def record_schema(schema: Schema) -> Schema:
