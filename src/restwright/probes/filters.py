@@ -182,7 +182,8 @@ def _search(client: Client, resource: Resource, one: Filter) -> Episode[None]:
             continue
         hit = f"{_shown(client, step.name, wanted)} is not missing"
         spared = f"{_shown(client, step.name, other)} is missing"
-        step.until = f"not {step.name}.ok or {hit}"  # an index may take a moment to catch up
+        if fact is one.fact:  # an index may take a moment to catch up with the seeds
+            step.until = f"not {step.name}.ok or {hit}"
         expect(
             step,
             "filter-too-narrow",
