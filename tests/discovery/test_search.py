@@ -79,6 +79,26 @@ def test_a_record_that_must_be_of_another_sort():
     assert_reached(service, max_requests=BUDGET, exclude=["^PATCH"])
 
 
+@pytest.mark.parametrize("excluded", [[], ["^PATCH"]], ids=["by an update", "by its creation"])
+def test_a_record_that_needs_an_optional_field_first(excluded):
+    service = Shelf("/notes", record("text", text=TEXT, due=DATE))
+    gate(service, "POST /notes/{id}/send", None, lambda row, request: "due" in row)
+    assert_reached(service, max_requests=BUDGET, exclude=excluded)
+
+
+def test_an_example_that_can_be_used_only_once():
+    service = Shelf("/kites", record("mark", mark=TEXT | {"examples": ["KT-2210"], "pattern": "^KT-[0-9]{4}$"}))
+
+    def check(sent):
+        if any(row["mark"] == sent["mark"] and row["id"] != sent.get("id") for row in service.rows.values()):
+            raise Refusal(409, "No.")
+        return True
+
+    service.check = check
+    report = assert_reached(service, max_requests=BUDGET)
+    assert report.gaps == ["POST /kites takes each value of `body.mark` only once"]
+
+
 @pytest.mark.parametrize("key", [WHOLE, UUID], ids=["number", "uuid"])
 def test_two_references_that_are_named_by_their_roles(key):
     class Places(Shelf):

@@ -9,7 +9,8 @@ from restwright.discovery.fields import Field
 from restwright.discovery.graph import Graph
 from restwright.discovery.instances import Context, Instance
 from restwright.discovery.keys import value_expression
-from restwright.discovery.places import Place, is_present
+from restwright.discovery.places import is_present
+from restwright.discovery.recipes import Prelude
 from restwright.discovery.sources import Answered, Listed
 from restwright.readers.keys import (
     Location,
@@ -49,22 +50,26 @@ def common_variables(graph: Graph, ours: Operation, theirs: Operation) -> Iterat
     yield from pairs.items()
 
 
-def ask(
-    builder: Builder, operation: Operation, context: Context, values: dict[Place, Any], user: Role
-) -> Episode[Outcome | None]:
+def ask(builder: Builder, operation: Operation, context: Context, how: Prelude) -> Episode[Outcome | None]:
     """Send another request about the records of the one that is being built."""
+    values = dict(how.values)
+    user = how.user
     client, draft = builder.client, builder.draft
     is_about_another = context != {r: i for r, i in draft.context.items() if r in context}
     for ours, theirs in () if is_about_another else common_variables(builder.graph, builder.operation, operation):
         if ours in draft.step.path:
             values.setdefault(("path", theirs), draft.step.path[ours])
     recipe = client.memory.recipes[operation]
+    if not builder.graph.is_read(operation):
+        inputs = builder.graph.inputs(operation)
+        recipe = recipe.copy(fresh=True)
+        recipe.extra |= {place: inputs[place] for place in how.send if place in inputs}
     other = yield from client.draft(
         operation,
         context,
         values,
         user=user,
-        recipe=recipe if builder.graph.is_read(operation) else recipe.copy(fresh=True),
+        recipe=recipe,
         depth=builder.depth + 1,
         done=builder.done,
     )
@@ -118,7 +123,7 @@ def _answer(builder: Builder, name: str, user: Role) -> Episode[Outcome | None]:
         return builder.draft.answers[name]
     made = graph.creates.get(operation)
     context = {resource: instance for resource, instance in builder.draft.context.items() if resource is not made}
-    outcome = yield from ask(builder, operation, context, {}, user)
+    outcome = yield from ask(builder, operation, context, Prelude(name, user=user))
     # A catalogue that no request can change is read once.
     if outcome and outcome.ok and graph.at(graph.shapes[operation]).keys() == {"GET"} and not outcome.step.needs():
         items = graph.items_of(graph.shapes[operation])

@@ -286,13 +286,8 @@ class Builder:
         if (prelude, target) in self.done or (self._on and target is self._on and prelude in self._on.prepared):
             return
         made = self.graph.creates.get(earlier)
-        outcome = yield from borrowing.ask(
-            self,
-            earlier,
-            {resource: instance for resource, instance in context.items() if resource is not made},
-            dict(prelude.values),
-            prelude.user,
-        )
+        records = {resource: instance for resource, instance in context.items() if resource is not made}
+        outcome = yield from borrowing.ask(self, earlier, records, prelude)
         if outcome is None:
             return
         self.done.append((prelude, target))

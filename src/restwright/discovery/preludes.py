@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from restwright.discovery.client import Client
+from restwright.discovery.drafting import generate, is_optional_data
+from restwright.discovery.fields import recorded
 from restwright.discovery.places import Place, is_present
 from restwright.discovery.recipes import Prelude, Ranked, Recipe
 from restwright.discovery.refusals import Refusal
@@ -13,6 +15,7 @@ from restwright.discovery.sources import Record
 from restwright.readers.references import is_spoken_of
 from restwright.spec import Operation
 from restwright.spec.shapes import HOLE, shared_prefix
+from restwright.words import words
 
 _MOST_MEMBERS = 5
 _MOST_NEIGHBOURS = 4
@@ -102,11 +105,35 @@ def _on_record(client: Client, operation: Operation, target: _Target, said: str)
         yield from _with_other_values(client, other, target, cost + 1.0, said)
     if len(additions) > 1:
         yield 3.0, Recipe(before=tuple(additions[:_MOST_MEMBERS]), fresh=True)
+    yield from _filled_in(client, target, said)
     creator = client.creator(resource)
     for cost, values in _switches(client, creator, said) if creator else ():
         yield cost + 3.5, Recipe(made_with={resource.kind: values}, fresh=True)
     if client.works(resource.delete) and operation in resource.actions:  # to restore it
         yield 5.0, _first(resource.delete)
+
+
+def _filled_in(client: Client, target: _Target, said: str) -> Iterator[Ranked]:
+    """The record may need a field that it can be created without: first those that are spoken of, then all."""
+    graph, resource = client.graph, target.resource
+    update = next(filter(client.works, resource.updates), None)
+    writer = update or client.creator(resource)
+    if writer is None:
+        return
+    optional = [f for f in graph.fields(writer) if f.in_body and not f.required and not f.is_precondition]
+    optional = [f for f in optional if not f.schema.enum and f.schema.type != "boolean"]
+    usable = [
+        f for f in optional if is_optional_data(graph, writer, f) or (update and f.place in graph.sources(writer))
+    ]
+    named = [f for f in usable if any(is_spoken_of(word, said) for word in words(f.name)[:2])]
+    for cost, fields in ((0.3, named), (3.0, usable)):
+        if fields and update:
+            prelude = Prelude(update.name, target.named_by, send=tuple(field.place for field in fields))
+            yield cost, Recipe(before=(prelude,), fresh=True)
+        elif fields:
+            recipe = client.memory.recipes[writer]
+            values = {field.place: recorded(generate(field, recipe, client.values, True)) for field in fields}
+            yield cost, Recipe(made_with={resource.kind: values}, fresh=True)
 
 
 def _with_other_values(client: Client, other: Operation, target: _Target, cost: float, said: str) -> Iterator[Ranked]:

@@ -26,6 +26,7 @@ class Prelude:
     on: Place = ()  # the input whose record it concerns, where the request names several of a kind
     values: tuple[tuple[Place, Any], ...] = ()
     user: Role = "first"
+    send: tuple[Place, ...] = ()  # optional inputs to add
 
 
 @dataclass
@@ -169,6 +170,8 @@ def _prelude_data(prelude: Prelude) -> PreludeData:
         data["on"] = spell(prelude.on)
     if prelude.values:
         data["values"] = _spelled(dict(prelude.values))
+    if prelude.send:
+        data["send"] = list(map(spell, prelude.send))
     if prelude.user == "second":
         data["user"] = "second"
     return data
@@ -177,4 +180,5 @@ def _prelude_data(prelude: Prelude) -> PreludeData:
 def _prelude_from(data: PreludeData) -> Prelude:
     on = place_of(data["on"]) if "on" in data else ()
     values = tuple(_placed(data.get("values", {})).items())
-    return Prelude(data["operation"], on, values, data.get("user", "first"))
+    send = tuple(map(place_of, data.get("send", [])))
+    return Prelude(data["operation"], on, values, data.get("user", "first"), send)

@@ -136,6 +136,8 @@ def _is_setback(parent: Lead, recipe: Recipe, refusal: Refusal) -> bool:
     if refusal.status in (405, 415) or (refusal.status >= 500 > parent.refusal.status > 0):
         return True
     before = parent.recipe
+    if recipe.user != before.user and refusal.status in (401, 403, 404):
+        return True
     reshaped = {place for place, form in recipe.constraints.items() if before.constraints.get(place) != form}
     resourced = {place for place, source in recipe.sources.items() if before.sources.get(place) != source}
     guessed = reshaped | resourced | (recipe.extra.keys() - before.extra.keys()) | (recipe.omit - before.omit)

@@ -39,6 +39,7 @@ class SourceData(TypedDict, total=False):
 class PreludeData(TypedDict):
     operation: str
     on: NotRequired[str]
+    send: NotRequired[list[str]]
     values: NotRequired[dict[str, Any]]
     user: NotRequired[Literal["first", "second"]]
 
