@@ -13,7 +13,7 @@ _SMALL_PAGE = 20
 
 
 @dataclass
-class Expectation:
+class Assertion:
     expect: ast.expr
     guard: list[ast.expr] = field(default_factory=list)  # it is made only where all of these hold
     fields: list[str] = field(default_factory=list)  # it is made for each of these, as FIELD
@@ -55,7 +55,7 @@ class Claims:
         self._steps = {step.name: step for step in scenario.steps}
         self._failing = failing
 
-    def of(self, step: Step) -> list[Expectation]:
+    def of(self, step: Step) -> list[Assertion]:
         claims = []
         for check in step.checks if not self._failing or self._is_last(step) else ():
             control = trees.conjuncts(self._simplified(check.given or "true"))
@@ -65,9 +65,9 @@ class Claims:
             guard = [part for part in needed if step.status is None or self._may_vary(part)]
             # The clients raise NoAnswer for a request that gets none, which is what status 0 stands for.
             answered = [part for part in parts if not _is_status_test(part, ast.NotEq, 0)]
-            claims += [Expectation(part, guard, topic=check.field or check.name) for part in answered or parts]
+            claims += [Assertion(part, guard, topic=check.field or check.name) for part in answered or parts]
         if step.success and step.name in self.pinned and not step.checks and (step.creates or self._is_last(step)):
-            claims += map(Expectation, trees.conjuncts(self._simplified(f"{step.name}.ok")))
+            claims += map(Assertion, trees.conjuncts(self._simplified(f"{step.name}.ok")))
         return [claim for claim in claims if not _has_a_body(claim.expect)] or claims
 
     def _is_last(self, step: Step) -> bool:
@@ -151,29 +151,29 @@ def _is_status_test(node: ast.expr, operator: type, status: int) -> bool:
     return False
 
 
-def merged(claims: list[Expectation]) -> list[Expectation]:
+def merged(claims: list[Assertion]) -> list[Assertion]:
     """Without repetitions, without guards that were just asserted, and with one claim for several fields."""
-    groups: dict[str, tuple[Expectation, dict[str, Expectation]]] = {}
+    groups: dict[str, tuple[Assertion, dict[str, Assertion]]] = {}
     asserted: list[tuple[str, set[str]]] = []  # each with its guard
     for original in claims:
         given = set(map(ast.dump, original.guard))
         known = {fact for fact, guard in asserted if guard <= given - {fact}}
-        claim = Expectation(original.expect, [part for part in original.guard if ast.dump(part) not in known])
+        claim = Assertion(original.expect, [part for part in original.guard if ast.dump(part) not in known])
         asserted.append((ast.dump(claim.expect), set(map(ast.dump, claim.guard))))
         name = _subject(claim.expect)
-        general = Expectation(_with_field(claim.expect, name), [_with_field(part, name) for part in claim.guard])
+        general = Assertion(_with_field(claim.expect, name), [_with_field(part, name) for part in claim.guard])
         shape = ast.dump(ast.List([general.expect, *general.guard]))
         groups.setdefault(shape, (general, {}))[1].setdefault(name, claim)
-    result: list[Expectation] = []
+    result: list[Assertion] = []
     for general, members in groups.values():
         general.fields = list(members)
         result += [general] if len(members) >= LOOP_FROM else members.values()
     return _by_record(result)
 
 
-def _by_record(claims: list[Expectation]) -> list[Expectation]:
+def _by_record(claims: list[Assertion]) -> list[Assertion]:
     """The values of several fields of one record, as one claim."""
-    groups: dict[object, list[Expectation]] = {}
+    groups: dict[object, list[Assertion]] = {}
     for claim in claims:
         found = _field_value(claim)
         key = (ast.dump(found[0]), *map(ast.dump, claim.guard)) if found else id(claim)
@@ -183,14 +183,14 @@ def _by_record(claims: list[Expectation]) -> list[Expectation]:
         found_values = [found for found in map(_field_value, group) if found]
         values = {name: value for _, name, value in found_values}
         if len(group) == len(values) >= LOOP_FROM:
-            claim = trees.call("$has_fields", found_values[0][0], trees.mapping(values.items()))
-            result.append(Expectation(claim, group[0].guard))
+            all_fields = trees.call("$has_fields", found_values[0][0], trees.mapping(values.items()))
+            result.append(Assertion(all_fields, group[0].guard))
         else:
             result += group
     return result
 
 
-def _field_value(claim: Expectation) -> tuple[ast.expr, str, ast.expr] | None:
+def _field_value(claim: Assertion) -> tuple[ast.expr, str, ast.expr] | None:
     """The parts of `record["name"] == value`."""
     match claim.expect:
         case ast.Compare(ast.Subscript(record, ast.Constant(str() as name)), [ast.Eq()], [value]):

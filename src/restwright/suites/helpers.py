@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from restwright.scenario import Role
 from restwright.suites import trees
-from restwright.suites.claims import Expectation
+from restwright.suites.claims import Assertion
 from restwright.suites.lowering import Lowering
 from restwright.suites.naming import Names
 from restwright.suites.outline import Move, owner, part_of, symbols
@@ -18,7 +18,7 @@ _SUBJECT = "subject:body"
 
 def add_helpers(tests: list[list[Move]], names: Names, user: Callable[[Role], str]) -> list[Helper]:
     """Replaces the claims of these moves that a helper makes by calls of it."""
-    alike: dict[str, list[tuple[Move, Expectation]]] = defaultdict(list)
+    alike: dict[str, list[tuple[Move, Assertion]]] = defaultdict(list)
     for move in (move for moves in tests for move in moves):
         for claim in move.claims:
             if _is_invariant(claim, move):
@@ -34,7 +34,7 @@ def add_helpers(tests: list[list[Move]], names: Names, user: Callable[[Role], st
     return helpers
 
 
-def _is_invariant(claim: Expectation, move: Move) -> bool:
+def _is_invariant(claim: Assertion, move: Move) -> bool:
     """It computes something from several parts of the step's answer, and reads nothing else."""
     read = symbols(claim.expect, *claim.guard)
     if len(set(read)) != 1 or not symbols(claim.expect):
@@ -44,14 +44,14 @@ def _is_invariant(claim: Expectation, move: Move) -> bool:
     return is_answer and (has_loop or len(symbols(claim.expect)) > 1) and "find" not in trees.calls(claim.expect)
 
 
-def _general(claim: Expectation) -> Expectation:
+def _general(claim: Assertion) -> Assertion:
     def general(node: ast.expr) -> ast.expr:
         return trees.renamed(node, lambda name: _SUBJECT if ":" in name else name)
 
-    return Expectation(general(claim.expect), [general(part) for part in claim.guard], topic=claim.topic)
+    return Assertion(general(claim.expect), [general(part) for part in claim.guard], topic=claim.topic)
 
 
-def _helper(claim: Expectation, names: Names, user: Callable[[Role], str]) -> Helper:
+def _helper(claim: Assertion, names: Names, user: Callable[[Role], str]) -> Helper:
     is_about_items = trees.called(claim.expect) == "all"
     name = names.take(f"check_{'every_' if is_about_items else ''}{claim.topic or 'answer'}")
     inner = names.inner()

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from restwright.scenario import Role, Step
 from restwright.suites import spelling, trees, wire
-from restwright.suites.claims import FIELD, LOOP_FROM, Expectation, merged
+from restwright.suites.claims import FIELD, LOOP_FROM, Assertion, merged
 from restwright.suites.naming import Names
 from restwright.suites.outline import Move, owner, part_of, stem, symbols
 from restwright.suites.program import (
@@ -99,7 +99,7 @@ class Lowering:
             self.bindings |= {symbol: ast.Name(create.name) for symbol in own}
             return
         claims = merged(move.claims)
-        yield from self._lookups([Expectation(value) for value in move.sent.values()] + claims, unless=step.name)
+        yield from self._lookups([Assertion(value) for value in move.sent.values()] + claims, unless=step.name)
         for symbol, value in move.variables.items():
             _, location, *key = part_of(symbol)
             wishes = (
@@ -129,7 +129,7 @@ class Lowering:
             yield Do(helper, [self._bound(argument) for argument in arguments])
         yield from self.assertions(claims)
 
-    def assertions(self, claims: list[Expectation]) -> Iterator[Statement]:
+    def assertions(self, claims: list[Assertion]) -> Iterator[Statement]:
         yield from self._lookups(claims)
         groups = groupby(claims, lambda claim: [claim.fields, *map(ast.dump, claim.guard)])
         yield from _joined([statement for _, group in groups for statement in self._claims(list(group))])
@@ -152,7 +152,7 @@ class Lowering:
         self.users[user] = None
         return wire.request(step, user, {place: self._bound(value) for place, value in sent.items()}, variables)
 
-    def _lookups(self, claims: list[Expectation], unless: str = "") -> Iterator[Let]:
+    def _lookups(self, claims: list[Assertion], unless: str = "") -> Iterator[Let]:
         """A record that is looked up in a list more than once gets a variable, unless it needs that step."""
         counts: Counter[str] = Counter()
         for claim in claims:
@@ -166,7 +166,7 @@ class Lowering:
                     yield Let(name, self._bound(node))
                     self.bindings[key] = ast.Name(name)
 
-    def _claims(self, claims: list[Expectation]) -> list[Statement]:
+    def _claims(self, claims: list[Assertion]) -> list[Statement]:
         """Claims with the same guard and fields."""
         names, guard, fields = self._names.inner(), claims[0].guard, claims[0].fields
         records = _compared_records(claims[0]) if len(claims) == 1 and FIELD not in trees.names(*guard) else []
@@ -200,7 +200,7 @@ class Lowering:
         return bound
 
 
-def _compared_records(claim: Expectation) -> list[ast.expr]:
+def _compared_records(claim: Assertion) -> list[ast.expr]:
     """The two records of a claim that they agree in more fields than a loop reads well with."""
     if len(claim.fields) <= LOOP_FROM or not all(name.isidentifier() for name in claim.fields):
         return []

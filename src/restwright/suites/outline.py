@@ -14,7 +14,7 @@ from restwright.scenario import Scenario, Step
 from restwright.scenario.model import LOCATIONS
 from restwright.spec.model import SAFE_METHODS, is_json
 from restwright.suites import spelling, trees
-from restwright.suites.claims import STATUS_PARTS, Claims, Expectation
+from restwright.suites.claims import STATUS_PARTS, Assertion, Claims
 from restwright.suites.program import Factory
 from restwright.suites.trees import Unsupported
 
@@ -29,7 +29,7 @@ class Move:
     sent: dict[str, ast.expr] = field(default_factory=dict)  # by location
     variables: dict[str, ast.expr] = field(default_factory=dict)  # parts of the request, by symbol
     undo: dict[str, ast.expr] = field(default_factory=dict)  # what the removal sends, by location
-    claims: list[Expectation] = field(default_factory=list)
+    claims: list[Assertion] = field(default_factory=list)
     until: ast.expr | None = None
     variants: list[ast.expr] = field(default_factory=list)  # it is made once for each, which is laid over its body
     then: list["Move"] = field(default_factory=list)  # what follows each variant
@@ -125,7 +125,7 @@ class _Resolver:
         if step.until and step.method in SAFE_METHODS:
             move.until = self._resolved(spelling.expression(step.until))
         move.claims = [
-            Expectation(part, list(trees.conjuncts(self._resolved(trees.all_of(claim.guard)))), topic=claim.topic)
+            Assertion(part, list(trees.conjuncts(self._resolved(trees.all_of(claim.guard)))), topic=claim.topic)
             for claim in self._claims[step.name]
             for part in trees.conjuncts(self._resolved(claim.expect))
         ]

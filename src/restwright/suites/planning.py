@@ -11,7 +11,7 @@ from itertools import pairwise
 from restwright.scenario import ExpressionError, Role, Scenario
 from restwright.spec.model import VARIABLE
 from restwright.suites import trees
-from restwright.suites.claims import Expectation
+from restwright.suites.claims import Assertion
 from restwright.suites.factories import add_factories
 from restwright.suites.fixtures import Fixtures
 from restwright.suites.helpers import add_helpers
@@ -41,7 +41,7 @@ class Entry:
         if self.response:
             body = ast.Name(f"{moves[-1].step.name}:body")
             violations = trees.call("$violations", body, ast.Constant(self.response))
-            moves[-1].claims.append(Expectation(ast.Compare(violations, [ast.Eq()], [ast.List([])])))
+            moves[-1].claims.append(Assertion(ast.Compare(violations, [ast.Eq()], [ast.List([])])))
         return moves
 
     def thinned(self, invariants: Invariants) -> "Entry":
@@ -50,13 +50,13 @@ class Entry:
 
 
 @dataclass
-class Layout:
+class PlannedSuite:
     modules: list[Module]
     fixtures: list[Fixture]
     left_out: list[str]  # scenarios that cannot be written as tests, each with the reason
 
 
-def plan(entries: Sequence[Entry], logins: Logins, compact: bool) -> Layout:
+def plan(entries: Sequence[Entry], logins: Logins, compact: bool) -> PlannedSuite:
     reserved = [*RESERVED, *logins.variables]
     usable, left_out = _writable(entries, reserved, logins)
     if compact:
@@ -70,7 +70,7 @@ def plan(entries: Sequence[Entry], logins: Logins, compact: bool) -> Layout:
         by_resource[_resource(entry.scenario)].append(entry)
     modules = [_module(name, members, fixtures, reserved, logins) for name, members in by_resource.items()]
     used = {fixture for module in modules for test in module.tests for fixture in test.fixtures}
-    return Layout(modules, [*factories, *(fixture for fixture in fixtures.all if fixture in used)], left_out)
+    return PlannedSuite(modules, [*factories, *(fixture for fixture in fixtures.all if fixture in used)], left_out)
 
 
 def _writable(entries: Sequence[Entry], reserved: list[str], logins: Logins) -> tuple[list[Entry], list[str]]:

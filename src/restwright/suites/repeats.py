@@ -4,7 +4,7 @@ import ast
 from dataclasses import replace
 
 from restwright.suites import trees
-from restwright.suites.claims import LOOP_FROM, Expectation
+from restwright.suites.claims import LOOP_FROM, Assertion
 from restwright.suites.outline import Move, owner
 
 _Round = list[Move]  # a refusal, and perhaps the read which shows that it changed nothing
@@ -46,7 +46,7 @@ def _is_round(current: _Round, moves: list[Move]) -> bool:
     )
 
 
-def _says_unchanged(claim: Expectation) -> bool:
+def _says_unchanged(claim: Assertion) -> bool:
     """Such a claim holds after every refusal, not only after the one that it was made for."""
     match claim.expect:
         case ast.Compare(left=ast.Subscript() as now, ops=[ast.Eq()], comparators=[ast.Subscript() as before]):
@@ -99,5 +99,5 @@ def _loop(rounds: list[_Round]) -> Move:
     )
 
 
-def _renamed(claim: Expectation, old: str, new: str) -> Expectation:
-    return Expectation(trees.renamed(claim.expect, lambda s: new + s.removeprefix(old) if owner(s) == old else s))
+def _renamed(claim: Assertion, old: str, new: str) -> Assertion:
+    return Assertion(trees.renamed(claim.expect, lambda s: new + s.removeprefix(old) if owner(s) == old else s))

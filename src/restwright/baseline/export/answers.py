@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from restwright.baseline import places
 from restwright.baseline.export import lists, values
 from restwright.baseline.export.lists import ListHabits
-from restwright.baseline.export.sightings import Sighting, exactly, most_alike
+from restwright.baseline.export.sightings import SeenRecord, exactly, most_alike
 from restwright.baseline.model import NOISE, Expected, Recorded
 from restwright.baseline.observation import sources_of
 from restwright.baseline.reading import COUNT
@@ -31,7 +31,7 @@ class History:
 
     steps: list[Recorded] = field(default_factory=list)
     expressions: dict[tuple[str, str], str] = field(default_factory=dict)  # by step and place
-    sightings: list[Sighting] = field(default_factory=list)
+    sightings: list[SeenRecord] = field(default_factory=list)
 
     @property
     def creators(self) -> dict[str, Step]:
@@ -84,7 +84,7 @@ class AnswerChecks:
         children = {places.field_name(one): one for one in self._children.get(place, ()) if "{" not in places.last(one)}
         known = {name: exactly(self._answer, child, self._children) for name, child in children.items()}
         fields = {name: expected for name, expected in known.items() if expected is not None}
-        sighting = Sighting(self._record_at(place), self._step.operation, where, fields)
+        sighting = SeenRecord(self._record_at(place), self._step.operation, where, fields)
         earlier = self._history.sightings
         if places.is_item(place) and fields and any(sighting.repeats(other) for other in earlier):
             return
@@ -216,7 +216,7 @@ class AnswerChecks:
 
     def _items(self, place: str, where: str, items: list[str], given: str, is_alone: bool) -> Iterator[Check]:
         order = self._steady_order(place) if f"{place}/{places.OTHERS}" not in self._answer else None
-        named = []
+        named: list[tuple[str, str]] = []
         for item in items:
             key = self._key(item, items)
             is_in_full = not self._answer[item].existing or len(named) < _SEED_ITEMS_IN_FULL or "/[" in place

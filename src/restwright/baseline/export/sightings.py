@@ -11,20 +11,20 @@ _FEWEST_FIELDS = 3
 
 
 @dataclass
-class Sighting:
+class SeenRecord:
     record: str  # the name of the step that created it
     operation: str
     expression: str  # empty if a test may not get to see it
     fields: dict[str, Hashable]  # what is expected of those that are known exactly
 
-    def repeats(self, other: "Sighting") -> bool:
+    def repeats(self, other: "SeenRecord") -> bool:
         return (self.record, self.operation, self.fields) == (other.record, other.operation, other.fields)
 
-    def shared_with(self, other: "Sighting") -> list[str]:
+    def shared_with(self, other: "SeenRecord") -> list[str]:
         return [name for name, expected in self.fields.items() if other.fields.get(name) == expected]
 
 
-def most_alike(sighting: Sighting, earlier: list[Sighting]) -> Sighting | None:
+def most_alike(sighting: SeenRecord, earlier: list[SeenRecord]) -> SeenRecord | None:
     """Of several that are as good, the first."""
     of_record = [other for other in earlier if other.record == sighting.record]
     best = max(of_record, key=lambda other: len(sighting.shared_with(other)), default=None)
