@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from restwright.baseline.follow_ups import FollowUps
+from restwright.baseline.further_reads import FurtherReads
+from restwright.baseline.further_writes import FurtherWrites
 from restwright.baseline.settings import SettingsKeeper
 from restwright.engine import Session
 from restwright.runner import Outcome, Stop
@@ -20,12 +21,13 @@ class Captured:
 
 
 class CapturingSession(Session):
-    """Each episode is kept together with its follow-ups."""
+    """Each episode is kept together with a few further requests to its records."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.captured: list[Captured] = []
-        self._follow_ups = FollowUps(self.client)
+        self._further_writes = FurtherWrites(self.client)
+        self._further_reads = FurtherReads(self.client)
         self._settings = SettingsKeeper(self.graph, super().perform)
 
     async def perform(self, step: Step) -> Outcome:
@@ -40,9 +42,9 @@ class CapturingSession(Session):
         fixtures = [outcome for outcome in everything if outcome not in sent]
         added: list[Outcome] = []
         try:
-            for series in self._follow_ups.writes(sent, everything):
+            for series in self._further_writes.after(sent, everything):
                 await self._send(series, added, until_refused=True)
-            await self._send(self._follow_ups.reads(sent + added, everything), added)
+            await self._send(self._further_reads.after(sent + added, everything), added)
             await self._settings.put_back()
         finally:
             if sent:

@@ -1,71 +1,29 @@
-"""Requests that cost no set-up, because they use an episode's records before those are removed.
+"""Reads that show what an episode did to its records, before those are removed."""
 
-A probe sends only what it can judge. A baseline needs no judge, so any new answer is worth having.
-"""
-
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
+from restwright.baseline.novelty import Novelty
 from restwright.baseline.observation import sources_of
 from restwright.discovery import Client
 from restwright.runner import Outcome
-from restwright.scenario import Creation, Step, at, is_ref, ref
+from restwright.scenario import Creation, Step, at, ref
 from restwright.spec import Operation, Parameter
 from restwright.spec.model import VARIABLE
 from restwright.words import noun, words
 
 _MOST_LOOKS = 6
 _MOST_FILTERS = 5
-_REPEATS = 3
 View = tuple[Operation, dict[str, Any]]  # a read, and its path
 
 
-class FollowUps:
+class FurtherReads:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._done: set[Hashable] = set()
+        self._is_new = Novelty().is_new
 
-    def _is_new(self, *what: Hashable) -> bool:
-        is_new = what not in self._done
-        self._done.add(what)
-        return is_new
-
-    def writes(self, sent: list[Outcome], everything: list[Outcome]) -> Iterator[list[Step]]:
-        """Series of writes, each of which ends at its first refusal. They vary the last action that succeeded."""
-        done = [outcome for outcome in sent if outcome.ok and outcome.step.effect.kind != "read"]
-        if not done or done[-1].step.method != "POST" or done[-1].kept or done[-1].step.copies > 1:
-            return
-        last = done[-1].step
-        if any(one.kept and one.name in sources_of(last.path) for one in everything) and not last.creates:
-            return  # it would change a fixture that other episodes share
-        has_set_up = bool(sources_of([last.path, last.body]))
-        if self._is_new("again", last.operation, frozenset(last.headers), last.user):
-            yield [self._retry(last) for _ in range(_REPEATS if has_set_up else 1)]
-        kinds = {one.name: one.step.creates.kind for one in everything if one.step.creates}
-        body = last.body if isinstance(last.body, dict) else {}
-        named = [(key, value) for key, value in [*last.path.items(), *body.items()] if is_ref(value)]
-        for (_, one), (key, other) in combinations(named, 2):
-            [kind, other_kind] = [{kinds.get(name) for name in sources_of(value)} for value in (one, other)]
-            if key in body and kind == other_kind and any(kind) and self._is_new("itself", last.operation, key):
-                yield [replace(self._copy(last), body=body | {key: one})]
-
-    def _copy(self, step: Step) -> Step:
-        return replace(step, name=self._client.name("again"), checks=[], creates=None, after=[*step.after, step.name])
-
-    def _retry(self, step: Step) -> Step:
-        """With the very same headers, as after a lost answer."""
-        headers = {name: ref(at(f"{step.name}.request.headers", [name])) for name in step.headers}
-        body = step.body
-        if headers and isinstance(body, dict) and not is_ref(body):
-            body = {
-                key: ref(at(f"{step.name}.request.body", [key])) if is_ref(old) and not sources_of(old) else old
-                for key, old in body.items()
-            }
-        return replace(self._copy(step), headers=headers, body=body)
-
-    def reads(self, sent: list[Outcome], everything: list[Outcome]) -> Iterator[Step]:
+    def after(self, sent: list[Outcome], everything: list[Outcome]) -> Iterator[Step]:
         """A write may show its effect only elsewhere, so after a new kind of write the records involved are read."""
         writes = [outcome for outcome in sent if outcome.step.effect.kind != "read"]
         if not writes:
@@ -104,6 +62,8 @@ class FollowUps:
                     ):
                         filters += 1
                         yield self._read(read, path, {parameter.name: value})
+                        if "second" in self._client.roles and not path and self._is_new(read.name, parameter.name):
+                            yield replace(self._read(read, path, {parameter.name: value}), user="second")
 
     def _read(self, read: Operation, path: dict[str, Any], query: dict[str, Any]) -> Step:
         return replace(self._client.blank(read).step, path=path, query=query)
