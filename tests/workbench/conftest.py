@@ -85,7 +85,7 @@ def project(db):
     return made
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def server(tmp_path_factory):
     with workbench(tmp_path_factory.mktemp("workbench")) as client:
         yield client

@@ -17,6 +17,13 @@ from tests.workbench.support import CREDENTIALS, PATIENCE, USERS, own_script, wo
 
 
 @pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """One that starts empty."""
+    with workbench(tmp_path_factory.mktemp("workbench")) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
 def browser():
     if not (program := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
