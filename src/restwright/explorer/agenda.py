@@ -17,6 +17,8 @@ from restwright.explorer.experiments import (
     races,
     references,
     repeats,
+    revivals,
+    rivals,
     twins,
 )
 from restwright.explorer.experiments.stage import Trial, stage
@@ -27,6 +29,7 @@ from restwright.explorer.stock import Stock, fill
 from restwright.explorer.variants import is_numeric
 from restwright.explorer.walk import aim, walk
 from restwright.explorer.world import World
+from restwright.readers import effects
 from restwright.runner import Episode
 from restwright.spec import Operation
 
@@ -82,10 +85,12 @@ class Agenda:
                 Source("follow-ups", 0.2, self._follow_ups, spent=1000),
             ]
 
-    def _usable(self) -> list[Form]:
+    def _usable(self, or_unreached: bool = False) -> list[Form]:
         """The operations that have succeeded."""
         client, routes = self._world.client, self._experience.routes
-        forms = [self._forms.of(op) for op in self._forms.operations if client.works(op) or op in routes]
+        forms = [
+            self._forms.of(op) for op in self._forms.operations if or_unreached or client.works(op) or op in routes
+        ]
         self._world.rng.shuffle(forms)
         return [form for form in forms if form.is_read or self._may_write]
 
@@ -93,7 +98,7 @@ class Agenda:
         """Every operation gets its trials of one rank before any gets those of the next."""
         waiting: dict[Operation, list[tuple[int, Trial]]] = {}
         for rank in range(_RANKS):
-            for form in self._usable():
+            for form in self._usable(or_unreached=rank > 0 and trials_of is fuzzing.fuzz_trials):
                 if form.operation not in waiting:
                     waiting[form.operation] = sorted(trials_of(self._world, form), key=lambda pair: pair[0])
                 ranked = waiting[form.operation]
@@ -113,6 +118,9 @@ class Agenda:
         operation = form.operation
         if form.creates:
             yield 0, partial(conflicts.conflicts, creator=operation)
+        creator = self._world.client.creator(form.subject) if form.subject else None
+        if creator and form.is_action and effects.revives(operation):
+            yield 1, partial(revivals.there_and_back, creator=creator)
         if facets.read_of(self._world, form):
             yield 0, partial(facets.write_and_read, operation=operation)
         for index, field in enumerate(twins.twin_fields(self._world, form)[:6]):
@@ -198,6 +206,7 @@ def _misuse_trials(world: World, form: Form) -> list[tuple[int, Trial]]:
         references.reference_trials,
         parity.capacity_trials,
         company.company_trials,
+        rivals.rival_trials,
         misuse.misuse_trials,
     )
     return [trial for trials in sources for trial in trials(world, form)]

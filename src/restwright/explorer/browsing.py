@@ -6,9 +6,9 @@ from typing import Any
 
 from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
+from restwright.explorer.drawing import Drawing
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Spot, last_name, part_at, parts
-from restwright.explorer.planning import any_value
 from restwright.explorer.sights import Sight, see
 from restwright.explorer.world import World
 from restwright.readers.lists import is_paging
@@ -77,7 +77,7 @@ def _lists_near(world: World, form: Form) -> Episode[list[Sight]]:
 def _value(world: World, form: Form, field: Field, lists: list[Sight]) -> Any:
     found = [] if field.one.enum else [source for sight in lists for source in _harvest(world, field, sight)]
     if not found or world.rng.random() < 0.25:
-        return MISSING if field.place in form.references else any_value(world, form.operation, field)
+        return MISSING if field.place in form.references else Drawing(world, form, 1).filled(field.schema, field.place)
     if field.schema.type == "array":
         return [ref(source) for source in world.rng.sample(found, min(len(found), world.rng.choice((1, 2, 3))))]
     return ref(world.rng.choice(found))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from restwright.explorer.drawing import learn_from
 from restwright.explorer.intents import Intent, part_at
 from restwright.explorer.judges import (
     access,
@@ -15,10 +16,9 @@ from restwright.explorer.judges import (
     stored,
 )
 from restwright.explorer.judges.change import Change, change_of
-from restwright.explorer.planning import learn_from
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.world import World
-from restwright.readers import effects
+from restwright.readers import effects, terms
 from restwright.runner import Episode
 
 _MAX_WATCHED = 4
@@ -131,7 +131,7 @@ def _look_after(world: World, examined: Examined, before: dict[Record, Look]) ->
 def _judge(world: World, examined: Examined, concerned: list[Record]) -> None:
     move, changes = examined.move, examined.changes
     request = move.outcome.view["request"]
-    rehearsal = next((p[-1] for p in move.places if effects.rehearses(p[-1]) and part_at(request, p) is True), "")
+    rehearsal = next((p[-1] for p in move.places if terms.rehearses(p[-1]) and part_at(request, p) is True), "")
     for change in changes:
         if not move.outcome.ok:
             side_effects.judge_refusal(world, change)

@@ -104,6 +104,7 @@ def _dates(kind: str) -> Iterator[Hostile]:
     clock = "" if kind == "date" else "T12:00:00Z"
     yield Hostile("impossible", f"2031-02-30{clock}", 0)
     yield Hostile("past", ref(f"today(-400) + {clock!r}"))
+    yield Hostile("future", ref(f"today(400) + {clock!r}"))
     yield Hostile("leap day", f"2032-02-29{clock}")
     yield Hostile("month end", f"2031-12-31{clock}", 2)
     yield Hostile("last", "9999-12-31" + (clock and "T23:59:59-12:00"), 2, is_huge=True)

@@ -11,7 +11,7 @@ from restwright.explorer.judges.tallies import Holder, judge_figures
 from restwright.explorer.records import Record
 from restwright.explorer.sights import Sight, see, see_the_end
 from restwright.explorer.world import World
-from restwright.readers import effects
+from restwright.readers import terms
 from restwright.runner import Episode
 from restwright.scenario import ref
 from restwright.spec import Operation
@@ -133,7 +133,7 @@ def _views_of(world: World, record: Record) -> Iterator[Intent]:
 def _expansions(form: Form) -> Iterator[tuple[Place, Any]]:
     """Parameters that show more of a record, or show it in another format."""
     for place, field in form.fields.items():
-        if place[0] == "query" and effects.expands(field.name):
+        if place[0] == "query" and terms.expands(field.name):
             yield from ((place, member) for member in field.schema.enum)
             yield from ((place, [member]) for member in field.schema.items.enum)
 

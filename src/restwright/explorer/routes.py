@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from restwright.explorer.drawing import learn_from
 from restwright.explorer.intents import Intent, Route
-from restwright.explorer.planning import create, learn_from, plan
+from restwright.explorer.planning import create, plan
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.world import World
 from restwright.runner import Episode

@@ -7,7 +7,7 @@ from typing import Any, final
 from restwright.discovery.lists import Listing, learn_listing
 from restwright.explorer.intents import Intent, Spot, part_at
 from restwright.explorer.world import World
-from restwright.readers.effects import promises_more
+from restwright.readers.terms import promises_more
 from restwright.runner import Episode, Outcome
 from restwright.scenario import at, ref
 from restwright.spec import Operation

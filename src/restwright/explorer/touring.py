@@ -12,7 +12,7 @@ from restwright.explorer.lists.survey import key_of
 from restwright.explorer.records import Look
 from restwright.explorer.sights import Sight, see, sightings
 from restwright.explorer.world import World
-from restwright.readers import effects
+from restwright.readers import effects, terms
 from restwright.readers.keys import record_place
 from restwright.runner import Episode
 from restwright.scenario import at, ref
@@ -59,7 +59,7 @@ def overview(world: World) -> Episode[None]:
 def _see_item(world: World, view: Operation, listing: Sight, index: int) -> Episode[Sight | None]:
     """The view's last variable comes from the item, and those before it from the list's own path."""
     *outer, variable = view.variables
-    name = effects.key_field(variable, listing.items[index])
+    name = terms.key_field(variable, listing.items[index])
     if name is None or len(outer) > len(listing.operation.variables):
         return None
     values: dict[Place, Any] = {("path", variable): ref(at(f"{listing.name}.items", (index, name)))}

@@ -15,6 +15,7 @@ from restwright.explorer.forms import Forms
 from restwright.explorer.intents import Intent, Leg, Link, Route, part_at, parts, with_links
 from restwright.explorer.records import Look, Move, Record
 from restwright.probes.deletion import absent
+from restwright.readers.effects import revives
 from restwright.runner import Episode, Outcome
 from restwright.scenario import MISSING, Inconclusive, Role, Step, is_ref, ref, resolve
 from restwright.scenario.language import names, substitute
@@ -114,6 +115,8 @@ class World:
             subject.links += [record for record in named if record is not subject and record not in subject.links]
             if intent.operation is subject.resource.delete:
                 subject.deleted = move
+            elif subject.deleted and revives(intent.operation):
+                subject.deleted = None
         if move.target:
             move.target.history.append(move)
         return move

@@ -40,6 +40,10 @@ def flag_words(name: str) -> tuple[str, ...]:
     return tuple(word for word in words(name) if word in _SWITCHED_OFF)
 
 
+def speaks_of_editing(description: str) -> bool:
+    return any(stem in description.lower() for stem in _EDITS)
+
+
 def names_input(sentence: str, name: str) -> bool:
     return f"_{noun(name)}_" in f"_{noun(sentence)}_"
 
@@ -51,7 +55,12 @@ def own_ban(operation: Operation, state: str, states: Iterable[str], label: str 
         for sentence, clause in _clauses(operation.responses[code].description if code in operation.responses else ""):
             if label in clause and _is_refused(clause, state, known):
                 return sentence
-    for sentence, clause in _clauses(operation.prose):
+    return ban_in(operation.prose, state, known, label)
+
+
+def ban_in(description: str, state: str, known: tuple[str, ...], label: str = "") -> str:
+    """The sentence that rules out, in this state, whatever the description is about."""
+    for sentence, clause in _clauses(description):
         clause = _without_results(clause, known)
         named = _states_in(clause, known)
         if not named or label not in clause:

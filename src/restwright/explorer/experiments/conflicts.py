@@ -7,13 +7,14 @@ from restwright.discovery import Field, Resource
 from restwright.explorer.accusing import accuse
 from restwright.explorer.examining import examine
 from restwright.explorer.experiments.repeats import exact
+from restwright.explorer.experiments.revivals import retire, revive, reviver
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Place
 from restwright.explorer.planning import plan
 from restwright.explorer.records import Move, Record
-from restwright.explorer.routes import approach, remove
+from restwright.explorer.routes import approach
 from restwright.explorer.world import World
-from restwright.readers import effects
+from restwright.readers import effects, terms
 from restwright.readers.forms import date_kind
 from restwright.readers.prose import names
 from restwright.runner import Episode
@@ -179,25 +180,14 @@ def _revive(world: World, first: Move, rival: Intent, field: str) -> Episode[Non
     """Retire the first record, let a rival take its place, and try to bring the first one back."""
     record = first.made
     assert record
-    actions = [
-        form for form in world.forms.about(record.resource) if form.subject is record.resource and form.is_action
-    ]
-    reviving = [form for form in actions if effects.revives(form.operation)]
-    retiring = [form for form in actions if effects.retires(form.operation)]
-    living = yield from world.current(record)
-    if not reviving or living is None:
+    living = (yield from world.current(record)) if reviver(world, record) else None
+    if living is None:
         return
-    if retiring:
-        intent = yield from plan(world, retiring[0].operation, record, richness=0)
-        if intent:
-            yield from world.play(intent)
-    else:
-        yield from remove(world, record)
+    yield from retire(world, record)
     second = yield from world.play(rival, "rival")
     if second is None or not second.outcome.ok:
         return
-    path = record.path
-    back = yield from world.play(Intent(reviving[0].operation, record.owner, path))
+    back = yield from revive(world, record)
     look = (yield from world.look(record, "after")) if back and back.outcome.ok else None
     steady = [name for name in living.data if name == field or names.is_state(name)]
     if back and look and look.data and all(look.data.get(name) == living.data[name] for name in steady):
@@ -217,7 +207,7 @@ def _revive(world: World, first: Move, rival: Intent, field: str) -> Episode[Non
 
 def _span(form: Form) -> tuple[Field, Field] | None:
     dated = {field.name: field for field in form.data if date_kind(field.name, field.schema)}
-    return next(((dated[start], dated[end]) for start, end in effects.spans(dated)), None)
+    return next(((dated[start], dated[end]) for start, end in terms.spans(dated)), None)
 
 
 def _at(span: tuple[Field, Field], day: int, steps: tuple[int, int], offset: int = 0) -> dict[Place, Any]:

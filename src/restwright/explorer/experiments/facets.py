@@ -3,10 +3,11 @@
 from typing import Any
 
 from restwright.explorer.accusing import accuse
+from restwright.explorer.drawing import learn_from
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent
 from restwright.explorer.judges.change import is_empty
-from restwright.explorer.planning import learn_from, plan
+from restwright.explorer.planning import plan
 from restwright.explorer.records import Look, Move
 from restwright.explorer.routes import approach
 from restwright.explorer.world import World

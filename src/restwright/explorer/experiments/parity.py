@@ -15,7 +15,7 @@ from restwright.explorer.planning import create, plan
 from restwright.explorer.records import Move, Record
 from restwright.explorer.routes import duplicate
 from restwright.explorer.world import World
-from restwright.readers import effects
+from restwright.readers import effects, terms
 from restwright.runner import Episode
 from restwright.scenario import MISSING, ref
 from restwright.scenario.sameness import same
@@ -83,7 +83,7 @@ def capacity_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
     for place, resource in (holders | form.references).items() if form.creates else ():
         creator = world.client.creator(resource)
         numbers = [f for f in world.forms.of(creator).data if f.schema.type == "integer"] if creator else []
-        for field in [f for f in numbers if f.schema.accepts(_ROOM) and effects.is_capacity(f.name)][:2]:
+        for field in [f for f in numbers if f.schema.accepts(_ROOM) and terms.is_capacity(f.name)][:2]:
             yield 0, partial(_fill, place=place, capacity=field)
 
 
@@ -126,10 +126,10 @@ def _add_to(world: World, form: Form, holder: Record, place: Place, earlier: lis
             other = yield from duplicate(world, world.records[number])
             numbers[number] = other.number if other else number
         return (yield from world.play(earlier[0].intent.moved(numbers)))
-    intent = yield from plan(world, form.operation, holder, richness=0.01, including=place)
+    intent = yield from plan(world, form.operation, holder, richness=0, including=place)
     if intent is None or holder.number not in intent.records:
         return None
-    amounts = {f.place: 1 for f in form.data if effects.is_amount(f.name) and f.required and f.schema.accepts(1)}
+    amounts = {f.place: 1 for f in form.data if terms.is_amount(f.name) and f.required and f.schema.accepts(1)}
     return (yield from world.play(replace(intent, values=intent.values | amounts)))
 
 

@@ -13,7 +13,7 @@ from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.routes import follow
 from restwright.explorer.variants import as_number, is_numeric
 from restwright.explorer.world import World
-from restwright.readers import effects
+from restwright.readers import terms
 from restwright.runner import Episode
 from restwright.spec import Operation
 
@@ -88,10 +88,10 @@ def _set_up(world: World, route: Route, drains: bool) -> Episode[Intent | None]:
     intent = replace(intent, usual=(*intent.usual, *(f for f in form.fields.values() if f.is_precondition)))
     if not drains:
         return intent
-    field = next((f for f in form.data if is_numeric(f.schema) and (f.required or effects.is_amount(f.name))), None)
+    field = next((f for f in form.data if is_numeric(f.schema) and (f.required or terms.is_amount(f.name))), None)
     for record in _related(world, [world.records[number] for number in intent.records]) if field else ():
         yield from world.current(record)
-        supplies = [amount(v) for name, v in record.data.items() if effects.is_supply(name) or effects.is_pool(name)]
+        supplies = [amount(v) for name, v in record.data.items() if terms.is_supply(name) or terms.is_pool(name)]
         held = next(filter(None, supplies), 0)
         if field and held >= 1:
             return intent.with_value(field.place, as_number(int(held * 0.6) + 1, field.schema))

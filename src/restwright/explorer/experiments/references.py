@@ -9,11 +9,11 @@ from restwright.explorer.examining import Examined, examine
 from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Link, Place, Spot, last_name, part_at, parts
-from restwright.explorer.planning import create, plan
+from restwright.explorer.planning import create, with_input
 from restwright.explorer.records import Record
 from restwright.explorer.routes import approach, copy_of, duplicate, remove
 from restwright.explorer.world import World
-from restwright.readers import effects
+from restwright.readers import effects, terms
 from restwright.readers.prose import names
 from restwright.runner import Episode
 from restwright.scenario import at
@@ -31,11 +31,7 @@ def reference_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
 def _with_reference(world: World, intent: Intent, place: Place, swap: Swap) -> Episode[None]:
     """Give the request this reference, if it lacks it, and let `swap` try another record in its place."""
     if not any(spot[: len(place)] == place for spot, _ in intent.links()):
-        near = world.records[intent.records[-1]] if intent.records else None
-        other = yield from plan(world, intent.operation, near, intent.user, richness=0.01, including=place)
-        if other is None or place not in other.values:
-            return
-        intent = intent.with_value(place, other.values[place])
+        intent = yield from with_input(world, intent, place)
     links = [(spot, link) for spot, link in intent.links() if spot[: len(place)] == place]
     if links and links[-1][0][1:] != ("id",):
         yield from swap(world, intent, *links[-1])
@@ -162,7 +158,7 @@ def _own_reference(world: World, intent: Intent, spot: Spot, link: Link) -> Epis
         examined
         and examined.move.outcome.refused
         and intent.path[-1:] == (twin.number,)
-        and effects.is_hierarchy(f"{field} {intent.operation.path}")
+        and terms.is_hierarchy(f"{field} {intent.operation.path}")
     ):
         yield from _cycle(world, intent, spot, link, [twin, original])
 

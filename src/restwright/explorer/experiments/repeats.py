@@ -11,13 +11,12 @@ from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Place
 from restwright.explorer.judges.change import amount, differences, is_figure
-from restwright.explorer.judges.states import named_states
 from restwright.explorer.planning import plan
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.routes import approach, duplicate
 from restwright.explorer.variants import as_number, is_numeric
 from restwright.explorer.world import World
-from restwright.readers import effects
+from restwright.readers import effects, terms
 from restwright.readers.forms import UUID_TEMPLATE
 from restwright.readers.prose import names, states
 from restwright.runner import Episode
@@ -29,15 +28,13 @@ def repeat_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
         return
     if not form.is_update and not form.is_deletion:
         yield -1, _again
-        if form.is_action and form.subject and any(world.graph.referents(creator) for creator in form.subject.creators):
-            yield 1, _rival
         if effects.limit_on_repeats(form.operation) and form.needs:
             yield 1, _past_the_limit
         for field in form.data if form.needs else ():
-            if is_numeric(field.schema) and (field.required or effects.is_amount(field.name)):
+            if is_numeric(field.schema) and (field.required or terms.is_amount(field.name)):
                 yield 1, partial(_too_much, field=field)
     for field in form.fields.values():
-        if effects.is_idempotency_key(field.name):
+        if terms.is_idempotency_key(field.name):
             yield 0, partial(_same_key, place=field.place)
         elif field.is_precondition and form.path and (not field.in_body or field.required or field.description):
             yield 0, partial(_outdated, field=field)
@@ -79,46 +76,6 @@ def _again(world: World, intent: Intent) -> Episode[None]:
             quote=refusal.description,
             cause=operation.name,
         )
-
-
-def _rival(world: World, intent: Intent) -> Episode[None]:
-    """Two records want the same third one. An action that brings that into a state does so for only one of them."""
-    subject = world.subject_of(intent)
-    twin = subject and (yield from duplicate(world, subject))
-    if not subject or not twin:
-        return
-    numbers = {record.number: record.number for record in world.records} | {subject.number: twin.number}
-    for move in [move for move in world.moves if move.outcome.ok and subject in move.named]:
-        yield from world.play(move.intent.moved(numbers))
-    wanted = [record for record in subject.links if record not in subject.parents]
-    for record in wanted:
-        yield from world.current(record)
-    before = {record: dict(record.data) for record in wanted}
-    first = yield from examine(world, intent)
-    if first is None or not first.ok:
-        return
-    for record in wanted:
-        look = yield from world.current(record)
-        taken = [
-            s
-            for s in named_states(world, record.resource, record.data)
-            if before[record].get(s.field) != record.data[s.field]
-        ]
-        if look and taken and effects.is_taken(taken[0].word):
-            second = yield from examine(world, replace(intent, prepared=False).moved(numbers), "rival")
-            if second and second.has_effect:
-                accuse(
-                    world,
-                    "forbidden-transition",
-                    f"not {second.move.name}.ok",
-                    f"It succeeds a second time for a {record.resource.label} that it has left {taken[0].word}.",
-                    given=f"{first.move.name}.ok and {taken[0].holds_in(look)}",
-                    ground="guess",
-                    blame=intent.operation,
-                    cause=intent.operation.name,
-                )
-            return
-    yield from examine(world, replace(intent, prepared=False).moved(numbers), "rival")
 
 
 def _past_the_limit(world: World, intent: Intent) -> Episode[None]:
@@ -198,9 +155,7 @@ def _too_much(world: World, intent: Intent, field: Field) -> Episode[None]:
             second
             and second.has_effect
             and (
-                effects.is_supply(name)
-                or effects.takes_back(intent.operation)
-                or (effects.is_pool(name) and not is_dated)
+                terms.is_supply(name) or effects.takes_back(intent.operation) or (terms.is_pool(name) and not is_dated)
             )
         ):
             summary = f"A {field.name} above the {name} is refused, but two that together exceed it are not."

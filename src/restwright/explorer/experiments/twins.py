@@ -18,7 +18,7 @@ from restwright.explorer.routes import approach, follow
 from restwright.explorer.variants import is_numeric
 from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
-from restwright.readers import effects
+from restwright.readers import effects, terms
 from restwright.readers.forms import date_kind
 from restwright.readers.prose import names
 from restwright.runner import Episode
@@ -193,7 +193,7 @@ def _computed(world: World, record: Record, name: str) -> bool:
     if name in world.experience.habits[record.resource].computed:
         return not names.moves_by_itself(name)
     inputs = {field.name for creator in record.resource.creators for field in world.forms.of(creator).fields.values()}
-    return name not in inputs and not names.moves_by_itself(name) and not effects.counts_events(name)
+    return name not in inputs and not names.moves_by_itself(name) and not terms.counts_events(name)
 
 
 def _first_difference(
@@ -211,7 +211,7 @@ def _first_difference(
             continue
         for name in differences(world, record, look.data, twin.data):
             is_input = name not in look.data or name in move.body or not _computed(world, record, name)
-            if not (is_input or effects.counts_events(name) or _is_fixed_at_creation(world, record, name)):
+            if not (is_input or terms.counts_events(name) or _is_fixed_at_creation(world, record, name)):
                 return _Difference(record, name, look, twin)
     return None
 

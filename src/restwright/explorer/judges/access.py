@@ -7,6 +7,7 @@ from restwright.explorer.intents import Intent, parts
 from restwright.explorer.judges.change import Change, amount, is_empty
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.world import World
+from restwright.readers import effects
 from restwright.readers.prose import access
 from restwright.runner import Episode
 from restwright.scenario import Ground
@@ -49,8 +50,10 @@ def judge_access(world: World, move: Move, hidden: dict[Record, Look], changes: 
             yield from _judge_read(world, move, record, denied)
         else:
             yield from _judge_write(world, move, record, denied, changes)
-    if not hidden and user != owner and any(change.has_effect for change in changes):
-        _judge_lone_permission(world, move)
+    if not hidden and move.intent.path and (move.made or any(change.has_effect for change in changes)):
+        _judge_by_description(world, move, is_owner=user == owner)
+        if user != owner:
+            _judge_lone_permission(world, move)
 
 
 def _judge_read(world: World, move: Move, record: Record, denied: Look) -> Episode[None]:
@@ -123,3 +126,14 @@ def _judge_lone_permission(world: World, move: Move) -> None:
             blame=move.operation,
             quote=move.operation.responses["403"].description,
         )
+
+
+def _judge_by_description(world: World, move: Move, is_owner: bool) -> None:
+    subject = move.subject
+    promise = effects.bars_the_owner(move.operation) if is_owner else effects.is_for_the_owner(move.operation)
+    if subject is None or not promise or "second" not in world.client.roles:
+        return
+    if len({record.owner for record in world.concerned([subject])}) == 1:
+        who = "The user who made" if is_owner else "Another user than the one who made"
+        claim, summary = f"not {move.name}.ok", f"{who} the {subject.resource.label} can do this to it."
+        accuse(world, "foreign-write", claim, summary, ground="guess", blame=move.operation, quote=promise)

@@ -12,7 +12,7 @@ from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.variants import is_numeric
 from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
-from restwright.readers import effects, restrictions
+from restwright.readers import effects, restrictions, terms
 from restwright.readers.prose import names
 from restwright.readers.prose.states import States
 
@@ -77,7 +77,7 @@ def _refusal_against(world: World, form: Form, state: State) -> str:
 def _judge_state(world: World, move: Move, record: Record, look: Look, state: State, changes: list[Change]) -> bool:
     form = world.forms.of(move.operation)
     own = next((change for change in changes if change.record is record), None)
-    sentence = _ban(world, form, move, state)
+    sentence = _ban(world, form, move, state) or _ban_of_an_input(world, form, own, state)
     message = "" if sentence else _refusal_against(world, form, state)
     sibling = _stricter_sibling(world, form, move, state) or (own and _stricter_way(world, form, own, state))
     if not (sentence or message or sibling or _disturbs_the_retired(form, move, record, state, changes)):
@@ -113,6 +113,17 @@ def _ban(world: World, form: Form, move: Move, state: State) -> str:
     limited = [name for name in inputs if restrictions.names_input(sentence, name) and name != state.field]
     is_unlocking = state.field in move.body and not target
     return "" if is_unlocking or (limited and move.body.keys().isdisjoint(limited)) else sentence
+
+
+def _ban_of_an_input(world: World, form: Form, change: Change | None, state: State) -> str:
+    """As in "Can only be changed while the bill is a draft"."""
+    changed = [
+        field for field in form.data if change and field.name in change.fields and field.name in change.move.body
+    ]
+    for field in changed if form.is_update else ():
+        if field.name != state.field and restrictions.speaks_of_editing(field.description):
+            return restrictions.ban_in(field.description, state.word, rival_words(world, state))
+    return ""
 
 
 def _read_ban(world: World, form: Form, state: State, words: tuple[str, ...], target: str) -> str:
@@ -185,7 +196,7 @@ def _stricter_way(world: World, form: Form, change: Change, state: State) -> For
 
 def _disturbs_the_retired(form: Form, move: Move, record: Record, state: State, changes: list[Change]) -> bool:
     """It moves a cancelled record on, changes its amounts or builds on it, and it does document a refusal."""
-    if not effects.is_retired(state.word) or effects.is_aftercare(move.operation) or form.is_deletion or form.is_update:
+    if not terms.is_retired(state.word) or effects.is_aftercare(move.operation) or form.is_deletion or form.is_update:
         return False
     if not any(code in move.operation.responses for code in ("409", "422", "423")):
         return False
@@ -216,7 +227,7 @@ def _judge_second_effect(world: World, own: Change, state: State, changes: list[
     if own.before is None or any(map(names.is_state, own.fields)):
         return
     for change in changes:
-        moved = [name for name in change.fields if amount(change.new(name)) is not None and effects.is_supply(name)]
+        moved = [name for name in change.fields if amount(change.new(name)) is not None and terms.is_supply(name)]
         if moved:
             accuse(
                 world,

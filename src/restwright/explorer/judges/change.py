@@ -6,8 +6,8 @@ from typing import Any
 
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.world import World
-from restwright.readers.effects import is_moment
 from restwright.readers.prose.names import is_id, moves_by_itself, only_grows
+from restwright.readers.terms import is_moment
 from restwright.scenario import MISSING
 from restwright.scenario.sameness import same
 

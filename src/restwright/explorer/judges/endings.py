@@ -6,7 +6,7 @@ from restwright.explorer.judges.change import Change, amount, is_figure
 from restwright.explorer.judges.states import named_states
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.world import World
-from restwright.readers import effects
+from restwright.readers import effects, terms
 from restwright.readers.prose import writes
 
 
@@ -35,9 +35,9 @@ def _judge_dependent(world: World, deletion: Change, dependent: Change) -> None:
     ]
     spot = next((spot for spot in spots if len(str(key)) > 8 or stem in str(spot).lower()), None)
     states = [state.word for state in named_states(world, record.resource, dependent.after.data)]
-    if spot is None or any(map(effects.is_over, states)) or effects.keeps_dependents(move.operation):
+    if spot is None or any(map(terms.is_over, states)) or effects.keeps_dependents(move.operation):
         return
-    if _is_closed(dependent) or (not states and effects.is_ledger_entry(record.resource.name)):
+    if _is_closed(dependent) or (not states and terms.is_ledger_entry(record.resource.name)):
         return
     refusal = move.operation.responses.get("409")
     promise = effects.deals_with_dependents(move.operation) or (refusal.description if refusal else "")
@@ -58,7 +58,7 @@ def _judge_dependent(world: World, deletion: Change, dependent: Change) -> None:
 
 def _is_closed(change: Change) -> bool:
     """Without a state, a time such as `returned_at` tells that it is over."""
-    return any(value and effects.is_over(name.partition("_")[0]) for name, value in change.after.data.items())
+    return any(value and terms.is_over(name.partition("_")[0]) for name, value in change.after.data.items())
 
 
 def note_effects(changes: list[Change]) -> None:
@@ -76,12 +76,12 @@ def judge_restoration(world: World, change: Change) -> None:
     states = [
         state for state in named_states(world, record.resource, change.after.data) if state.field in change.fields
     ]
-    if not change.is_removal and not any(effects.gives_back(state.word) for state in states):
+    if not change.is_removal and not any(terms.gives_back(state.word) for state in states):
         return
     for other in [other for other, seen in record.effects.items() if move in seen]:
         periods = _periods(world, record, other, move)
         for name in world.experience.habits[other.resource].computed if periods else ():
-            if not is_figure(name, other.data.get(name)) or effects.is_mean(name):
+            if not is_figure(name, other.data.get(name)) or terms.is_mean(name):
                 continue
             if not all(amount(look.data.get(name)) is not None for period in periods for look in period):
                 continue
@@ -89,12 +89,12 @@ def judge_restoration(world: World, change: Change) -> None:
             habit = ("restores", record.resource, other.resource, name)
             if abs(sum(steps)) < 0.005:
                 world.experience.counts[habit] += any(steps)
-            elif not _was_used(record) and (world.experience.times(*habit) or effects.is_stock(name)):
-                terms = [f"number({after.of(name)}) - number({before.of(name)})" for before, after in periods]
+            elif not _was_used(record) and (world.experience.times(*habit) or terms.is_stock(name)):
+                moves = [f"number({after.of(name)}) - number({before.of(name)})" for before, after in periods]
                 accuse(
                     world,
                     "not-restored",
-                    f"{' + '.join(terms)} == 0",
+                    f"{' + '.join(moves)} == 0",
                     f"The {other.resource.label}'s {name} is not restored when the {record.resource.label} is undone.",
                     given=f"{move.name}.ok",
                     ground="guess",

@@ -23,15 +23,16 @@ class _Formula:
     result: str
     operands: tuple[str, ...]
     sign: str  # between the first two; a third operand is subtracted
+    unit: int = 1  # divides a product: minutes times an hourly rate, or a percentage
 
     def fits(self, figures: Figures) -> bool:
         one, other, *less = (figures[name] for name in self.operands)
-        value = (one + other if self.sign == "+" else one * other) - sum(less)
+        value = (one + other if self.sign == "+" else one * other / self.unit) - sum(less)
         return abs(value - figures[self.result]) <= _CENT
 
     def spelled(self, spell: Callable[[str], str]) -> str:
         one, other, *less = map(spell, self.operands)
-        return " - ".join([f"{one} {self.sign} {other}", *less])
+        return " - ".join([f"{one} {self.sign} {other}" + f" / {self.unit}" * (self.unit > 1), *less])
 
 
 @dataclass
@@ -72,7 +73,7 @@ def _candidates(present: list[str]) -> Iterator[_Formula]:
         others = [name for name in present if name != result]
         for pair in combinations(others, 2):
             yield _Formula(result, pair, "+")
-            yield _Formula(result, pair, "*")
+            yield from (_Formula(result, pair, "*", unit) for unit in (1, 60, 100))
             yield from (_Formula(result, (*pair, less), "+") for less in others if less > result and less not in pair)
 
 

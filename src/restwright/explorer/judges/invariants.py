@@ -6,7 +6,7 @@ from restwright.explorer.accusing import accuse
 from restwright.explorer.judges.change import Change, amount, is_empty
 from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
-from restwright.readers import effects
+from restwright.readers import effects, terms
 from restwright.readers.prose import names, writes
 from restwright.scenario import Ground, Inconclusive
 from restwright.scenario.values import date, is_number, number
@@ -29,7 +29,7 @@ def _judge_supplies(world: World, change: Change, fields: list[str]) -> None:
         if (amount(change.new(name)) or 0) >= 0 or (amount(change.old(name)) or 0) < 0 or name in move.body:
             continue
         described = record_schema(world.client, resource).at((name,)).description
-        if (effects.is_supply(name) or name.endswith(("ount", "otal"))) and not effects.may_be_negative(described):
+        if (terms.is_supply(name) or name.endswith(("ount", "otal"))) and not effects.may_be_negative(described):
             accuse(
                 world,
                 "limit-exceeded",
@@ -45,7 +45,7 @@ def _judge_supplies(world: World, change: Change, fields: list[str]) -> None:
 def _judge_spans(world: World, change: Change, fields: list[str]) -> None:
     resource, notes = change.record.resource, world.experience.notes
     if ("spans", resource) not in notes:
-        notes["spans", resource] = list(effects.spans(change.after.data))
+        notes["spans", resource] = list(terms.spans(change.after.data))
     for start, end in notes["spans", resource]:
         if start not in fields and end not in fields:
             continue
@@ -83,7 +83,7 @@ def _judge_duplicates(world: World, change: Change, fields: list[str]) -> None:
         return
     for name in fields:
         value = change.new(name)
-        if name in change.move.body or is_empty(value) or not names.only_grows(name) or effects.is_amount(name):
+        if name in change.move.body or is_empty(value) or not names.only_grows(name) or terms.is_amount(name):
             continue
         twin = next((peer for peer in peers if peer.data.get(name) == value), None)
         if twin is None:
@@ -122,7 +122,7 @@ def _judge_version(world: World, change: Change) -> None:
         old, new = f"{before.name}.headers.etag", f"{after.name}.headers.etag"
         _expect_new(world, change, "ETag", old, new, (own or change.fields)[0], "consistency" if is_sure else "guess")
     schema = record_schema(world.client, change.record.resource)
-    for name in filter(effects.is_version, before.data) if own else ():
+    for name in filter(terms.is_version, before.data) if own else ():
         if name not in change.record.written and not writes.is_conditional(schema.at((name,)).description):
             _expect_new(world, change, name, before.of(name), after.of(name), own[0], "guess")
 

@@ -8,7 +8,7 @@ from restwright.explorer.judges.change import Change, is_empty
 from restwright.explorer.lists.matching import is_date
 from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
-from restwright.readers import effects
+from restwright.readers import effects, terms
 from restwright.readers.prose import names, writes
 from restwright.scenario import Ground
 from restwright.scenario.sameness import same
@@ -20,7 +20,7 @@ def judge_refusal(world: World, change: Change) -> None:
     if not change.has_effect or change.before is None or move.outcome.status in (0, 402, 408, 502, 503, 504):
         return
     # A service may count failed attempts, or note why the last one failed.
-    telling = [name for name in change.fields if name in record.written or name in move.body or effects.is_supply(name)]
+    telling = [name for name in change.fields if name in record.written or name in move.body or terms.is_supply(name)]
     if change.is_removal:
         claim, given = change.after.shows, change.before.shows
     else:
@@ -112,7 +112,7 @@ def _judge_merge(world: World, change: Change, field: Field) -> None:
 
 def _ground_in_update(world: World, change: Change, name: str, is_whole: bool) -> Ground | None:
     move, record, old = change.move, change.record, change.old(name)
-    if effects.marks_birth(name) and not is_empty(old):
+    if terms.marks_birth(name) and not is_empty(old):
         return "guess"
     if not _is_reset(world, change, name) or names.follows_a_rename(name):
         return None
@@ -188,12 +188,12 @@ def _judge_history(world: World, change: Change) -> None:
     """An order keeps the prices at which it was placed."""
     move, resource = change.move, change.record.resource
     schema = record_schema(world.client, resource)
-    amounts = [name for name in change.fields if is_number(change.old(name)) and not effects.is_supply(name)]
+    amounts = [name for name in change.fields if is_number(change.old(name)) and not terms.is_supply(name)]
     if not amounts or any(isinstance(value, str) and same(value, "draft") for value in change.after.data.values()):
         return
     texts = [move.operation.prose, schema.description, *(schema.at((name,)).description for name in amounts)]
     promise = effects.snapshot(*texts, *(creator.prose for creator in resource.creators))
-    if promise or effects.is_ledger_entry(resource.name):
+    if promise or terms.is_ledger_entry(resource.name):
         assert move.target
         accuse(
             world,

@@ -17,7 +17,7 @@ from restwright.explorer.judges.change import amount, is_figure
 from restwright.explorer.judges.states import abstract
 from restwright.explorer.sights import Sight
 from restwright.explorer.world import World
-from restwright.readers import effects
+from restwright.readers import terms
 from restwright.scenario import at
 from restwright.spec import Operation
 
@@ -163,7 +163,7 @@ def _laws(name: str, items: list[Item]) -> Iterator[_Law]:
     for where in (None, *_states_named(name, items)):
         yield _Law("count", where=where)
         yield from (_Law("sum", key, where) for key in numbers)
-    if effects.is_mean(name):
+    if terms.is_mean(name):
         yield from (_Law("mean", key) for key in numbers)
 
 
@@ -172,15 +172,15 @@ def _states_named(name: str, items: list[Item]) -> list[tuple[str, str]]:
     words = {
         (key, value) for item in items for key, value in item.items() if isinstance(value, str) and len(value) < 20
     }
-    return sorted(pair for pair in words if effects.is_about_state(name, pair[1]))
+    return sorted(pair for pair in words if terms.is_about_state(name, pair[1]))
 
 
 def _named_law(figure: _Figure, rows: _Rows) -> _Law | None:
     """What the figure's name alone says that it counts."""
-    if effects.counts(figure.name, rows.label) or (rows.is_summed_up and effects.counts_all(figure.name)):
+    if terms.counts(figure.name, rows.label) or (rows.is_summed_up and terms.counts_all(figure.name)):
         return _Law("count")
     states = _states_named(figure.name, rows.items) if rows.is_summed_up else []
-    return _Law("count", where=states[0]) if states and effects.counts_state(figure.name, states[0][1]) else None
+    return _Law("count", where=states[0]) if states and terms.counts_state(figure.name, states[0][1]) else None
 
 
 def _observe(world: World, holder: Holder, figure: _Figure, rows: _Rows) -> None:
@@ -276,4 +276,4 @@ def _is_unprecedented(law: _Law, history: _History, now: _Observation, name: str
 def _features(items: list[Item]) -> set[tuple[str, Hashable]]:
     """A text of which there are many, such as a name, is no feature."""
     found = {(key, abstract(value)) for item in items for key, value in item.items()}
-    return {(key, value) for key, value in found if not isinstance(value, str) or not effects.is_free_text(key)}
+    return {(key, value) for key, value in found if not isinstance(value, str) or not terms.is_free_text(key)}

@@ -8,7 +8,7 @@ from restwright.explorer.intents import part_at, parts
 from restwright.explorer.lists.orders import judge_order
 from restwright.explorer.lists.survey import Query, Survey
 from restwright.explorer.sights import Sight
-from restwright.readers import effects
+from restwright.readers import terms
 from restwright.readers.prose import filters
 from restwright.readers.prose.orders import Order
 from restwright.runner import Episode
@@ -116,7 +116,7 @@ def _judge_claims(survey: Survey, first: Sight, whole: Sight, size: int) -> None
         if not spot or len(spot) > 2 or not isinstance(spot[-1], str):
             continue
         name, stated = spot[-1], at(f"{first.name}.body", spot)
-        if isinstance(value, bool) and effects.promises_more(name) and value != (count > size):
+        if isinstance(value, bool) and terms.promises_more(name) and value != (count > size):
             claim, summary = (
                 f"{stated} == ({everything} > {size})",
                 f"{name} is wrong about whether another page follows.",
@@ -131,7 +131,7 @@ def _judge_claims(survey: Survey, first: Sight, whole: Sight, size: int) -> None
                 blame=first.operation,
                 field=name,
             )
-        elif is_number(value) and effects.counts_pages(name) and value != math.ceil(count / size):
+        elif is_number(value) and terms.counts_pages(name) and value != math.ceil(count / size):
             claim = f"({stated} - 1) * {size} < {everything} <= {stated} * {size}"
             ground: Ground = "guess" if name.lower().startswith("last") else "consistency"
             accuse(

@@ -1,0 +1,124 @@
+"""A request that is valid but for one value, and where that value then shows."""
+
+from dataclasses import dataclass
+
+from restwright.explorer.accusing import accuse
+from restwright.explorer.hostile import Hostile
+from restwright.explorer.intents import Intent, Spot, last_name, part_at, parts
+from restwright.explorer.planning import with_input
+from restwright.explorer.records import Move
+from restwright.explorer.world import World
+from restwright.probes.case import expect
+from restwright.readers.keys import record_place
+from restwright.runner import Episode
+from restwright.scenario import MISSING, Step, at, is_ref
+from restwright.scenario.values import equal, is_number
+from restwright.spec import Schema
+from restwright.values.markers import plain
+
+BOUNDS = frozenset({"negative", "minimum", "maximum", "maxLength", "enum", "format", "pattern", "impossible"})
+KEYWORD_FOR = {"negative": "minimum", "zero": "minimum", "huge": "maximum", "impossible": "format"}
+_WORD_SIZES = [2**16, 2**32, 2**64]
+_BREACHES = BOUNDS | {"type", "null", "required", "minLength", "minItems"}
+
+
+@dataclass(frozen=True)
+class Input:
+    spot: Spot
+    schema: Schema
+    required: bool
+    is_key: bool = False
+
+    @property
+    def name(self) -> str:
+        return last_name(self.spot)
+
+
+def send_odd(world: World, intent: Intent, input: Input, hostile: Hostile) -> Episode[Move | None]:
+    intent = yield from _with_holder(world, intent, input)
+    value = hostile.value
+    if hostile.sort == "duplicates":
+        members = intent.values.get(tuple(map(str, input.spot)))
+        first = members[0] if isinstance(members, list) and members else None
+        value = [world.client.values.valid(input.schema.items, input.name) if first is None else first] * 2
+    is_direct = input.spot[0] == "path" or value is MISSING or input.spot == ("body",)
+    is_direct = is_direct and not any(isinstance(key, int) for key in input.spot)
+    intent = intent if is_direct else intent.with_value(input.spot, value)
+    draft = yield from world.draft(intent, "odd")
+    if draft is None:
+        return None
+    if is_direct:
+        draft.set(tuple(map(str, input.spot)), value)
+    if input.spot[0] == "body":
+        _expect_refusal(draft.step, input, hostile)
+    move = yield from world.send(intent, draft)
+    move.idle = True
+    return move
+
+
+def _expect_refusal(step: Step, input: Input, hostile: Hostile) -> None:
+    """Where the schema plainly rules a value out. To coerce or ignore it is a matter of taste."""
+    keyword = KEYWORD_FOR.get(hostile.sort, hostile.sort)
+    if hostile.sort not in _BREACHES or is_ref(hostile.value):
+        return
+    if hostile.value is MISSING:
+        is_allowed = not input.required
+    else:
+        is_allowed = input.schema.accepts(plain(hostile.value)) or (hostile.value is None and not input.required)
+    if not is_allowed:
+        summary = f"A value of {input.name} that breaks `{keyword}` was accepted."
+        given = f"{step.name}.status < 500"
+        expect(
+            step,
+            "invalid-input-tolerated",
+            f"{step.name}.refused",
+            summary,
+            given=given,
+            ground="convention",
+            cause=keyword,
+        )
+
+
+def _with_holder(world: World, intent: Intent, input: Input) -> Episode[Intent]:
+    """A request with a valid list or object around the input, and two items in a list."""
+    place = next(
+        (place for place in world.forms.of(intent.operation).fields if input.spot[: len(place)] == place), None
+    )
+    if place is None or (place == input.spot and input.schema.type != "array"):
+        return intent
+    value = intent.values.get(place)
+    if not value or (isinstance(value, list) and len(value) < 2):
+        return (yield from with_input(world, intent, place))
+    return intent
+
+
+def where_stored(world: World, move: Move, input: Input) -> Episode[str]:
+    """The expression for the place where the service now shows the very value that was sent, or nothing."""
+    if not move.outcome.ok:
+        return ""
+    sent, target = part_at(move.outcome.view["request"], input.spot), move.target
+    is_action = world.forms.of(move.operation).is_action
+    had_it = target is not None and not move.made and target.data.get(input.name, MISSING) == sent
+    look = (yield from world.look(target, "after")) if target else None
+    if sent is MISSING or sent is None or had_it:
+        return ""
+    shown = [(look.record, look.data)] if look else []
+    if not look or is_action:
+        wrap = record_place(move.outcome.body)
+        shown.append((at(f"{move.name}.body", wrap), part_at(move.outcome.body, wrap)))
+    names = [key for key in input.spot if isinstance(key, str)]
+    for expression, data in shown:
+        for spot, value in parts(data):
+            own = [key for key in spot if isinstance(key, str)]
+            if own and own == names[-len(own) :] and equal(value, sent):
+                return at(expression, spot)
+    if look and is_number(sent) and is_number(look.data.get(input.name)):
+        _judge_overflow(world, move, input, look.of(input.name), look.data[input.name] - sent)
+    return ""
+
+
+def _judge_overflow(world: World, move: Move, input: Input, stored: str, difference: float) -> None:
+    if abs(difference) in _WORD_SIZES:
+        summary = f"A value of {input.name} that does not fit was accepted, and wraps around."
+        claim = f"abs({stored} - {move.sent(input.spot)}) not in {_WORD_SIZES}"
+        accuse(world, "lost-write", claim, summary, given=f"{move.name}.ok", blame=move.operation, field=input.name)
