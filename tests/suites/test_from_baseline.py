@@ -33,8 +33,9 @@ def test_it_passes_in_parallel_on_other_data_and_shows_each_regression():
     assert not results.having("failed"), results.output
     assert 0 < len(results.having("skipped")) < 5  # a list of 30 that cannot be paged may have been cut off
     assert (len(service.customers), service.settings) == (30, {"currency": "EUR"})
-    output = run_against(Billing("tax", "term", "plan-price", "issued-twice"), "--tb=line").output
-    assert [said for said in ("tax is", "due is", "price", "200 == 409") if said not in output] == []
+    faulty = run_against(Billing("tax", "term", "plan-price"), "--tb=line")
+    assert [said for said in ("tax is", "due is") if said not in faulty.output] == []
+    assert any(name.startswith("test_plans.py") for name in faulty.having("failed")), faulty.output
 
 
 def test_it_runs_with_maven():

@@ -6,11 +6,12 @@ import click
 
 from restwright import baseline
 from restwright.cli._options import config_option
+from restwright.config import Config
+from restwright.engine.document import load_document
 from restwright.errors import RestwrightError
 from restwright.files import read_text
 from restwright.reports import text
 from restwright.scenario import OperationResult, Report
-from restwright.spec import load
 from restwright.suites import Format, Logins, Renderer, Schemas, Suite
 from restwright.suites.folder import NEWER, Changes, contents_of
 
@@ -50,7 +51,7 @@ def command(
     findings = {finding.id: finding for finding in [*report.bugs, *map(report.finding, ids)]}
     logins = Logins.read(config, report.users)
     renderer = Renderer(format, logins, report.url, framework, package)
-    schemas = Schemas.of(load(spec), report) if spec else None
+    schemas = Schemas.of(load_document(spec, Config()), report) if spec else None
     suite = renderer.suite(report.passed, findings.values(), schemas=schemas)
     for reason in suite.left_out:
         _left_out(reason)
