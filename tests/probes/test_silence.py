@@ -127,6 +127,7 @@ def bent(change, **fields):
         (lambda text: "*" * 8, {"api_key": TEXT}),
         (lambda text: f"****{text[-4:]}", {"card_number": about(TEXT, "Only the last four digits are shown.")}),
         (lambda number: round(number), {"price": about(NUMBER, "Rounded to whole units.")}),
+        (lambda number: round(number, 1), {"litres": NUMBER}),
         (lambda number: min(number, 1), {"position": about(WHOLE, "Clamped to the length of the list.")}),
         (lambda text: f"<p>{text}</p>", {"body": about(TEXT, "Markdown. It is returned as HTML.")}),
         (lambda state: "pending", {"status": choice("pending", "approved")}),

@@ -122,6 +122,9 @@ def test_what_is_not_in_the_language_is_refused_with_a_reason(text):
         ("order.body.id == 7 and order.status in [200, 201]", "in [200, 201]", "404"),
         ("all(line.count >= 2 for line in order.body.lines)", ">= 2", "1"),
         ("order.ok", "success", "404"),
+        ("not (order.body.id and order.body.total is not missing)", "missing", "0.5"),
+        ("not order.body.id > 5", "not > 5", "7"),
+        ("abs(order.body.total - 2) <= 0.01", "2", "0.5"),
         ("changed(order.body.lines[0], order.body.lines[1], ['price', 'sku']) == []", '{"count": 1}', '{"count": 3}'),
     ],
 )

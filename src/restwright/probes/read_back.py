@@ -128,17 +128,30 @@ def expect_stored(client: Client, seen: View, written: Write, field: Field, key:
             control += f" and {stored} not in [null, missing]"
         else:  # a service that leaves zeros out does so in the answer to the write too
             control += f" and ({stored} is not missing or {echoed} is not missing)"
-    expect(
-        seen.step,
-        "lost-write",
-        f"same({stored}, {sent})",
-        f"The {resource.label}'s {name} was accepted but does not read back.",
-        given=control,
-        ground=ground,
-        blame=written.draft.operation,
-        field=name,
-        habit=field_subject(resource, name),
-    )
+    claim = f"same({stored}, {sent})"
+
+    def expect_claim(given: str, ground: Ground) -> None:
+        expect(
+            seen.step,
+            "lost-write",
+            claim,
+            f"The {resource.label}'s {name} was accepted but does not read back.",
+            given=given,
+            ground=ground,
+            blame=written.draft.operation,
+            field=name,
+            habit=field_subject(resource, name),
+        )
+
+    if field.schema.type != "number" and field.schema.get("format") != "decimal":
+        expect_claim(control, ground)
+        return
+    # A service may keep fewer places than it is sent, if it does so openly. Losing all of them is worth a question.
+    gap = f"abs({stored} - {sent})"
+    is_open = f"({echoed} is missing or same({echoed}, {stored}))"
+    is_rounded = f"{stored} not in [null, missing] and not {claim} and {gap} <= 0.5 and {is_open}"
+    expect_claim(f"{control} and not ({is_rounded})", ground)
+    expect_claim(f"{control} and {is_rounded} and {gap} > 0.05", "guess")
 
 
 def _may_be_overruled(client: Client, resource: Resource, written: Write, field: Field) -> bool:

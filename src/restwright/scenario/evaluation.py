@@ -112,6 +112,19 @@ def _contrast(node: ast.expr, frame: Frame) -> tuple[str, str]:
         case ast.Compare(left=ast.ListComp() as offenders, ops=[ast.Eq()], comparators=[ast.List(elts=[])]):
             found = value(offenders)
             return "none such", f"{len(found)}: {show(found)}"
+        case ast.Compare(
+            left=ast.Call(func=ast.Name(id="abs"), args=[ast.BinOp(op=ast.Sub()) as gap]), ops=[ast.LtE()]
+        ):
+            return show(value(gap.right)), show(value(gap.left))
+        case ast.UnaryOp(op=ast.Not(), operand=ast.Attribute(attr="ok" | "refused") as flag):
+            return "a refusal" if flag.attr == "ok" else "success", show(part(value(flag.value), "status"))
+        case ast.UnaryOp(op=ast.Not(), operand=ast.BoolOp(op=ast.And()) as both):
+            return _contrast(ast.UnaryOp(ast.Not(), both.values[-1]), frame)
+        case ast.UnaryOp(op=ast.Not(), operand=ast.Compare(ops=[ast.IsNot() | ast.NotEq()]) as comparison):
+            return show(value(comparison.comparators[0])), show(value(comparison.left))
+        case ast.UnaryOp(op=ast.Not(), operand=ast.Compare(ops=[op], comparators=[right]) as comparison):
+            expected = f"not {_WORDING.get(type(op), '')}{show(value(right))}"
+            return expected.removeprefix("not not "), show(value(comparison.left))
         case ast.Compare(ops=[op], comparators=[right]):
             expected = _WORDING.get(type(op), "") + show(value(right))
             return expected.replace("not missing", "a value"), show(value(node.left))
