@@ -51,6 +51,7 @@ class Billing(Service):
         self.customers, self.invoices, self.flaked = {}, {}, False
         for _ in range(customers):
             self.add_customer({"name": f"Seed {len(self.customers)}"}, "ines")
+        self.roles = random.sample(["read", "write", "bill"], 3)  # as from a set
         path = {"id": NUMBER}
         self.route("GET /plans", self.plans)
         self.settings = {"currency": "EUR"}
@@ -97,7 +98,12 @@ class Billing(Service):
         return self.settings
 
     def status(self, request):
-        return {"cluster": self.cluster, "served": next(self.served), "invoices": len(self.invoices)}
+        return {
+            "cluster": self.cluster,
+            "served": next(self.served),
+            "invoices": len(self.invoices),
+            "roles": self.roles,
+        }
 
     def add_customer(self, values, owner):
         id = next(self.ids)
@@ -154,7 +160,7 @@ class Billing(Service):
 
     def list_invoices(self, request):
         own = [invoice for invoice in self.invoices.values() if invoice["owner"] == request.user]
-        return {"items": own[:10], "total": len(own)}
+        return {"items": own[:10], "total": len(own), "skipped": 0}
 
     def read_invoice(self, request):
         invoice = self.find(self.invoices, request, any_user=self.has("open-to-all"))

@@ -1,5 +1,6 @@
 """Taking a change into the baseline, and nothing else with it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from restwright.baseline import places
@@ -12,9 +13,13 @@ from restwright.baseline.playing import Cue, Player
 
 
 async def accept(
-    baseline: Baseline, meant: list[Change], others: list[Change], player: Player, comparer: Comparer
+    meant: list[Change], others: list[Change], seen: Mapping[int, list[Observation]], player: Player, comparer: Comparer
 ) -> Baseline:
-    """The sequences that show a meant change are played twice more, to learn what holds now."""
+    """The sequences that show a meant change are played again, to learn what holds now.
+
+    `seen` has what each sequence showed when it was compared, by the sequence's `id`.
+    """
+    baseline = comparer.baseline
     accepted = {key for change in meant for key in change.keys}
     pending = {key for change in others for key in change.keys}
     concerned = {
@@ -25,8 +30,10 @@ async def accept(
     for sequence in baseline.sequences:
         if id(sequence) in concerned:
             cues = [Cue(recorded.step, borrows=recorded.borrows) for recorded in sequence]
-            pairs = zip(await player.play(cues), await player.play(cues), strict=True)
-            samples[id(sequence)] = [Samples(list(pair)) for pair in pairs]
+            first = seen[id(sequence)] if len(seen[id(sequence)]) == len(cues) else await player.play(cues)
+            pairs = zip(first, await player.play(cues), strict=True)
+            # The cap on lasting records may stop the second playing. Other sequences then show what is noise.
+            samples[id(sequence)] = [Samples([one] if other.outcome.blocked else [one, other]) for one, other in pairs]
             for one in samples[id(sequence)]:
                 if _is_steady(one):
                     noise.learn(one)
@@ -36,8 +43,8 @@ async def accept(
 
 
 def _is_steady(samples: Samples) -> bool:
-    first, second = (observation.outcome for observation in samples.replays)
-    return not first.blocked and status_of(first) == status_of(second)
+    first, last = samples.first.outcome, samples.replays[-1].outcome
+    return not first.blocked and status_of(first) == status_of(last)
 
 
 class _Editor:

@@ -37,7 +37,7 @@ class Comparer:
         coming_and_going = self.baseline.noise.get(operation, ())
         return [
             difference
-            for difference in pair.differences()
+            for difference in sorted(pair.differences(), key=lambda one: places.is_about_list(one.place))
             if places.general(difference.place) not in coming_and_going
             and not self._is_marked_as_noise(operation, difference.place)
         ]

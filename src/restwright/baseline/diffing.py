@@ -50,7 +50,7 @@ class Diff:
         self._to_accept = accept
         self._writes_were_chosen = config.writes is not None
         target = Target.saved(baseline.url, config)
-        # Accepting replays a sequence twice more.
+        # Accepting replays a sequence up to twice more.
         requests = config.max_requests or (5 if accept else 2) * baseline.requests + _SPARE_REQUESTS
         settings = {
             "url": target.origin,
@@ -65,9 +65,9 @@ class Diff:
         self.abandon = self._run.abandon
         self.accepted: Baseline | None = None
         self._findings: list[Finding] = []
+        self._seen: dict[int, list[Observation]] = {}  # for accepting, by the id of the sequence
         self._compared = 0
         self._skipped: Counter[str] = Counter()  # steps, by the reason
-        self._unconfirmed: list[Change] = []
         self._other_data: list[str] = []
 
     async def execute(self) -> Report:
@@ -107,13 +107,15 @@ class Diff:
             session.emit(PhaseBegan("accepting"))
             meant = [change for change in changes if ALL in self._to_accept or change.id in self._to_accept]
             others = [change for change in changes if change not in meant]
-            self.accepted = await accept(baseline, meant, others, self._player, self._comparer)
+            self.accepted = await accept(meant, others, self._seen, self._player, self._comparer)
             for finding in self._findings:
                 if finding.id in {change.id for change in meant}:
                     finding.status = "accepted"
 
     async def _play(self, sequence: list[Recorded], controls: Controls) -> list[Occurrence]:
         observations = await self._player.play(cues_of(sequence))
+        if self._to_accept:
+            self._seen[id(sequence)] = observations
         occurrences = []
         altered: set[str] = set()  # reads whose lists hold other items, and the steps that pick from them
         reason = "they follow a step with another status"
@@ -162,11 +164,9 @@ class Diff:
         """Only a cause is played again. If it does not come back, its consequences are looked at on their own."""
         confirmed: list[Change] = []
         while changes:
-            self._unconfirmed = folded(changes)
-            changes = []
-            for change in list(self._unconfirmed):
+            causes, changes = folded(changes), []
+            for change in causes:
                 finding = await self._confirm(change)
-                self._unconfirmed.remove(change)
                 if finding:
                     confirmed.append(change)
                     self._findings.append(finding)
@@ -201,7 +201,7 @@ class Diff:
         if first.actual and first.actual.kind == "order":
             # It may by chance be sorted by a random field as well. The same wrong order each time is no chance.
             order = observations[-1].readings.get(first.place)
-            if order and order.value == first.actual.value:
+            if order and order.raw == first.actual.raw:
                 return replace(occurrence, difference=replace(first, actual=order), observation=observations[-1])
         for difference in self._comparer.differences(steps[-1], observations[-1]):
             values = [cell and cell.value for cell in (first.actual, difference.actual)]

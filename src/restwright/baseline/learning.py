@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from restwright.baseline import places
 from restwright.baseline.model import ANY_KIND, NOISE, Answer, Expected
 from restwright.baseline.observation import Observation
-from restwright.baseline.reading import Reading
+from restwright.baseline.reading import COUNT, Reading
 from restwright.scenario import MISSING
 
 Key = tuple[str, bool, str, bool]  # an operation, whether it refused, a general place, and whether it is existing data
@@ -80,6 +80,8 @@ class Noise:
     kinds: set[Key] = field(default_factory=set)
     values: set[Key] = field(default_factory=set)
     relations: set[Key] = field(default_factory=set)
+    totals: set[Key] = field(default_factory=set)
+    no_totals: set[Key] = field(default_factory=set)
     explained: Counter[Key] = field(default_factory=Counter)  # doubts that a second replay looked into
     existing_fields: set[str] = field(default_factory=set)  # of existing data, in the answer of any operation
 
@@ -97,6 +99,18 @@ class Noise:
                     self.values.add(key)
                 if all(cell.relations for cell in present) and not _common_relations(present):
                     self.relations.add(key)
+                self._learn_counts(key, samples.first.readings, place)
+
+    def _learn_counts(self, key: Key, readings: Mapping[str, Reading], place: str) -> None:
+        """A number is a list's total only if it is so in every whole list, and not only in empty ones."""
+        reading = readings.get(place)
+        if reading is None or reading.kind != "number" or not reading.existing or "/[" in place:
+            return
+        if COUNT in reading.relations:
+            if reading.raw:
+                self.totals.add(key)
+        elif any(places.last(other) == places.WHOLE for other in readings):
+            self.no_totals.add(key)
 
     def doubts(self, samples: Samples) -> dict[str, Key]:
         """Where the only replay differs from the original in a way that only a second replay can tell from noise."""
@@ -142,6 +156,8 @@ class Noise:
         if first.existing and places.field_name(key[2]) in self.existing_fields and not places.is_about_list(key[2]):
             is_constant = False
         relations = set() if key in self.relations else _common_relations(column)
+        if key not in self.totals or key in self.no_totals:
+            relations.discard(COUNT)
         if is_constant and first.kind == "number" and not first.existing:
             relations = set()  # the constant says more than a difference to an earlier reading
         # A number that never varied, and is no constant, may equal a key by chance.

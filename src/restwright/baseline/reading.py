@@ -24,6 +24,7 @@ NEW = "a new value"
 _HEADERS = ("location", "etag", "cache-control", "x-total-count")
 _UNSTEADY_HEADERS = ("date", "content-length", "last-modified", "retry-after", "set-cookie", "link")
 _MOST_KEYS = 200
+_SURELY_SORTED = 6  # fewer words may be in order by chance
 _DEEPEST = 7
 _LONGEST_TEXT = 200
 _NUMBER = re.compile(r"(?<![\w{.\[])\d+(?![\w}\]])")
@@ -171,10 +172,17 @@ class Reader:
                 self._readings[f"{spot.place}/{places.WHOLE}"] = Reading("boolean", True, value=True)
 
     def _read_order(self, items: list[Item], place: str, existing: bool) -> None:
-        if len(items) > 1:
-            labels = [item.label for item in items]
+        if len(items) < 2:
+            return
+        labels = [item.label for item in items]
+        relations = orders([item.value for item in items])
+        # Plain words may come from a set, whose order is steady within one process and differs in the next.
+        are_words = all(isinstance(item.value, str) and not self._symbols.is_in(item.value) for item in items)
+        if are_words:
+            is_sorted = len(items) >= _SURELY_SORTED
+            self._readings[place] = Reading("order", labels, "", MISSING, existing, relations if is_sorted else _NONE)
+        else:
             value = digest(labels) if place.endswith(places.OTHERS_ORDER) else labels
-            relations = orders([item.value for item in items])
             self._readings[place] = Reading("order", labels, "", value, existing, relations)
 
     def _read_others(self, others: list[Item], spot: _Spot) -> None:

@@ -91,7 +91,7 @@ def _before_and_after(shown: Occurrence) -> tuple[str, str]:
         return f"{expected.value} existing records", f"{actual.value}"
     if actual and places.last(difference.place) in (places.MEMBERS, places.OTHERS_ORDER):
         order = expected.relations[:1] if expected else ()
-        return next(iter(order), "other existing records, or another order"), show(actual.raw)
+        return next(iter(order), "different"), show(actual.raw)
     return _expected_text(expected, shown.observation), _actual_text(actual)
 
 
