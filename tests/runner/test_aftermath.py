@@ -68,6 +68,7 @@ def test_disturbed_names_what_changed_or_vanished_and_not_what_moves_by_itself()
         if request.method == "POST":
             service.rows["1"]["is_default"] = False
             service.rows["3"]["last_seen"] = "now"
+            service.rows["4"]["made_ago"] = "2 minutes"
             del service.rows["2"]
 
     service, clock = shelf("/notes", *named(4)), count()
@@ -120,7 +121,7 @@ def test_a_removal_sends_what_it_needs(documented, is_right):
 
 
 @pytest.mark.parametrize("moves", [True, False])
-@pytest.mark.parametrize("new_name", [UNIQUE, "plain"], ids=["unique", "plain"])
+@pytest.mark.parametrize("new_name", [UNIQUE, "plain", "7"], ids=["unique", "plain", "number"])
 def test_a_renamed_record_is_removed_where_it_is(moves, new_name):
     def create(request):
         names.add(request.json["name"])

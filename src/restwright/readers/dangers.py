@@ -33,7 +33,8 @@ _WIPES = vocabulary(
 )
 _CONFIRMS = vocabulary("confirm confirmed force hard permanent permanently")
 _GET_THAT_DESTROYS = re.compile(r"/(delete|remove|destroy|purge|truncate|shutdown|restart)(/\{[^/]*\})?/?$", re.I)
-_MOVES_BY_ITSELF = vocabulary("seen accessed access activity active login used visited viewed view uptime elapsed")
+_MOVES_BY_ITSELF = vocabulary("seen accessed access activity active login used visited viewed view")
+_CLOCKS = vocabulary("ago elapsed uptime")  # they may move too slowly for two reads to show it
 
 _LOGOUT = re.compile(r"/(log|sign)[-_]?(out|off)\b", re.I)
 _SIGN_UP = re.compile(r"/(sign[-_]?up|register|registrations?)/?$", re.I)
@@ -140,7 +141,9 @@ def moves_by_itself(field: str, of_tester: bool) -> bool:
     name = [singular(word) for word in words(field)]
     if of_tester and not {"updated", "modified"}.isdisjoint(name):  # a login touches the account
         return True
-    is_measure = name[:1] == ["last"] or name[-1:] in (["at"], ["count"], ["view"], ["uptime"], ["elapsed"])
+    if not _CLOCKS.isdisjoint(name):
+        return True
+    is_measure = name[:1] == ["last"] or name[-1:] in (["at"], ["count"], ["view"])
     return is_measure and not _MOVES_BY_ITSELF.isdisjoint(name)
 
 

@@ -123,7 +123,8 @@ class Bookkeeper:
         place = list(entry.key_source)
         key = next(leaves(update.body, place), None) or next(leaves(sent, place), None)
         variable = VARIABLE.findall(entry.undo.template)[-1]
-        if not isinstance(key, str) or key == str(entry.undo.path[variable]) or small_number(key):
+        former = entry.undo.path[variable]
+        if not isinstance(key, str) or key == str(former) or (small_number(key) and small_number(former)):
             return
         texts = [text for text in leaves(sent) if isinstance(text, str) and text]
         shows_this_record = key in leaves(update.body) and not set(texts).isdisjoint(leaves(update.body))
@@ -135,7 +136,7 @@ class Bookkeeper:
             path = fill_path(update.step.template, update.view["request"]["path"] | _last(update.step, key))
         except Inconclusive:
             return
-        if path not in self._ledger.open:
+        if path not in self._ledger.open and path not in self._guard.existing.addresses:
             self._ledger.move(entry, path, undo, None if is_unique else Mark.of([], update.body))
             self._own.adopt(kind, path, [key])
 
