@@ -10,7 +10,7 @@ from restwright.config import Config
 from restwright.engine.document import load_document
 from tests.amplify import office
 from tests.amplify.suites import TOKEN, amplify, text_of, verdicts, write_suite
-from tests.support.models import scripted
+from tests.support.models import Status, scripted
 
 IDEAS = {"reasoning": "", "ideas": ["limit=0: 400"]}
 PLANNING = {
@@ -98,6 +98,14 @@ def test_repair_is_bounded(correct_demo):
     assert len(model.calls_of("amplify_repair")) == 2
     assert dropped(done.summary) == {"generated": 1, "runtime_errors": 1}
     assert not Path("new").exists()
+
+
+def test_planning_ends_once_the_writer_is_given_up(correct_demo):
+    write_suite()
+    with scripted(**PLANNING, amplify_writer=Status(400, "no")) as model:
+        done = amplify(correct_demo.document, "--run-generated-code", *model.options)
+    assert (done.returncode, done.summary["stop_reason"]) == (3, "model"), done.stderr
+    assert len(model.calls_of("amplify_planner")) <= 3
 
 
 def test_one_agent_retrieves_executes_and_cannot_weaken(correct_demo):

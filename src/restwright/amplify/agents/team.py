@@ -23,6 +23,7 @@ _PROMPTS = Path(__file__).with_name("prompts")
 _EXAMPLES = 2
 _REMEMBERED = 8
 _EXCERPT = 300
+_INDISPENSABLE = frozenset({"amplify_single", "amplify_planner", "amplify_writer"})  # without one, no test is written
 
 
 class Team(ABC):
@@ -60,7 +61,7 @@ class Team(ABC):
                 shop.summary.model = self.gateway.report()
             if shop.interrupted.is_set():
                 raise Stop("interrupted", "Interrupted.")
-            if self.gateway.stopped:
+            if self.gateway.stopped or not _INDISPENSABLE.isdisjoint(self.gateway.given_up):
                 shop.summary.stop_reason = "model"
                 return False
         return True
