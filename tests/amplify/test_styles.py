@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -78,7 +77,7 @@ def test_the_engine_copes_with_an_interpreter_without_requests_and_a_used_servic
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "bare"], check=True)
     [packages] = Path("bare").glob("lib/*/site-packages")
     for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py.py"):
-        (packages / name).symlink_to(Path(sysconfig.get_path("purelib"), name))
+        (packages / name).symlink_to(Path(pytest.__file__).parents[1] / name)
     with office.serve() as service:
         assert set(verdicts(service, "qa", OFFICE_URL=service.url).values()) == {"passed"}  # its user now exists
         done = amplify(service.document, *OPTIONS, "--runner", "bare/bin/python", tests="qa/api")
