@@ -166,8 +166,10 @@ def _judge_change(world: World, examined: Examined, change: Change, is_concerned
         invariants.judge_invariants(world, change)
         formulas.judge_formulas(world, change)
         states.learn_states(world, change)
-    if change.fields:
-        world.experience.count("changes", move.operation, record.resource, record in move.named)
+    if change.before:
+        world.experience.count(
+            "changes" if change.fields else "spares", move.operation, record.resource, record in move.named
+        )
 
 
 def _remember(world: World, examined: Examined, old_states: dict[Record, states.Situation]) -> None:

@@ -192,3 +192,7 @@ def must_be(direction: str, *texts: str) -> str:
     """The sentence that says that a date lies in the `past` or the `future`, or nothing."""
     opposite = "past" if direction == "future" else "future"
     return quote(rf"(must|has to) (be|lie) in the {direction}|(not|cannot|never) (be |lie )?in the {opposite}", *texts)
+
+
+def speaks_of_its_maker(sentence: str) -> bool:
+    return mentions(sentence, {"author", "creator", "requester", "submitter"})

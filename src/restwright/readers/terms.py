@@ -8,7 +8,9 @@ from restwright.words import mentions, noun, singular, snake, vocabulary, words
 
 _REHEARSES = vocabulary("dry dryrun validate preview simulate")
 _BIRTH = vocabulary("created creation")
-_AMOUNTS = vocabulary("amount quantity qty price cost fee seats units tickets hours minutes capacity weight nights")
+_AMOUNTS = vocabulary(
+    "amount quantity qty price cost fee seats units tickets hours minutes capacity weight nights volume"
+)
 _SUPPLIES = vocabulary("stock available remaining inventory balance left hand outstanding due free credit credits")
 _COUNTS = vocabulary("count num number total n")
 _LEDGERS = vocabulary("order invoice payment receipt charge transaction booking reservation bill payslip payout")
@@ -163,7 +165,7 @@ def is_version(name: str) -> bool:
 
 def is_capacity(name: str) -> bool:
     return mentions(
-        name, vocabulary("capacity max maximum limit seats slots spots places quota size beds stock quantity")
+        name, vocabulary("capacity max maximum limit seats slots spots spaces places quota size beds stock quantity")
     )
 
 
@@ -174,3 +176,17 @@ def is_moment(name: str) -> bool:
 def is_taken(state: str) -> bool:
     """Unlike `available`, or a state of a whole that its parts only start off."""
     return not mentions(state, vocabulary("available free open idle ready active progress partial partially started"))
+
+
+def is_ceiling(name: str) -> bool:
+    """The most that a record can hold, as opposed to what it has left."""
+    ceilings = vocabulary("capacity max maximum seats slots spots spaces places quota beds")
+    return mentions(name, ceilings) and not is_supply(name) and not is_usage(name)
+
+
+def is_usage(name: str) -> bool:
+    """How much of a capacity is taken."""
+    used = vocabulary(
+        "occupancy occupied used booked issued reserved taken enrolled filled held sold registered confirmed"
+    )
+    return mentions(name, used) and not mentions(name, {"waitlist", "waiting", "minutes", "hours", "amount", "cents"})

@@ -18,7 +18,7 @@ from restwright.readers import effects, terms
 from restwright.readers.forms import date_kind
 from restwright.readers.prose import names
 from restwright.runner import Episode
-from restwright.scenario import Ground, ref
+from restwright.scenario import Ground, at, ref
 from restwright.spec import Operation
 
 _CONFLICTS = (400, 409, 422)
@@ -45,7 +45,8 @@ def conflicts(world: World, creator: Operation) -> Episode[None]:
         return
     span = _span(form)
     if again.outcome.ok:
-        _ask_about_the_conflict(world, first, again, span)
+        _ask_about_the_conflict(world, first, again)
+        yield from _stored_spelling(world, first, again)
     elif again.outcome.status in _CONFLICTS:
         yield from _unique_fields(world, form, first)
         if span and first.named:
@@ -54,7 +55,7 @@ def conflicts(world: World, creator: Operation) -> Episode[None]:
             yield from _revive(world, first, replace(first.intent, prepared=False), "")
 
 
-def _ask_about_the_conflict(world: World, first: Move, again: Move, span: tuple[Field, Field] | None) -> None:
+def _ask_about_the_conflict(world: World, first: Move, again: Move) -> None:
     """The document lists a refusal for a duplicate, and the very same request made one."""
     said = effects.refuses_duplicates(first.operation)
     if said and again.made and first.made and again.made.instance.data != first.made.instance.data:
@@ -63,6 +64,37 @@ def _ask_about_the_conflict(world: World, first: Move, again: Move, span: tuple[
         accuse(
             world, "duplicate-accepted", claim, summary, given=given, ground="guess", blame=first.operation, quote=said
         )
+
+
+def _stored_spelling(world: World, first: Move, again: Move) -> Episode[None]:
+    """The check for duplicates may come before the value is brought into the form in which it is stored."""
+    if first.made is None or again.made is None:
+        return
+    stored = first.made.instance
+    rewritten = [
+        p
+        for p in first.places
+        if isinstance(stored.data.get(p[-1]), str) and stored.data[p[-1]] != first.body.get(p[-1])
+    ]
+    for place in [
+        place for place in rewritten if str(first.body.get(place[-1])).lower() == stored.data[place[-1]].lower()
+    ][:2]:
+        ours, theirs = (at(move.made.instance.record, place[-1:]) for move in (again, first) if move.made)
+        refused = yield from world.play(
+            replace(first.intent.with_value(place, ref(theirs)), prepared=False), "duplicate"
+        )
+        if refused and refused.outcome.status == 409:
+            summary = f"A {place[-1]} that is taken is refused as it is stored, but not in another spelling."
+            given = f"{again.name}.ok and {refused.name}.refused"
+            accuse(
+                world,
+                "duplicate-accepted",
+                f"{ours} != {theirs}",
+                summary,
+                given=given,
+                blame=first.operation,
+                field=place[-1],
+            )
 
 
 def _unique_fields(world: World, form: Form, first: Move) -> Episode[None]:

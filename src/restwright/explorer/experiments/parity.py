@@ -29,7 +29,7 @@ def by_update(world: World, refused: Move) -> Episode[None]:
     form, exchange = world.forms.of(refused.operation), refused.outcome.exchange
     if form.creates is None or exchange is None or exchange.status not in _RULES:
         return
-    updates = [other for other in world.forms.about(form.creates) if other.is_update and other.subject is form.creates]
+    updates = [other for other in world.forms.about(form.creates) if _sets_the_same(other, form, refused)]
     wording = exchange.text.count(" "), tuple(name for name in refused.body if name in exchange.text)
     if not updates or world.experience.count("by update", refused.operation, wording) >= 2 * len(updates):
         return
@@ -41,7 +41,7 @@ def by_update(world: World, refused: Move) -> Episode[None]:
     if plain is None or not moved:
         return
     fixed = {place: value for place, value in refused.intent.values.items() if place not in moved}
-    base = yield from world.play(replace(plain, values=plain.values | fixed), "plain")
+    base = yield from world.play(replace(plain, user=refused.intent.user, values=plain.values | fixed), "plain")
     if base is None or base.made is None:
         return
     values = {places[place[-1]]: _as_refused(refused, place, update.fields[places[place[-1]]]) for place in moved}
@@ -57,12 +57,19 @@ def by_update(world: World, refused: Move) -> Episode[None]:
             world,
             "invalid-input-accepted",
             f"not {move.name}.ok",
-            f"An update stores what {refused.operation.name} refuses{f' for {name}' if name else ''}.",
+            f"It stores what {refused.operation.name} refuses{f' for {name}' if name else ''}.",
             given=f"{refused.name}.refused and {base.name}.ok and {look.shows}",
             ground="guess",
             blame=update.operation,
             field=name,
         )
+
+
+def _sets_the_same(form: Form, creation: Form, refused: Move) -> bool:
+    """An update, or an action that moves the record to another of those that its creation names."""
+    if form.subject is not creation.creates or form.is_read or form.creates:
+        return False
+    return form.is_update or any(place[-1] in refused.body for place in form.references)
 
 
 def _as_refused(refused: Move, place: Place, input: Field) -> Any:
@@ -82,7 +89,7 @@ def capacity_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
     holders: dict[Place, Any] = {(): form.path[-1]} if form.path else {}
     for place, resource in (holders | form.references).items() if form.creates else ():
         creator = world.client.creator(resource)
-        numbers = [f for f in world.forms.of(creator).data if f.schema.type == "integer"] if creator else []
+        numbers = [f for f in world.forms.of(creator).data if f.is_number] if creator else []
         for field in [f for f in numbers if f.schema.accepts(_ROOM) and terms.is_capacity(f.name)][:2]:
             yield 0, partial(_fill, place=place, capacity=field)
 
@@ -100,9 +107,9 @@ def _fill(world: World, intent: Intent, place: Place, capacity: Field) -> Episod
         if move is None or not move.outcome.ok:
             break
         moves.append(move)
-    if move and not move.outcome.ok and moves:
+    if move and not move.outcome.ok and len(moves) == _ROOM:
         yield from by_update(world, move)
-        yield from _shrink(world, holder, capacity)
+        yield from _shrink(world, holder, capacity, move)
     elif len(moves) > _ROOM and effects.limits_them(
         capacity.name, capacity.description, form.creates.label if form.creates else ""
     ):
@@ -133,11 +140,27 @@ def _add_to(world: World, form: Form, holder: Record, place: Place, earlier: lis
     return (yield from world.play(replace(intent, values=intent.values | amounts)))
 
 
-def _shrink(world: World, holder: Record, capacity: Field) -> Episode[None]:
-    """A capacity below what is in use is likely to be refused, and the rest of that update must then not stay."""
+def _shrink(world: World, holder: Record, capacity: Field, overflow: Move) -> Episode[None]:
+    """A full record has refused one more. Then its capacity cannot be lowered either."""
     for form in [other for other in world.forms.about(holder.resource) if other.is_update][:2]:
         input = next((field for field in form.data if field.name == capacity.name), None)
         intent = yield from plan(world, form.operation, holder, richness=0)
-        if input and intent:
-            texts = tuple(field for field in form.data if field.is_free_text)[:2]
-            yield from examine(world, replace(intent.with_value(input.place, 1), usual=texts), is_ordinary=False)
+        if input is None or intent is None or terms.is_supply(capacity.name):
+            continue
+        # The texts show whether a refused update is applied in part.
+        texts = tuple(field for field in form.data if field.is_free_text)[:2]
+        made_with = {place: value for place, value in holder.history[0].intent.values.items() if place in form.fields}
+        values = intent.values | (made_with if form.operation.method == "PUT" else {}) | {input.place: 1}
+        lowered = yield from examine(world, replace(intent, values=values, usual=texts), is_ordinary=False)
+        change = lowered.of(holder) if lowered and lowered.ok else None
+        if change and change.old(capacity.name) == _ROOM and change.new(capacity.name) == 1:
+            accuse(
+                world,
+                "limit-exceeded",
+                f"not {change.move.name}.ok",
+                f"The {capacity.name} of a full {holder.resource.label} can be lowered.",
+                given=f"{overflow.name}.refused",
+                ground="guess",
+                blame=form.operation,
+                field=capacity.name,
+            )

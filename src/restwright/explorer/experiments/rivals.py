@@ -10,7 +10,7 @@ from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent
 from restwright.explorer.judges.states import State, named_states
 from restwright.explorer.records import Look, Record
-from restwright.explorer.routes import duplicate
+from restwright.explorer.routes import approach, duplicate
 from restwright.explorer.world import World
 from restwright.readers import terms
 from restwright.runner import Episode
@@ -23,6 +23,24 @@ def rival_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
         habits = [world.experience.habits[resource] for resource in world.forms.of(creator).needs]
         if any(habit.states for habit in habits):
             yield 1, _rival
+        needed = filter(None, map(world.client.creator, world.forms.of(creator).needs))
+        if form.is_action and any(terms.is_ceiling(f.name) for other in needed for f in world.forms.of(other).data):
+            yield 1, _rival_for_the_last_place
+
+
+def _rival_for_the_last_place(world: World, intent: Intent) -> Episode[None]:
+    """The same set-up, with room for one wherever a record has a capacity."""
+    routes = world.experience.routes.get(intent.operation)
+    if not routes:
+        return
+    route = []
+    for leg in min(routes, key=len):
+        fields = world.forms.of(leg.intent.operation).data
+        room = {field.place: 1 for field in fields if terms.is_ceiling(field.name) and field.schema.accepts(1)}
+        route.append(replace(leg, intent=replace(leg.intent, values=leg.intent.values | room)))
+    crowded = yield from approach(world, intent.operation, tuple(route))
+    if crowded:
+        yield from _rival(world, crowded)
 
 
 def _rival(world: World, intent: Intent) -> Episode[None]:
@@ -50,6 +68,7 @@ def _rival(world: World, intent: Intent) -> Episode[None]:
                 elif record not in subject.parents and terms.is_taken(state.word):
                     yield from _judge_second(world, first, replace(intent, prepared=False).moved(numbers), state, now)
                 return
+    yield from examine(world, replace(intent, prepared=False).moved(numbers), "rival")
 
 
 def _judge_release(world: World, first: Examined, twin: Record, state: State, then: Look, now: Look) -> None:

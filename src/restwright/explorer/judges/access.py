@@ -133,7 +133,8 @@ def _judge_by_description(world: World, move: Move, is_owner: bool) -> None:
     promise = effects.bars_the_owner(move.operation) if is_owner else effects.is_for_the_owner(move.operation)
     if subject is None or not promise or "second" not in world.client.roles:
         return
-    if len({record.owner for record in world.concerned([subject])}) == 1:
+    # "The owner" may be that of a parent, who is another user than the one who made this record.
+    if effects.speaks_of_its_maker(promise) or len({record.owner for record in world.concerned([subject])}) == 1:
         who = "The user who made" if is_owner else "Another user than the one who made"
         claim, summary = f"not {move.name}.ok", f"{who} the {subject.resource.label} can do this to it."
         accuse(world, "foreign-write", claim, summary, ground="guess", blame=move.operation, quote=promise)

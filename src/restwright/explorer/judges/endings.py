@@ -111,7 +111,7 @@ def _periods(world: World, record: Record, other: Record, last: Move) -> list[tu
 
     def is_harmless(move: Move) -> bool:
         relation = (move.operation, other.resource, other in move.named)
-        return bool(times("watched", *relation)) and not times("changes", *relation)
+        return times("spares", *relation) >= 2 and not times("changes", *relation)
 
     if all(move in seen or is_harmless(move) for move in own):
         return list(seen.values())

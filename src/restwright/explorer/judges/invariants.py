@@ -17,6 +17,7 @@ _LEAST_SUPPORT = 8  # records that were numbered differently, before a repeat is
 def judge_invariants(world: World, change: Change) -> None:
     fields = change.fields if change.before else list(change.after.data)
     _judge_supplies(world, change, fields)
+    _judge_ceiling(world, change)
     if change.record is change.move.target:
         _judge_spans(world, change, fields)
         _judge_duplicates(world, change, fields)
@@ -39,6 +40,27 @@ def _judge_supplies(world: World, change: Change, fields: list[str]) -> None:
                 ground="guess",
                 blame=move.operation,
                 field=name,
+            )
+
+
+def _judge_ceiling(world: World, change: Change) -> None:
+    """More is in use than there is room for, and that was not so before."""
+    record, look = change.record, change.after
+    ceilings = [name for name in look.data if terms.is_ceiling(name) and amount(look.data[name])]
+    for name in filter(terms.is_usage, look.data) if len(ceilings) == 1 and change.fields else ():
+        ceiling = ceilings[0]
+        is_over = (amount(change.new(name)) or 0) > (amount(change.new(ceiling)) or 0)
+        was_over = (amount(change.old(name)) or 0) > (amount(change.old(ceiling)) or 0)
+        if is_over and not was_over and name in world.experience.habits[record.resource].computed:
+            accuse(
+                world,
+                "limit-exceeded",
+                f"number({look.of(name)}) <= number({look.of(ceiling)})",
+                f"The {record.resource.label}'s {name} exceeds its {ceiling}.",
+                given=f"{change.move.name}.ok and {look.shows}",
+                ground="guess",
+                blame=change.move.operation,
+                field=ceiling,
             )
 
 

@@ -133,6 +133,8 @@ def _is_suspect(world: World, change: Change, field: Field, spot: Spot, stored: 
         return False
     if sent == "" or (is_number(sent) and names.is_rewritten(field.name)):
         return False
+    if is_number(sent) and is_number(stored) and stored == round(sent, 1):
+        return False
     if is_empty(stored) or stored == was or not isinstance(sent, str | list) or field.schema.at(spot).enum:
         return True
     if isinstance(sent, list):

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from itertools import combinations
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
@@ -15,15 +15,17 @@ from restwright.explorer.lists.pages import try_offset, try_pages
 from restwright.explorer.lists.searches import try_search
 from restwright.explorer.lists.survey import Survey, begin
 from restwright.explorer.records import Record
-from restwright.explorer.sights import see
+from restwright.explorer.sights import Sight, see
 from restwright.explorer.world import World
 from restwright.probes.case import a
 from restwright.readers import selectors
+from restwright.readers.prose import names
 from restwright.readers.prose.orders import Order
 from restwright.runner import Episode
 from restwright.scenario import at
 
 T = TypeVar("T")
+_STRANGERS = 3  # surveys of one list in which another user reads it too
 _FILTERS, _PAIRS, _ORDERS = 4, 6, 4  # in one episode
 
 
@@ -111,42 +113,45 @@ def _sort_and_page(survey: Survey, selections: list[Selection], rounds: int) -> 
 
 def _as_a_stranger(survey: Survey, selections: list[Selection]) -> Episode[None]:
     """No filter or order shows another user a record that they are refused, and that their plain list leaves out."""
-    world = survey.world
+    world, operation = survey.world, survey.intent.operation
     other = world.other_user(survey.intent.user)
     ours = {record.data.get(survey.key): record for record in world.records if _is_listed(survey, record)}
-    if (
-        other is None
-        or not ours
-        or survey.intent.path
-        or world.experience.times("shared list", survey.intent.operation)
-    ):
+    if other is None or not ours or world.experience.count("strangers", operation) >= _STRANGERS:
         return
-    theirs = replace(survey.intent, user=other)
-    plain = yield from see(world, replace(theirs, values={}), "their_list")
-    if plain and any(isinstance(item, dict) and item.get(survey.key) in ours for item in plain.items):
-        world.experience.count("shared list", survey.intent.operation)
+    plain = yield from see(world, replace(survey.intent, user=other, values={}), "their_list")
+    hidden = ours.keys() - _keys(survey, plain) if plain else set()
+    if plain is None or not plain.is_complete or not hidden:
         return
-    queries = [selection.query for selection in {s.field: s for s in selections}.values()]
+    queries = [selection.query for selection in {selection.field.place: selection for selection in selections}.values()]
+    states = [field for field in survey.inputs() if names.restricts(field.name)]
+    queries += [{field.place: member} for field in states for member in field.schema.enum[:4]]
     queries += [query_of(order) for order in orders_of(survey)[:1]]
-    for query in [*queries, *([{}] if theirs.values else [])] if plain else ():
-        sight = yield from see(world, replace(theirs, values=theirs.values | query), "their_list")
-        leaked = (
-            [item for item in sight.items if isinstance(item, dict) and item.get(survey.key) in ours] if sight else []
+    for query in [*queries, {}]:
+        sight = yield from see(
+            world, replace(survey.intent, user=other, values=survey.intent.values | query), "their_list"
         )
-        record = ours[leaked[0][survey.key]] if leaked else None
-        denied = record and (yield from world.peek(record, other, "item", "denied"))
-        if sight and plain and record and denied and denied.outcome.refused:
-            inputs = " and ".join(place[-1] for place in query or theirs.values)
-            key = at(record.instance.record, [survey.key])
-            accuse(
-                world,
-                "foreign-read",
-                f"find({sight.name}.items, {survey.key!r}, {key}) is missing",
-                f"With {inputs}, another user's list shows {a(record.resource)} that they may not read.",
-                given=f"{denied.name}.refused and {sight.name}.ok",
-                blame=sight.operation,
-            )
+        leaked = [ours[key] for key in _keys(survey, sight) if key in hidden] if sight else []
+        if sight and leaked:
+            yield from _judge_leak(survey, sight, leaked[0])
             return
+
+
+def _keys(survey: Survey, sight: Sight) -> list[Any]:
+    return [item.get(survey.key) for item in sight.items if isinstance(item, dict)]
+
+
+def _judge_leak(survey: Survey, sight: Sight, record: Record) -> Episode[None]:
+    denied = yield from survey.world.peek(record, sight.intent.user, "item", "denied")
+    if denied and denied.outcome.refused:
+        inputs = " and ".join(place[-1] for place in sight.intent.values)
+        accuse(
+            survey.world,
+            "foreign-read",
+            f"find({sight.name}.items, {survey.key!r}, {at(record.instance.record, [survey.key])}) is missing",
+            f"With {inputs}, another user's list shows {a(record.resource)} that they may not read.",
+            given=f"{denied.name}.refused and {sight.name}.ok",
+            blame=sight.operation,
+        )
 
 
 def _is_listed(survey: Survey, record: Record) -> bool:
