@@ -8,12 +8,12 @@ from functools import partial
 from restwright.discovery import Resource
 from restwright.explorer import browsing, touring
 from restwright.explorer.experiments import (
+    capacities,
     company,
     conflicts,
     facets,
     fuzzing,
     misuse,
-    parity,
     races,
     references,
     repeats,
@@ -204,7 +204,7 @@ def _misuse_trials(world: World, form: Form) -> list[tuple[int, Trial]]:
     sources = (
         repeats.repeat_trials,
         references.reference_trials,
-        parity.capacity_trials,
+        capacities.capacity_trials,
         company.company_trials,
         rivals.rival_trials,
         misuse.misuse_trials,

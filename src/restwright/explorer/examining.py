@@ -140,15 +140,26 @@ def _judge(world: World, examined: Examined, concerned: list[Record]) -> None:
         else:
             _judge_change(world, examined, change, change.record in concerned)
     if move.outcome.ok and not rehearsal:
-        bans.judge_repeat(world, move, changes)
-        batches.judge_batch(world, move, changes)
-        endings.note_effects(changes)
-        own = examined.of(move.subject)
-        made = examined.of(move.made)
-        if own and made and own.record.resource is made.record.resource and effects.copies(move.operation):
-            side_effects.judge_copy(world, made, own)
-        if own and own.before:
-            endings.judge_restoration(world, own)
+        _judge_together(world, examined)
+
+
+def _judge_together(world: World, examined: Examined) -> None:
+    """What only several records together can show."""
+    move, changes = examined.move, examined.changes
+    own, made = examined.of(move.subject), examined.of(move.made)
+    bans.judge_repeat(world, move, changes)
+    batches.judge_batch(world, move, changes)
+    endings.note_effects(changes)
+    if own and own.before:
+        endings.judge_restoration(world, own)
+    if made is None:
+        return
+    if own and own.record.resource is made.record.resource and effects.copies(move.operation):
+        side_effects.judge_copy(world, made, own)
+    kinds = [change.record.resource for change in changes]
+    for change in changes:
+        if change is not made and kinds.count(change.record.resource) == 1:
+            formulas.judge_transfer(world, made, change)
 
 
 def _judge_change(world: World, examined: Examined, change: Change, is_concerned: bool) -> None:

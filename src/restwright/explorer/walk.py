@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from restwright.explorer.examining import examine, settle
 from restwright.explorer.experiments.parity import by_update
+from restwright.explorer.experiments.traces import leaves_no_trace
 from restwright.explorer.forms import Form
+from restwright.explorer.intents import Intent
 from restwright.explorer.judges.states import Situation, state_of
 from restwright.explorer.planning import create, plan
 from restwright.explorer.records import Move, Record
 from restwright.explorer.reviewing import review
 from restwright.explorer.routes import follow
+from restwright.explorer.variants import as_number, is_numeric
 from restwright.explorer.world import World
 from restwright.runner import Episode
 from restwright.spec import Operation
@@ -81,12 +84,14 @@ def _promise(world: World, goal: Operation | Situation) -> float:
 def step(world: World, form: Form, record: Record | None) -> Episode[Move | None]:
     experience, operation = world.experience, form.operation
     features = _features(world, record) if record else []
+    is_untried = bool(features) and not experience.times("tried", operation, features[0])
     for feature in features:
         experience.count("tried", operation, feature)
     intent = yield from plan(world, operation, record)
     if intent is None:
         experience.weigh(operation, False)
         return None
+    intent = _modest(form, intent) if is_untried and not form.is_update else intent
     other = world.other_user(intent.user)
     if other and intent.records and world.rng.random() < _share_of_strangers(world, operation):
         intent = replace(intent, user=other)
@@ -104,8 +109,17 @@ def step(world: World, form: Form, record: Record | None) -> Episode[Move | None
         experience.weigh((operation, features[1]), outcome.ok)
     experience.weigh(operation, outcome.ok, 5 if outcome.blocked else 0.1)
     if form.creates and not examined.ok:
+        yield from leaves_no_trace(world, examined.move)
         yield from by_update(world, examined.move)
     return examined.move
+
+
+def _modest(form: Form, intent: Intent) -> Intent:
+    """With the least amounts, so that nothing but the state can be in the way."""
+    least = {
+        field.place: as_number(1, field.schema) for field in form.data if field.required and is_numeric(field.schema)
+    }
+    return replace(intent, values=intent.values | {p: n for p, n in least.items() if form.fields[p].schema.accepts(n)})
 
 
 def _blames_an_input(move: Move) -> bool:

@@ -103,3 +103,33 @@ def _accuse(world: World, change: Change, formula: _Formula) -> None:
         field=formula.result,
         cause=f"{change.record.resource.kind} {formula.result}",
     )
+
+
+def judge_transfer(world: World, made: Change, other: Change) -> None:
+    """A creation that has always moved another record's figure by one of its own does so this time too."""
+    own = {name: amount(value) or 0 for name, value in made.after.data.items() if is_figure(name, value)}
+    for name in other.fields if other.before else ():
+        if not (other.before and is_figure(name, other.new(name)) and is_figure(name, other.old(name))):
+            continue
+        moved = abs((amount(other.new(name)) or 0) - (amount(other.old(name)) or 0))
+        sources: dict[str, set[float]] = world.experience.notes.setdefault(
+            ("moves", made.move.operation, other.record.resource, name), {}
+        )
+        for source in [source for source, value in own.items() if abs(abs(value) - moved) <= _CENT]:
+            if len(sources.setdefault(source, set())) < _SUPPORT:
+                sources[source].add(moved)
+        known = [source for source, values in sources.items() if len(values) >= _SUPPORT and own.get(source)]
+        # A fee or a discount that the record shows may rightly be part of it, and nothing is taken from zero.
+        explanations = [*own.values(), *(a + sign * b for a, b in combinations(own.values(), 2) for sign in (1, -1))]
+        if known and other.new(name) and not any(abs(abs(value) - moved) <= _CENT for value in explanations):
+            difference = f"abs(number({other.after.of(name)}) - number({other.before.of(name)}))"
+            accuse(
+                world,
+                "derived-value",
+                f"abs({difference} - abs(number({made.after.of(known[0])}))) <= {_CENT}",
+                f"The {other.record.resource.label}'s {name} does not change by the {known[0]}, as it does otherwise.",
+                given=f"{made.move.name}.ok and {other.both_show}",
+                ground="guess",
+                blame=made.move.operation,
+                field=name,
+            )

@@ -12,6 +12,7 @@ from restwright.explorer.sights import Sight, see
 from restwright.explorer.world import World
 from restwright.readers import selectors
 from restwright.readers.prose import names
+from restwright.readers.terms import counts_all
 from restwright.runner import Episode
 from restwright.scenario import MISSING, at, ref
 
@@ -123,8 +124,32 @@ def begin(world: World, intent: Intent, after: list[str]) -> Episode[Survey | No
     if key is None:
         return None
     survey = Survey(world, intent, whole, whole.listing, key)
+    if not survey.listing.total:
+        yield from _find_total(survey)
     survey.judge_total(whole)
     return survey
+
+
+def _find_total(survey: Survey) -> Episode[None]:
+    """A bare `count` is the total if it stays the same on a smaller page."""
+    notes, whole = survey.world.experience.notes, survey.whole
+    key, size = ("total", whole.operation), survey.listing.size
+    if (
+        key not in notes
+        and whole.is_complete
+        and isinstance(whole.outcome.body, dict)
+        and size
+        and size.schema.accepts(1)
+    ):
+        places = [
+            ("body", name)
+            for name, value in whole.outcome.body.items()
+            if type(value) is int and value == len(whole.items)
+        ]
+        page = (yield from survey.ask({}, "page", size=1, pages=1)) if places else None
+        kept = [place for place in places if page and part_at(page.outcome.view, place) == len(whole.items)]
+        notes[key] = next((place for place in kept if counts_all(place[-1])), ())
+    survey.listing = replace(survey.listing, total=notes.get(key, ()))
 
 
 def key_of(items: list[Any]) -> str | None:
