@@ -58,15 +58,16 @@ def _fill(world: World, intent: Intent, room: _Room) -> Episode[None]:
     if not (holder and first and second and third and form.creates):
         return
     if third.outcome.refused:
-        yield from by_update(world, third)
+        yield from by_update(world, third, is_novel=True)
         yield from _shrink(world, holder, room, third)
     elif effects.limits_them(capacity.name, capacity.description, form.creates.label):
+        stated = holder.history[0].sent(capacity.place)
         accuse(
             world,
             "limit-exceeded",
             f"not {third.name}.ok",
             f"The {room.holder.label} takes a third {form.creates.label}, although its {capacity.name} is for two.",
-            given=f"{first.name}.ok and {second.name}.ok and {holder.history[0].sent(capacity.place)} == {2 * room.share}",
+            given=f"{first.name}.ok and {second.name}.ok and {stated} == {2 * room.share}",
             ground="guess",
             blame=intent.operation,
             field=capacity.name,

@@ -18,16 +18,19 @@ from restwright.scenario.sameness import same
 _RULES = (400, 409, 422)
 
 
-def by_update(world: World, refused: Move) -> Episode[None]:
-    """Make the record with other values in the fields that an update takes, and then give it the refused ones."""
+def by_update(world: World, refused: Move, is_novel: bool = False) -> Episode[None]:
+    """Each sort of refusal gets two tries, unless the caller knows that this one is of a new sort."""
     form, exchange = world.forms.of(refused.operation), refused.outcome.exchange
     if form.creates is None or exchange is None or exchange.status not in _RULES:
         return
-    updates = [other for other in world.forms.about(form.creates) if _sets_the_same(other, form, refused)]
     wording = exchange.text.count(" "), tuple(name for name in refused.body if name in exchange.text)
-    if not updates or world.experience.count("by update", refused.operation, wording) >= 2 * len(updates):
-        return
-    update = updates[world.experience.times("by update", refused.operation, wording) % len(updates)]
+    if is_novel or world.experience.count("by update", refused.operation, wording) < 2:
+        for update in [other for other in world.forms.about(form.creates) if _sets_the_same(other, form, refused)][:3]:
+            yield from _try_update(world, refused, update, exchange.text)
+
+
+def _try_update(world: World, refused: Move, update: Form, message: str) -> Episode[None]:
+    """Make the record with other values in the fields that the update takes, and then give it the refused ones."""
     places = {place[-1]: place for place in update.fields if place[0] == "body"}
     moved = [place for place in refused.intent.values if place[0] == "body" and place[-1] in places]
     near = world.records[refused.intent.path[-1]] if refused.intent.path else None
@@ -44,9 +47,14 @@ def by_update(world: World, refused: Move) -> Episode[None]:
     if move is None or look is None:
         return
     move.idle = True
+    # A record cannot be made for yesterday, but may well be edited when it is.
     shown = [name for name in move.body if name in look.data and name in refused.body]
-    if shown and all(same(look.data[name], refused.body[name]) for name in shown) and not _is_about_the_past(refused):
-        name = next((name for name in shown if name in exchange.text), "")
+    if (
+        shown
+        and all(same(look.data[name], refused.body[name]) for name in shown)
+        and not effects.refuses_the_past(message)
+    ):
+        name = next((name for name in shown if name in message), "")
         accuse(
             world,
             "invalid-input-accepted",
@@ -71,8 +79,3 @@ def _as_refused(refused: Move, place: Place, input: Field) -> Any:
     if any(spot[: len(place)] == place for spot, _ in refused.intent.links()):
         return with_links(value, lambda link: replace(link, input=input) if link.input.place == place else link)
     return MISSING if part_at(refused.outcome.view["request"], place) is MISSING else ref(refused.sent(place))
-
-
-def _is_about_the_past(refused: Move) -> bool:
-    """A record cannot be made for yesterday, but may well be edited when it is."""
-    return effects.refuses_the_past(refused.outcome.exchange.text if refused.outcome.exchange else "")
