@@ -52,3 +52,8 @@ def accuse(
     if check.severity == "question":
         asked.add(check.id)
     return True
+
+
+def all_done(world: World) -> str:
+    """A control that names every write of the episode, so that cutting the scenario keeps them all."""
+    return " and ".join(f"{move.name}.ok" for move in world.moves if move.outcome.ok)

@@ -135,6 +135,7 @@ def _share_of_strangers(world: World, operation: Operation) -> float:
 
 def _recent(world: World) -> list[Record]:
     named = [record for move in reversed(world.moves) for record in (move.made, *reversed(move.named)) if record]
+    named[1:1] = named[0].links[-1:] if named else []
     return [record for record in dict.fromkeys(named) if not any(other.is_gone for other in record.lineage)][:_RECENT]
 
 
@@ -156,14 +157,15 @@ def _novelty(world: World, operation: Operation, features: list[Hashable]) -> fl
     """Each state is tried once, whatever the odds. Beyond that, what is likely to be refused is worth little."""
     experience = world.experience
     coarse, exact, *others = (experience.times("tried", operation, feature) for feature in features)
-    novelty = 1 / (1 + exact) + sum(0.5 / (1 + tries) ** 2 for tries in others)
-    novelty *= experience.odds((operation, features[1])) ** 2
+    novelty = 1 / (1 + exact) + sum(1.5 / (1 + tries) ** 3 for tries in others)
+    novelty *= experience.odds((operation, features[1])) ** 1.5
     return (novelty + _UNTRIED * (not coarse)) * experience.odds(operation)
 
 
 def _features(world: World, record: Record) -> list[Hashable]:
-    """Its state in a word, its exact state, each choice that it was made with, and the states of what it names."""
+    """Its state in a word, its exact state, each choice that it was made with, and the states of its relatives."""
     situation, data = state_of(world, record), record.data
     choices = [(name, data.get(name)) for name in world.forms.choices(record.resource)]
     above = [state_of(world, other).coarse for other in record.links[-2:]]
-    return [situation.coarse, situation, *(pair for pair in choices if isinstance(pair[1], str | int)), *above]
+    below = [("with", state_of(world, other).coarse) for other in world.dependents(record)[-2:]]
+    return [situation.coarse, situation, *(pair for pair in choices if isinstance(pair[1], str | int)), *above, *below]

@@ -5,7 +5,7 @@ The same set-up is made twice. On one the copies go in turn, which shows what th
 
 from dataclasses import dataclass, replace
 
-from restwright.explorer.accusing import accuse
+from restwright.explorer.accusing import accuse, all_done
 from restwright.explorer.experiments.repeats import exact
 from restwright.explorer.intents import Intent, Route
 from restwright.explorer.judges.change import amount, is_figure
@@ -141,7 +141,12 @@ def _compare_figures(world: World, serial: _InTurn, raced: Move, again: Episode[
             continue
         control = yield from again
         if control and index < len(control.looks):
-            given = [serial.went_so, found.shows, f"{control.looks[index][1].of(name)} == {expected.of(name)}"]
+            given = [
+                all_done(world),
+                serial.went_so,
+                found.shows,
+                f"{control.looks[index][1].of(name)} == {expected.of(name)}",
+            ]
             given += [] if raced.operation.method == "DELETE" else [f"{raced.name}.successes == {serial.successes}"]
             accuse(
                 world,

@@ -7,7 +7,7 @@ from the start. Whatever the service computes must then agree, and no formula ne
 from dataclasses import dataclass, replace
 
 from restwright.discovery import Field
-from restwright.explorer.accusing import accuse
+from restwright.explorer.accusing import accuse, all_done
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Leg, Route
 from restwright.explorer.judges.change import amount, differences, is_figure
@@ -148,6 +148,8 @@ def undone_twin(world: World, operation: Operation) -> Episode[None]:
     look = deletion and deletion.outcome.ok and (yield from world.look(record, "gone"))
     if not deletion or not look or not look.absent:
         return
+    if any(move.made and move.made.is_live and record in move.named for move in world.moves):
+        return  # what was made from it lives on
     moves = [move for move in world.moves if move.outcome.ok and move.made is not record and record not in move.named]
     route = tuple(Leg(move.intent, move.made and move.made.number) for move in moves)
     summary = f"is not what it would be if the deleted {record.resource.label} had never been made"
@@ -159,6 +161,8 @@ def _compare(world: World, move: Move, route: Route, summary: str) -> Episode[No
     records = [record for record in world.concerned([move.subject]) if record.is_live][:_MAX_COMPARED]
     if not any(_computed(world, record, name) for record in records for name in record.data):
         return
+    if len(world.moves) < world.clock:
+        return  # discovery has made writes of its own, which the twin would not repeat alike
     found = {}
     for record in records:
         found[record] = yield from world.current(record)
@@ -177,7 +181,7 @@ def _compare(world: World, move: Move, route: Route, summary: str) -> Episode[No
         "outdated-value",
         f"same({difference.found.of(name)}, {difference.expected.of(name)})",
         f"The {difference.record.resource.label}'s {name} {summary}.",
-        given=f"{move.name}.ok and {difference.found.shows} and {control.of(name)} == {difference.expected.of(name)}",
+        given=f"{all_done(world)} and {difference.found.shows} and {control.of(name)} == {difference.expected.of(name)}",
         ground="guess",
         blame=move.operation,
         field=name,

@@ -20,6 +20,7 @@ from restwright.explorer.world import World
 from restwright.readers import terms
 from restwright.scenario import at
 from restwright.spec import Operation
+from restwright.words import words
 
 Item = dict[str, Any]
 _MAX_FIGURES = 20
@@ -164,15 +165,15 @@ def _laws(name: str, items: list[Item]) -> Iterator[_Law]:
         yield _Law("count", where=where)
         yield from (_Law("sum", key, where) for key in numbers)
     if terms.is_mean(name):
-        yield from (_Law("mean", key) for key in numbers)
+        yield from (_Law("mean", key) for key in numbers if set(words(key)) & set(words(name)))
 
 
 def _states_named(name: str, items: list[Item]) -> list[tuple[str, str]]:
     """The fields and values that a figure such as `open_count` is named after."""
-    words = {
+    short = {
         (key, value) for item in items for key, value in item.items() if isinstance(value, str) and len(value) < 20
     }
-    return sorted(pair for pair in words if terms.is_about_state(name, pair[1]))
+    return sorted(pair for pair in short if terms.is_about_state(name, pair[1]))
 
 
 def _named_law(figure: _Figure, rows: _Rows) -> _Law | None:
