@@ -157,7 +157,7 @@ def _novelty(world: World, operation: Operation, features: list[Hashable]) -> fl
     """Each state is tried once, whatever the odds. Beyond that, what is likely to be refused is worth little."""
     experience = world.experience
     coarse, exact, *others = (experience.times("tried", operation, feature) for feature in features)
-    novelty = 1 / (1 + exact) + sum(1.5 / (1 + tries) ** 3 for tries in others)
+    novelty: float = 1 / (1 + exact) + sum(1.5 / (1 + tries) ** 3 for tries in others)
     novelty *= experience.odds((operation, features[1])) ** 1.5
     return (novelty + _UNTRIED * (not coarse)) * experience.odds(operation)
 

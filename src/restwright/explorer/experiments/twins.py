@@ -176,12 +176,13 @@ def _compare(world: World, move: Move, route: Route, summary: str) -> Episode[No
     if not difference or not control:
         return
     name = difference.name
+    twins_agree = f"{control.of(name)} == {difference.expected.of(name)}"
     accuse(
         world,
         "outdated-value",
         f"same({difference.found.of(name)}, {difference.expected.of(name)})",
         f"The {difference.record.resource.label}'s {name} {summary}.",
-        given=f"{all_done(world)} and {difference.found.shows} and {control.of(name)} == {difference.expected.of(name)}",
+        given=f"{all_done(world)} and {difference.found.shows} and {twins_agree}",
         ground="guess",
         blame=move.operation,
         field=name,
