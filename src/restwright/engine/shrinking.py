@@ -22,6 +22,8 @@ from restwright.values import Values
 T = TypeVar("T")
 _MAX_REPLAYS = 10  # in one pass
 _MAX_REQUESTS = 120  # in one pass
+# A model or a person may mean a field that the claim does not name, and twin records must stay alike.
+_RESTS_ON_ALL_INPUTS = ("expectation", "outdated-value", "race")
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def _without_steps(scenario: Scenario, dropped: list[str]) -> Scenario:
 
 def _spare_inputs(failure: Failure, graph: Graph) -> Iterator[Edit]:
     check, steps = failure.check, failure.scenario.steps
-    if check.name == "expectation" or check.ground == "accepted":  # it may rest on a field that it does not name
+    if check.name in _RESTS_ON_ALL_INPUTS or check.ground == "accepted":
         return
     mentioned = " ".join(text for step in steps for text in step.expressions())
     for step in steps:
