@@ -148,3 +148,7 @@ def test_lines_in_json():
     text = json.dumps({"openapi": "3.0.3", "paths": paths}, indent="\t")
     write({"root.json": text})
     assert places(load("root.json")) == {"GET /é/{id}": ("root.json", text.split("\n").index('\t\t\t"get": {}') + 1)}
+
+
+def test_the_public_load_takes_an_address(correct_demo):
+    assert "POST /bookings" in load(correct_demo.document).operations

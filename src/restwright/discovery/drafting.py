@@ -76,22 +76,27 @@ def chosen_fields(graph: Graph, operation: Operation, recipe: Recipe, form: Form
     creating = operation in graph.creates
     if creating:
         chosen += [f for f in body if names.initialises(f.name, f.schema)]
-    has_content = any(f.in_body and (f.is_free_text or not creating) for f in (*chosen, *recipe.extra.values()))
+    has_content = any(f.in_body and (f.is_free_text or not creating) for f in chosen)
     if not graph.is_read(operation) and not has_content:
-        chosen += _something_to_write(graph, operation, body)
+        labels = _labels(graph, operation, body)
+        has_extra = any(place[0] == "body" for place in recipe.extra)
+        if labels and (creating or not has_extra):
+            chosen.append(labels[0])
+        elif not has_extra:
+            chosen += _any_scalar(graph, operation, body)
     if operation.body:
         chosen += [f for f in fields if not f.in_body and names.is_field_mask(f.name, f.schema)]
     by_place = {f.place: f for f in chosen} | recipe.extra
     return sorted((f for place, f in by_place.items() if place not in recipe.omit), key=lambda f: len(f.place))
 
 
-def _something_to_write(graph: Graph, operation: Operation, body: list[Field]) -> list[Field]:
+def _labels(graph: Graph, operation: Operation, body: list[Field]) -> list[Field]:
+    """The texts that a body would have if it had only one, the likeliest first."""
     texts = {snake(f.name): f for f in body if f.is_free_text and f.place not in graph.sources(operation)}
     labels = [texts[name] for name in names.LABELS if name in texts]
-    if operation in graph.creates:
-        key = graph.creates[operation].variables[-1:]
-        return labels[:1] or [f for f in texts.values() if f.name in key] or _any_scalar(graph, operation, body)
-    return labels[-1:] or _any_scalar(graph, operation, body)  # an update should not rename, which may move the record
+    if operation not in graph.creates:
+        return labels[::-1]  # an update should not rename the record, which may move it
+    return labels + [f for f in texts.values() if f.name in graph.creates[operation].variables[-1:]]
 
 
 def _any_scalar(graph: Graph, operation: Operation, body: list[Field]) -> list[Field]:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, unquote_plus, urljoin
@@ -41,6 +41,10 @@ def load_document(spec: Document, config: Config) -> Api:
         raise RestwrightError(users.secrets.redact(error.message), error.tip) from None
     except Stop as stop:  # a hook failed
         raise RestwrightError(stop.detail, "Correct it there.") from None
+
+
+def load_without_login(spec: str, ref_origins: Collection[str]) -> Api:
+    return load_document(spec, Config(ref_origins=list(ref_origins)))
 
 
 class _Downloader:

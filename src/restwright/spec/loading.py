@@ -24,8 +24,13 @@ Download = Callable[[str, float], bytes]
 
 
 def load(source: str | Path, *, ref_origins: Collection[str] = (), download: Download | None = None) -> Api:
-    """Read a document. Without `download`, it must be on the disk."""
+    """Read a document from a file or a URL. Without `download`, a URL is fetched with no credentials."""
     source = str(source)
+    if download is None and (ref_origins or source.lower().startswith(("http://", "https://"))):
+        # The one import from a higher layer: this function is public, and the HTTP stack lies above it.
+        from restwright.engine.document import load_without_login
+
+        return load_without_login(source, ref_origins)
     try:
         reader = _Reader(_uri(source), ref_origins, download)
     except ValueError as error:

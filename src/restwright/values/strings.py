@@ -59,7 +59,7 @@ def candidates(name: str, schema: Schema, rng: random.Random, mail_domain: str) 
 
 def _made_unique(text: str, rng: random.Random, extend: bool = True) -> Iterator[Unique]:
     """Variations that keep the look of a value: a suffix, or its last characters drawn anew."""
-    if extend and len(text) > 3:
+    if extend and (len(text) > 3 or text.islower()):  # a short code in capitals has a fixed length
         yield Unique.of(escape_template(text) + ("^" if text.isupper() else "#" if text.isdigit() else "?") * 6, rng)
     for small, capital in (("?", "^"), ("%", "#"), ("", "")):
         tail = "".join(
