@@ -25,7 +25,7 @@ from restwright.spec import Operation
 _TOKENS_A_STEP = 250
 
 
-class Claim(Answer):
+class Assertion(Answer):
     says: str = ""
     expect: str
     quote: str = ""
@@ -39,7 +39,7 @@ class Order(Answer):
     values: list[Value] = []  # noqa: RUF012 - pydantic copies it
     refused: bool = False
     subject: str = ""
-    checks: list[Claim] = []  # noqa: RUF012
+    checks: list[Assertion] = []  # noqa: RUF012
 
 
 class Orders(Answer):
@@ -155,7 +155,7 @@ class Executor:
         order.subject = subjects.get(order.subject, "")
         return order
 
-    def _is_usable(self, claim: Claim, order: Order, plan: Plan) -> bool:
+    def _is_usable(self, claim: Assertion, order: Order, plan: Plan) -> bool:
         """A step loses only its bad check. The validator still reads its answer."""
         try:
             claim.expect = vetting.claim(claim.expect, f"step{order.step}", _before(order.step))

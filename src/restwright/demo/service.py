@@ -20,7 +20,7 @@ def _refusal(kind: type[web.HTTPException], message: str) -> web.HTTPException:
     return kind(text=json.dumps({"message": message}), content_type="application/json")
 
 
-class Call:
+class DemoRequest:
     def __init__(self, operation: Operation, request: web.Request, body: Any) -> None:
         self.user = TOKENS.get(request.headers.get("Authorization", "").removeprefix("Bearer "), "")
         self.id = int(request.match_info.get("id", 0))
@@ -66,7 +66,7 @@ class GuestHouse:
         return fault in self.faults
 
     def application(self) -> web.Application:
-        handlers: dict[str, Callable[[Call], Any]] = {
+        handlers: dict[str, Callable[[DemoRequest], Any]] = {
             "GET /rooms": self.list_rooms,
             "POST /rooms": self.add_room,
             "GET /rooms/{id}": lambda call: self.room(call.id),
@@ -92,11 +92,11 @@ class GuestHouse:
         return application
 
     @staticmethod
-    def _endpoint(operation: Operation, handler: Callable[[Call], Any]) -> Any:
+    def _endpoint(operation: Operation, handler: Callable[[DemoRequest], Any]) -> Any:
         status = int(min(operation.responses))
 
         async def endpoint(request: web.Request) -> web.Response:
-            call = Call(operation, request, _parsed(await request.text()))
+            call = DemoRequest(operation, request, _parsed(await request.text()))
             if not call.user:
                 raise _refusal(web.HTTPUnauthorized, "the token is missing or wrong")
             result = handler(call)
@@ -109,7 +109,7 @@ class GuestHouse:
             raise _refusal(web.HTTPNotFound, "no such room")
         return self.rooms[id]
 
-    def list_rooms(self, call: Call) -> Row:
+    def list_rooms(self, call: DemoRequest) -> Row:
         query = call.query()
         limit, start = query.get("max_rate", float("inf")), int(query.get("offset", 0))
         rooms = [
@@ -120,23 +120,23 @@ class GuestHouse:
         rooms = [room for room in rooms if room["view"] == query.get("view", room["view"])]
         return {"items": rooms[start : start + int(query.get("limit", 20))], "total": len(rooms)}
 
-    def add_room(self, call: Call) -> Row:
+    def add_room(self, call: DemoRequest) -> Row:
         room = {"view": "garden", **call.fields(), "id": next(self._ids)}
         return self.rooms.setdefault(room["id"], room)
 
-    def replace_room(self, call: Call) -> Row:
+    def replace_room(self, call: DemoRequest) -> Row:
         self.room(call.id).update({"view": "garden", **call.fields()})
         return self.room(call.id)
 
-    def remove_room(self, call: Call) -> None:
+    def remove_room(self, call: DemoRequest) -> None:
         self._former_rooms.add(self.rooms.pop(self.room(call.id)["id"])["id"])
 
-    def booking(self, call: Call, anyone: bool = False) -> Row:
+    def booking(self, call: DemoRequest, anyone: bool = False) -> Row:
         if call.id not in self.bookings or not (anyone or self._owners[call.id] == call.user):
             raise _refusal(web.HTTPNotFound, "no such booking")
         return self.bookings[call.id]
 
-    def book(self, call: Call) -> Row:
+    def book(self, call: DemoRequest) -> Row:
         fields = call.fields()
         if not (self.has("deleted-room") and fields["room_id"] in self._former_rooms):
             self.room(fields["room_id"])
@@ -144,7 +144,7 @@ class GuestHouse:
         self._owners[booking["id"]] = call.user
         return self.bookings.setdefault(booking["id"], booking)
 
-    def change_booking(self, call: Call) -> Row:
+    def change_booking(self, call: DemoRequest) -> Row:
         booking, guest = self.booking(call), call.fields(validate=False).get("guest")
         if self.has("refused-update") and isinstance(guest, str) and 0 < len(guest) <= 60:
             booking["guest"] = guest
@@ -152,10 +152,10 @@ class GuestHouse:
         booking.update(changed, note=booking["note"] if self.has("lost-note") else changed["note"])
         return changed
 
-    def confirm(self, call: Call) -> Row:
+    def confirm(self, call: DemoRequest) -> Row:
         return self.move(call, "confirmed", ("held", "cancelled") if self.has("confirm-cancelled") else ("held",))
 
-    def move(self, call: Call, status: str, allowed: tuple[str, ...]) -> Row:
+    def move(self, call: DemoRequest, status: str, allowed: tuple[str, ...]) -> Row:
         booking = self.booking(call)
         if booking["status"] not in allowed:
             raise _refusal(web.HTTPConflict, f"the booking is {booking['status']}")

@@ -18,8 +18,6 @@ from restwright.values import Unique, Values
 from restwright.values.valid import number_range
 from restwright.words import snake
 
-__all__ = ["Context", "Draft", "chosen_fields", "generate", "is_optional_data"]
-
 _MANY = 9000  # numbers to choose from, for one that must be unique
 
 

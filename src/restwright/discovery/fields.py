@@ -14,15 +14,6 @@ from restwright.spec import Media, Operation, Schema
 from restwright.values import RelativeDate, Unique
 from restwright.words import noun
 
-__all__ = ["ENVELOPES", "Place"]
-
-
-def styles_of(operation: Operation, media: Media | None = None) -> dict[str, str]:
-    from restwright.discovery import styles
-
-    return styles.styles_of(operation, media)
-
-
 FREE_FIELD = Schema({"type": "string"})  # made up, for a record whose fields the client chooses
 STEP_LOCATIONS = {"path": "path", "query": "query", "header": "headers", "cookie": "cookies"}
 _DEEPEST = 3  # objects within a field

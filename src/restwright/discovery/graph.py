@@ -8,7 +8,7 @@ from restwright.discovery.fields import USUAL, Field, Form, body_schema, fields_
 from restwright.discovery.hints import facts_from, hint
 from restwright.discovery.layout import Layout
 from restwright.discovery.places import BODY, EACH, Place, subject_of
-from restwright.discovery.resources import Resource, Slot
+from restwright.discovery.resources import Resource
 from restwright.discovery.sources import MadeUp, Record, Source, source_data, source_from
 from restwright.facts import Fact, Facts
 from restwright.facts.structure import AMOUNT, FIELD, FIXED, RECIPE, SOURCE
@@ -18,8 +18,6 @@ from restwright.readers.resources import record_schema
 from restwright.scenario import MISSING, Effect
 from restwright.spec import Operation, Schema, is_json
 from restwright.spec.shapes import HOLE
-
-__all__ = ["Graph", "Resource", "Slot"]
 
 
 class Graph(Layout):

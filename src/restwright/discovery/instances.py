@@ -9,14 +9,12 @@ from typing import Any
 from restwright.discovery.keys import key_options, value_expression
 from restwright.discovery.places import Place
 from restwright.discovery.resources import Resource
-from restwright.readers.keys import fits, key_places, record_place
+from restwright.readers.keys import fits, record_place
 from restwright.runner import Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import Creation, at, is_ref
 from restwright.spec import Schema
 from restwright.words import noun, words
-
-__all__ = ["Context", "Instance", "key_places", "record_place"]
 
 
 @dataclass(eq=False)

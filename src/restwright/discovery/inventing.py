@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from restwright.discovery.drafting import generate
 from restwright.discovery.fields import Field, envelope_of, recorded
 from restwright.discovery.places import holders
+from restwright.readers.forms import date_kind
 from restwright.scenario import MISSING, is_ref, ref
 from restwright.values import RelativeDate
-from restwright.values.strings import date_kind
 
 if TYPE_CHECKING:
     from restwright.discovery.building import Builder

@@ -5,11 +5,9 @@ from typing import Any
 
 from restwright.discovery.places import Place
 from restwright.facts.structure import PagingData
-from restwright.readers.lists import is_paging, items_place, read_page
+from restwright.readers.lists import items_place, read_page
 from restwright.scenario import Exchange, Paging
 from restwright.spec import Operation, Parameter
-
-__all__ = ["Listing", "is_paging", "items_place", "learn_listing"]
 
 _LARGEST_PAGE = 100
 

@@ -9,8 +9,6 @@ from typing import Any, cast
 
 from restwright.discovery.fields import Field, Form
 from restwright.discovery.places import Place, place_of, spell
-from restwright.discovery.refusals import blamed as blamed
-from restwright.discovery.refusals import error_text as error_text
 from restwright.discovery.sources import Source, source_data, source_from
 from restwright.facts.structure import FormData, PreludeData, RecipeData
 from restwright.runner import Episode

@@ -3,10 +3,10 @@
 from restwright.scenario.check import Basis, Check, Ground, Severity
 from restwright.scenario.evaluation import Verdict, evaluate, judge, resolve
 from restwright.scenario.exchange import Exchange
-from restwright.scenario.values import MISSING, Inconclusive
 from restwright.scenario.language import ExpressionError, at, is_ref, literal, parse, ref
 from restwright.scenario.model import Creation, Effect, Paging, Role, Scenario, Step, Success
 from restwright.scenario.report import Evidence, Finding, OperationResult, Report
+from restwright.scenario.values import MISSING, Inconclusive
 
 __all__ = [
     "MISSING",

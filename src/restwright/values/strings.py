@@ -6,14 +6,12 @@ import re
 from collections.abc import Iterator
 
 from restwright.readers import forms
-from restwright.readers.forms import FORMATS, LATER, UUID_TEMPLATE, date_kind, is_identifying, is_later, names_a_host
+from restwright.readers.forms import FORMATS, date_kind, is_identifying, names_a_host
 from restwright.spec import Schema
 from restwright.values.files import sample_file
 from restwright.values.markers import RelativeDate, Unique
 from restwright.values.patterns import MAX_LENGTH, matching
 from restwright.words import escape_template
-
-__all__ = ["LATER", "UUID_TEMPLATE", "date_kind", "is_identifying", "is_later", "names_a_host"]
 
 MAIL_DOMAINS = ("example.test", "example.com")  # both are reserved, but some validators refuse the first
 _NOUNS = ("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron", "iris", "lotus", "maple", "otter")

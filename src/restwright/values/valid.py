@@ -5,7 +5,7 @@ import random
 from decimal import Decimal
 from typing import Any
 
-from restwright.readers.forms import usual_numbers
+from restwright.readers.forms import names_a_host, usual_numbers
 from restwright.spec import Schema
 from restwright.values import strings
 from restwright.values.markers import Unique, plain
@@ -57,7 +57,7 @@ class Values:
             value = self._make(schema, name, 0, full, attempt)
             if schema.accepts(plain(value)):
                 return value
-        examples = (example for example in schema.get("examples", ()) if not strings.names_a_host(example))
+        examples = (example for example in schema.get("examples", ()) if not names_a_host(example))
         return next(filter(schema.accepts, examples), value)
 
     def other(self, schema: Schema, name: str, *taken: Any) -> Any:

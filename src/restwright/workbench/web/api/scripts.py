@@ -35,7 +35,7 @@ class ScriptChange(Input):
     """False says that the code follows its scenario's edited steps."""
 
 
-class Answer(Output):
+class Judgement(Output):
     ok: bool | None
     by: Literal["code", "model", "reviewer"]
     notes: list[str]
@@ -58,7 +58,7 @@ class ScriptView(Output):
     outcome: Literal["", "passed", "failed", "error", "xfailed", "xpassed", "skipped"]
     ran: float | None
     """When the outcome was seen, in Unix time."""
-    checks: dict[str, Answer]
+    checks: dict[str, Judgement]
 
 
 class Source(Input):

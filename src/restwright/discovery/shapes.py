@@ -1,1 +1,0 @@
-from restwright.spec.shapes import HOLE as HOLE
