@@ -30,7 +30,7 @@ def bash(commands):
 
 def test_every_finding_of_the_demo_happens_again_after_the_clean_up(faulty_demo):
     write_demo_config()
-    output = restwright("run", faulty_demo.document, "--curl").stdout
+    output = restwright("run", faulty_demo.document, "--curl", "--no-explore").stdout
     assert "demo-token" not in output
     findings = json.loads(Path("restwright-report.json").read_text())["findings"]
     assert len(findings) == len(demo.FAULTS)

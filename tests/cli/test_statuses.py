@@ -38,15 +38,15 @@ def test_0_with_every_format_for_a_correct_service(correct_demo):
 
 def test_1_until_the_bugs_are_known_and_again_when_that_expires(faulty_demo):
     write_demo_config()
-    assert restwright("run", faulty_demo.document).returncode == 1
+    assert restwright("run", faulty_demo.document, "--no-explore").returncode == 1
     assert restwright("known", "--expires", "2001-01-01").returncode == 2
     assert f"Added {len(demo.FAULTS)} findings" in restwright("known", "--expires", "2999-01-01").stdout
-    again = restwright("run", faulty_demo.document, "--seed", 2)
+    again = restwright("run", faulty_demo.document, "--no-explore", "--seed", 2)
     assert (again.returncode, {finding["status"] for finding in report()["findings"]}) == (0, {"known"})
 
     config = Path("restwright.toml")
     config.write_text(config.read_text().replace("2999", "2001", 1))
-    expired = restwright("run", faulty_demo.document)
+    expired = restwright("run", faulty_demo.document, "--no-explore")
     assert (expired.returncode, expired.stdout.count("was known until 2001-01-01")) == (1, 1)
 
 
@@ -113,7 +113,7 @@ def test_130_with_the_reports_so_far(correct_demo):
 
 def test_a_reader_that_leaves_changes_nothing(correct_demo):
     write_demo_config()
-    with subprocess.Popen([*COMMAND, "run", correct_demo.document], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([*COMMAND, "run", correct_demo.document, "--no-explore"], stdout=subprocess.PIPE) as process:
         process.stdout.close()
     assert (process.returncode, report()["stop_reason"], correct_demo.house.bookings) == (0, "done", {})
 
@@ -121,7 +121,9 @@ def test_a_reader_that_leaves_changes_nothing(correct_demo):
 def test_the_printed_replay_command_gives_each_of_its_three_answers(correct_demo):
     write_demo_config()
     with demo.serve(["lost-note"]) as faulty:
-        printed = re.search(r"restwright (replay .*)", restwright("run", faulty.document, "--json", "my run").stdout)
+        printed = re.search(
+            r"restwright (replay .*)", restwright("run", faulty.document, "--no-explore", "--json", "my run").stdout
+        )
         replay = shlex.split(printed[1])
         results = {
             (1, "still fails"): restwright(*replay),

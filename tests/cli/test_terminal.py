@@ -33,7 +33,7 @@ def on_terminal(*arguments, term="xterm-256color"):
 
 def test_progress_is_one_live_line_that_goes_away(faulty_demo):
     write_demo_config()
-    output = on_terminal("run", faulty_demo.document)
+    output = on_terminal("run", faulty_demo.document, "--no-explore")
     progress, _, findings = output.partition("\x1b[?25h")  # the cursor is shown again
     assert len(set(re.findall(r"\d+/12 operations, ([\d,]+)/[\d,]+ requests", progress))) > 1
     assert "Discovering…" not in progress

@@ -28,11 +28,13 @@ def entries(path):
 
 
 def test_the_har_of_a_run_is_valid_whole_and_free_of_credentials(correct_demo):
+    events = []
     with Outputs({"har": Path("run.har")}, Hints()) as outputs:
         config = Config.model_validate({"users": demo.USERS, "max_requests": 120})
-        outputs.save(report := run_with(correct_demo.document, config, [outputs]))
+        outputs.save(run_with(correct_demo.document, config, [outputs, events.append]))
+    exchanges = [event for event in events if isinstance(event, Exchanged)]
     recorded = entries("run.har")
-    assert len(recorded) == report.requests - 1  # fetching the document is not an exchange
+    assert len(recorded) == len(exchanges) > 100
     made = next(e for e in recorded if e["_operation"] == "POST /rooms" and e["response"]["status"] == 201)
     sent, answered = (json.loads(part["text"]) for part in (made["request"]["postData"], made["response"]["content"]))
     assert sent["name"] == answered["name"]

@@ -81,7 +81,7 @@ def test_the_summary_groups_what_was_missed_and_left():
     operations += [OperationResult("GET /a/{id}", True), OperationResult("PUT /b", False, "needs --writes any")]
     coverage = {"status": {"covered": 3, "total": 4}, "parameter": {"covered": 0, "total": 0}, "unmatched": []}
     changes = {"operations": operations, "left": ["/a/x", "/a/y"], "model": {"summary": ["The model made 3 calls."]}}
-    lines = list(summary_lines(demo_subject(coverage=coverage, not_checked=[], **changes).report))
+    lines = list(summary_lines(demo_subject(facts=[], coverage=coverage, not_checked=[], **changes).report))
     assert lines[:5] == [
         "Not reached:",
         "  GET /a/{id}/0 and 29 more: answered 403",
