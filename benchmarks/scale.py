@@ -1,5 +1,6 @@
-"""How restwright's time and memory grow with ten times the operations, and with ten times the requests."""
+"""How restwright's time and memory grow with ten times the operations or the requests, and what workers gain."""
 
+import asyncio
 import json
 import sys
 from itertools import count, islice, product
@@ -29,6 +30,7 @@ _QUERY = {
     "offset": {"type": "integer", "minimum": 0},
     "limit": {"type": "integer", "minimum": 1},
 }
+_SLOW_SECONDS = 0.05  # that the service takes for each answer, where workers are measured
 _NAMES = ["".join(letters) + "ets" for letters in product("bdfgklmnprstvz", "aeiou", "bdfgklmnprtvz")]
 
 
@@ -43,7 +45,8 @@ def _operation(status: int, returns: Any = None, takes: Any = None, **more: Any)
 class Store:
     """A correct service with any number of resources, each with six operations."""
 
-    def __init__(self, resources: int) -> None:
+    def __init__(self, resources: int, delay: float = 0.0) -> None:
+        self._delay = delay
         self._tables: dict[str, dict[str, Any]] = {name: {} for name in islice(_NAMES, resources)}
         self._ids = count(1)
         self._new, self._change = jsonschema_rs.validator_for(NEW), jsonschema_rs.validator_for(CHANGE)
@@ -66,6 +69,8 @@ class Store:
         return {"openapi": "3.1.0", "info": {"title": "Store", "version": "1"}, "paths": paths}
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
+        await asyncio.sleep(self._delay)
+        content = await request.read()
         name, _, key = request.path[1:].partition("/")
         table, method = self._tables.get(name), request.method
         if table is None or (key and key not in table):
@@ -78,7 +83,7 @@ class Store:
             del table[key]
             return web.Response(status=204)
         try:
-            body = json.loads(await request.read())
+            body = json.loads(content)
             (self._change if method == "PATCH" else self._new).validate(body)
         except ValueError:
             return web.Response(status=400)
@@ -94,41 +99,45 @@ class Store:
         return web.json_response(records[query.get("offset", 0) :][: query.get("limit")])
 
 
-def run_trial(resources: int, rounds: int, budget: int) -> tuple[dict[str, Any], Usage]:
-    store = Store(resources)
+def run_trial(resources: int, budget: int, workers: int = 1, delay: float = 0.0) -> tuple[dict[str, Any], Usage]:
+    store = Store(resources, delay)
     with TemporaryDirectory(prefix="restwright-bench-") as name, proxy.serving(store.handle) as origin:
         (Path(name) / "document.json").write_text(json.dumps(store.document()))
-        options = f"--url {origin} --rounds {rounds} --max-requests {budget} --json report.json"
+        options = f"--url {origin} --max-requests {budget} --workers {workers} --json report.json"
         usage = measure([sys.executable, "-m", "restwright", "run", "document.json", *options.split()], Path(name))
         return read_report(Path(name), usage), usage
 
 
 @click.command()
 @click.option("--resources", type=click.IntRange(1, len(_NAMES) // 10), default=10, show_default=True, help="At 1x.")
-@click.option("--requests", type=click.IntRange(100), default=10_000, show_default=True, help="At 1x.")
-def main(resources: int, requests: int) -> None:
+@click.option("--requests", type=click.IntRange(100), default=3000, show_default=True, help="At 1x.")
+@click.option("--series", "chosen", type=click.Choice(["size", "workers"]), default="size", show_default=True)
+def main(resources: int, requests: int, chosen: str) -> None:
     """Print a Markdown table. The service is correct, so any bug is a false alarm."""
     machine.unwind_on_termination()
-    plenty = 10**7
-    # Operations: one round, however many requests it takes. Requests: as many rounds as the budget lasts.
-    series = {
-        "operations": [(resources, 1, plenty), (10 * resources, 1, plenty)],
-        "requests": [(resources, plenty, requests), (resources, plenty, 10 * requests)],
+    trials = {
+        "size": {
+            "1x": (resources, requests),
+            "10x requests": (resources, 10 * requests),
+            "10x operations and requests": (10 * resources, 10 * requests),
+        },
+        "workers": {
+            "1 worker": (resources, requests, 1, _SLOW_SECONDS),
+            "8 workers": (resources, requests, 8, _SLOW_SECONDS),
+        },
     }
-    print_header("Size", "Operations", "Requests", "Seconds", "CPU seconds", "CPU against 1x", "Peak MB", "Bugs")
-    for grown, trials in series.items():
-        base = None
-        for factor, trial in zip((1, 10), trials, strict=True):
-            report, usage = run_trial(*trial)
-            base = base or usage.cpu_seconds
-            print_row(
-                f"{factor}x {grown}",
-                len(report["operations"]),
-                f"{report['requests']:,}",
-                *(f"{figure:.1f}" for figure in (usage.seconds, usage.cpu_seconds, usage.cpu_seconds / base)),
-                f"{usage.peak_megabytes:.0f}",
-                sum(finding["severity"] == "bug" for finding in report["findings"]),
-            )
+    print_header("Run", "Operations", "Requests", "Seconds", "CPU seconds", "Peak MB", "Bugs")
+    for name, trial in trials[chosen].items():
+        report, usage = run_trial(*trial)
+        print_row(
+            name,
+            len(report["operations"]),
+            f"{report['requests']:,}",
+            f"{usage.seconds:.1f}",
+            f"{usage.cpu_seconds:.1f}",
+            f"{usage.peak_megabytes:.0f}",
+            sum(finding["severity"] == "bug" for finding in report["findings"]),
+        )
 
 
 if __name__ == "__main__":
