@@ -82,11 +82,8 @@ def _judge_strays(survey: Survey, selection: Selection, selector: Selector, ever
     strays = [item for item in selection.sight.items if item[survey.key] not in everything]
     if not strays or reading.has_default(selection.field.description, selection.field.schema):
         return
-    telling = [name for name, value in strays[0].items() if names.restricts(name) or isinstance(value, bool)]
-    shown = [[abstract(item.get(name)) for name in telling] for item in survey.items]
-    if selector.relation in ("==", "has", "contains") and any(
-        [abstract(stray.get(name)) for name in telling] in shown for stray in strays
-    ):
+    shown = [_standing(item) for item in survey.items]
+    if selector.relation in ("==", "has", "contains") and any(_standing(stray) in shown for stray in strays):
         accuse(
             survey.world,
             "filter-too-wide",
@@ -189,6 +186,7 @@ def _judge(survey: Survey, field: Field, rivals: list[Selector], selections: lis
     support = {s.selector: experience.times("confirmed", operation, field.place, s.selector) for s in scores}
     best = scores[0] if fitting else min(scores, key=lambda score: (score.misses, -support[score.selector]))
     selector, is_confirmed = best.selector, support[best.selector] > 0
+    is_confirmed = is_confirmed or _leaves_out_their_like(survey, best)
     stated = reading.boundary(field.description)
     if not is_confirmed and not selector.is_named and not stated:
         return False
@@ -200,6 +198,21 @@ def _judge(survey: Survey, field: Field, rivals: list[Selector], selections: lis
             selection.asked is True for selection in (best.too_wide, best.too_narrow) if selection
         )
     return _accuse(survey, field, best, "consistency" if is_sure else "guess", stated)
+
+
+def _leaves_out_their_like(survey: Survey, score: _Score) -> bool:
+    """It gives only matches, and leaves out one that no state or flag tells from those that it gives."""
+    selection = score.too_narrow
+    if selection is None or score.too_wide or score.selector.relation != "==":
+        return False
+    given = [_standing(item) for item in selection.sight.items]
+    left_out = [item for item in survey.items if item[survey.key] not in selection.ids]
+    return any(matches(score.selector, item, selection.asked) and _standing(item) in given for item in left_out)
+
+
+def _standing(item: dict[str, Any]) -> dict[str, Any]:
+    """The states and flags by which a list may hide a record."""
+    return {name: abstract(value) for name, value in item.items() if names.restricts(name) or isinstance(value, bool)}
 
 
 def _accuse(survey: Survey, field: Field, score: _Score, ground: Ground, stated: str) -> bool:
