@@ -45,6 +45,7 @@ class CapturingSession(Session):
             for series in self._further_writes.after(sent, everything):
                 await self._send(series, added, until_refused=True)
             await self._send(self._further_reads.after(sent + added, everything), added)
+            await self._send(self._further_writes.removals(sent, everything), added)
             await self._settings.put_back()
         finally:
             if sent:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice, permutations
 from typing import Any
 
 from restwright.baseline.novelty import Novelty
@@ -46,6 +47,19 @@ class FurtherReads:
                 looks += 1
                 yield self._read(read, path, {})
         yield from self._filters([write for write in writes if write.ok], records)
+        yield from islice(self._filter_pairs(records), _MOST_FILTERS)
+
+    def _filter_pairs(self, records: list[Outcome]) -> Iterator[Step]:
+        """One filter that lets a record in, and one that must keep it out."""
+        for record in records:
+            for (read, path), _ in self._views(record.step.creates):
+                values = {p: _value_for(p, record) for p in read.parameters if p.location == "query"}
+                filters = {parameter: value for parameter, value in values.items() if value}
+                for letting, barring in permutations(filters, 2):
+                    own = record.value(filters[barring]["$"])
+                    others = [member for member in barring.schema.enum if member not in (own, None)]
+                    if others and self._is_new(read.name, letting.name, barring.name, "pair"):
+                        yield self._read(read, path, {letting.name: filters[letting], barring.name: others[-1]})
 
     def _filters(self, writes: list[Outcome], records: list[Outcome]) -> Iterator[Step]:
         """Each list under each filter, set to a record's own value, after each kind of write to that record."""

@@ -41,6 +41,19 @@ class FurtherWrites:
         if not last.creates:
             yield from ([step] for step in self._in_this_state(last, kinds, shared))
 
+    def removals(self, sent: list[Outcome], everything: list[Outcome]) -> Iterator[Step]:
+        """After an action on a record, the deletion of each record that it depends on."""
+        actions = [one.step for one in sent if one.ok and one.step.method == "POST" and not one.step.creates]
+        records = {one.name: one for one in everything if one.ok and one.step.creates and not one.kept}
+        for action in actions[-1:]:
+            for subject in sorted(sources_of(action.path) & records.keys()):
+                step = records[subject].step
+                for name in sorted(sources_of([step.path, step.body]) & records.keys()):
+                    creation = records[name].step.creates
+                    undo = creation.undo if creation else None
+                    if undo and undo.method == "DELETE" and self._is_new("removal", action.operation, undo.operation):
+                        yield Step(self._client.name("delete"), undo.operation, path=undo.path, after=[action.name])
+
     def _in_this_state(self, last: Step, kinds: dict[str, str], shared: set[str]) -> Iterator[Step]:
         """Each known write on the record that an action has just put into a new state, such as closed."""
         subjects = [name for name in kinds if name in sources_of(last.path)]
