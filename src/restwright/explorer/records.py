@@ -49,6 +49,7 @@ class Record:
     written: set[str] = field(default_factory=set)  # fields that hold a value which the client chose
     effects: dict[Record, dict[Move, tuple[Look, Look]]] = field(default_factory=dict)  # of its writes, on others
     deleted: Move | None = None
+    is_pending: bool = False  # a write to it was only accepted, so it may change at any time
 
     @property
     def resource(self) -> Resource:

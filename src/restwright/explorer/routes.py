@@ -29,6 +29,11 @@ def follow(world: World, route: Route, varied: bool = False) -> Episode[dict[int
 
 def approach(world: World, operation: Operation, route: Route | None = None) -> Episode[Intent | None]:
     """Set everything up for a request that should succeed. Returns it, not yet sent."""
+    form = world.forms.of(operation)
+    if form.path and form.home and form.home.listing is operation and world.client.creator(form.home):
+        filled = yield from _with_an_item(world, operation, form.home.creators[0])
+        if filled:
+            return filled
     routes = world.experience.routes.get(operation)
     if route is None and routes:
         route = world.rng.choice(routes)
@@ -37,6 +42,16 @@ def approach(world: World, operation: Operation, route: Route | None = None) -> 
         return route[-1].intent.moved(numbers)
     intent = yield from plan(world, operation, richness=0)
     return intent and replace(intent, prepared=True)
+
+
+def _with_an_item(world: World, listing: Operation, creator: Operation) -> Episode[Intent | None]:
+    """An empty list gives nothing away, whoever reads it and under whichever parent."""
+    creation = yield from approach(world, creator)
+    move = creation and (yield from world.play(creation))
+    parents = move.made.parents if move and move.made else []
+    if not parents or parents[-1].resource is not world.forms.of(listing).path[-1]:
+        return None
+    return Intent(listing, parents[-1].owner, parents[-1].path)
 
 
 def duplicate(world: World, record: Record, numbers: dict[int, int] | None = None) -> Episode[Record | None]:

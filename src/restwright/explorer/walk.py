@@ -159,7 +159,9 @@ def _novelty(world: World, operation: Operation, features: list[Hashable]) -> fl
     coarse, exact, *others = (experience.times("tried", operation, feature) for feature in features)
     novelty: float = 1 / (1 + exact) + sum(1.5 / (1 + tries) ** 3 for tries in others)
     novelty *= experience.odds((operation, features[1])) ** 1.5
-    return (novelty + _UNTRIED * (not coarse)) * experience.odds(operation)
+    if not coarse:
+        novelty += _UNTRIED
+    return novelty * experience.odds(operation)
 
 
 def _features(world: World, record: Record) -> list[Hashable]:

@@ -108,6 +108,7 @@ class World:
             return move
         for record in concerned:
             record.instance.after.append(move.name)
+            record.is_pending |= outcome.status == 202 and not form.creates
         if form.creates and not (subject and subject.resource is form.creates):
             instance = yield from self.client.made(draft, outcome)
             move.made = self._adopt(instance, intent.user, named) if instance else None
@@ -141,6 +142,9 @@ class World:
 
     def look(self, record: Record, stem: str = "read") -> Episode[Look | None]:
         """Read a record as its owner, and remember what it showed."""
+        if record.is_pending:
+            record.look = None
+            return None
         look = yield from self.peek(record, record.owner, stem=stem)
         if look is None or not (look.data or look.absent):
             return None
@@ -159,7 +163,7 @@ class World:
 
     def current(self, record: Record) -> Episode[Look | None]:
         """The last look at a record, or a new one if a write may have changed it since."""
-        if record.look and not any(move.outcome.ok for move in record.unseen):
+        if record.look and not record.is_pending and not any(move.outcome.ok for move in record.unseen):
             return record.look
         return (yield from self.look(record, "before"))
 

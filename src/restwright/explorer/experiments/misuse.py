@@ -80,7 +80,7 @@ def _after_deletion(world: World, intent: Intent, level: int) -> Episode[None]:
         return
     record = world.records[intent.path[-level]]
     gone = yield from remove(world, record)
-    if not record.deleted:
+    if not record.deleted or record.is_pending:
         return
     late = yield from examine(world, intent, "late", is_ordinary=gone is None and not form.is_read)
     if gone is None or late is None or not late.ok or effects.shows_the_past(intent.operation):

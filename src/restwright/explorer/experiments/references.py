@@ -58,7 +58,7 @@ def _deleted_reference(world: World, intent: Intent, spot: Spot, link: Link) -> 
     original = world.records[link.record]
     doomed = (yield from duplicate(world, original)) if world.client.works(original.resource.delete) else None
     gone = doomed and (yield from remove(world, doomed))
-    if not doomed or not doomed.deleted:
+    if not doomed or not doomed.deleted or doomed.is_pending:
         return
     if not gone:  # it is only marked, which is a state like any other
         yield from examine(world, intent.with_value(spot, replace(link, record=doomed.number)))

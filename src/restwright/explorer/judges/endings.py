@@ -89,7 +89,9 @@ def judge_restoration(world: World, change: Change) -> None:
             habit = ("restores", record.resource, other.resource, name)
             if abs(sum(steps)) < 0.005:
                 world.experience.counts[habit] += any(steps)
-            elif not _was_used(record) and (world.experience.times(*habit) or terms.is_stock(name)):
+            elif not _was_used(record) and (
+                world.experience.times(*habit) or terms.is_stock(name) or terms.is_usage(name)
+            ):
                 moves = [f"number({after.of(name)}) - number({before.of(name)})" for before, after in periods]
                 accuse(
                     world,
