@@ -1,5 +1,6 @@
 """The walk: valid requests on own records, each chosen for how little it has been tried in the present state."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import replace
 
@@ -157,8 +158,8 @@ def _novelty(world: World, operation: Operation, features: list[Hashable]) -> fl
     """Each state is tried once, whatever the odds. Beyond that, what is likely to be refused is worth little."""
     experience = world.experience
     coarse, exact, *others = (experience.times("tried", operation, feature) for feature in features)
-    novelty: float = 1 / (1 + exact) + sum(1.5 / (1 + tries) ** 3 for tries in others)
-    novelty *= experience.odds((operation, features[1])) ** 1.5
+    novelty = 1 / (1 + exact) + sum(1.5 / (1 + tries) ** 3 for tries in others)
+    novelty *= math.pow(experience.odds((operation, features[1])), 1.5)
     if not coarse:
         novelty += _UNTRIED
     return novelty * experience.odds(operation)
