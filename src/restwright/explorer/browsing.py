@@ -107,6 +107,8 @@ def _judge_echo(world: World, answers: list[Sight]) -> None:
         asked, shown = part_at(last.outcome.view["request"], place), part_at(last.outcome.body, place[1:])
         if asked is MISSING or shown is MISSING or str(shown) == str(asked) or is_paging(parameter):
             continue
+        if isinstance(asked, int | float) and shown == asked:
+            continue  # 8 and 8.0
         if shown in map(parameter.schema.get, ("minimum", "maximum", "default")):
             continue  # what was asked may have been brought within bounds
         for old in earlier:

@@ -78,6 +78,8 @@ def settle(world: World) -> Episode[None]:
         before, refused = record.look, record.unseen
         if not before or not refused or any(m.outcome.ok or m.operation is not refused[0].operation for m in refused):
             continue
+        if world.has_written_since(before):
+            continue
         after = (yield from world.look(record, "after")) if record in refused[-1].named else None
         if after:
             change = change_of(world, refused[-1], record, before, after)

@@ -161,9 +161,13 @@ class World:
         """No write at all has been sent since the last look at it."""
         return record.look is not None and record.look.clock == self.clock
 
+    def has_written_since(self, look: Look) -> bool:
+        """Any write that succeeded counts: it may reach a record by links that we do not know of."""
+        return any(move.outcome.ok and move.outcome.serial > look.outcome.serial for move in self.moves)
+
     def current(self, record: Record) -> Episode[Look | None]:
         """The last look at a record, or a new one if a write may have changed it since."""
-        if record.look and not record.is_pending and not any(move.outcome.ok for move in record.unseen):
+        if record.look and not record.is_pending and not self.has_written_since(record.look):
             return record.look
         return (yield from self.look(record, "before"))
 
@@ -193,6 +197,8 @@ class World:
             seen = replace(seen, step=outcome.step, record=record_in_it)
         data = outcome.value(seen.record) if outcome.ok else None
         if isinstance(data, dict):
+            if record.living and data.get("id") not in (None, record.living.data.get("id", data.get("id"))):
+                return None  # a key that was looked up in a list has led to another record
             return Look(outcome, seen.record, data, "", self.clock)
         gone = absent(seen)
         return Look(outcome, seen.record, {}, gone if outcome.holds(gone) else "", self.clock)

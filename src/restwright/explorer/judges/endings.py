@@ -73,13 +73,15 @@ def note_effects(changes: list[Change]) -> None:
 def judge_restoration(world: World, change: Change) -> None:
     """Over its whole life, a record that ends cancelled or deleted has taken nothing."""
     record, move = change.record, change.move
+    if not record.links and not any(record in other.parents for other in world.records):
+        return  # neither it nor a part of it refers to anything that it could have taken from
     states = [
         state for state in named_states(world, record.resource, change.after.data) if state.field in change.fields
     ]
     if not change.is_removal and not any(terms.gives_back(state.word) for state in states):
         return
-    for other in [other for other, seen in record.effects.items() if move in seen]:
-        periods = _periods(world, record, other, move)
+    for other in [other for other, seen in record.effects.items() if move in seen and record not in other.links]:
+        periods = [] if _was_repriced(world, record, other) else _periods(world, record, other, move)
         for name in world.experience.habits[other.resource].computed if periods else ():
             if not is_figure(name, other.data.get(name)) or terms.is_mean(name):
                 continue
@@ -103,6 +105,13 @@ def judge_restoration(world: World, change: Change) -> None:
                     blame=move.operation,
                     field=name,
                 )
+
+
+def _was_repriced(world: World, record: Record, other: Record) -> bool:
+    """Something else that the record refers to was edited meanwhile, so its share of the other may have changed."""
+    edits = [move for link in record.links if link is not other for move in link.history]
+    since = record.instance.outcome.serial
+    return any(move.outcome.serial > since and world.forms.of(move.operation).is_update for move in edits)
 
 
 def _periods(world: World, record: Record, other: Record, last: Move) -> list[tuple[Look, Look]]:
