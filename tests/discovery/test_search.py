@@ -219,6 +219,15 @@ def test_xml_under_the_names_that_the_schema_gives():
     assert_reached(service, max_requests=120)
 
 
+def test_a_bulk_delete_gets_its_turn_although_proofs_spent_the_budget():
+    service = Shelf("/notes", NOTE)
+    service.route("DELETE /notes", lambda request: Reply(204))
+    for number in range(12):
+        service.route(f"GET /broken{number}", lambda request, number=number: Reply(500, {"message": "x" * number}))
+    report = service.run(max_requests=200, explore=True, writes="any")
+    assert next(result.succeeded for result in report.operations if result.operation == "DELETE /notes")
+
+
 def test_an_unreached_operation_names_its_root_cause_and_a_hint_that_works():
     def create(request):
         if request.json.get("permit") != "K-4471":

@@ -122,11 +122,12 @@ class Run:
     async def test(self, session: Session) -> None:
         """All the work of a run: discovery, the rules, the probes and the other sources."""
         sweeping = sum(map(session.reach.is_sweeping, session.graph.operations.values()))
-        with self.noting_stops(), self.holding_back(2 * sweeping):
+        with self.noting_stops(), self.holding_back(3 * sweeping):
             await self.discover(session)
             await self.probe(session)
         if not self.stop or self.stop.reason == "max_requests":
             await session.remove_fixtures()
+            self.budget.kept_for_proof = 0  # proofs may have spent it, and would else take what was held back
             await schedule.sweep(session)
 
     async def discover(self, session: Session) -> None:

@@ -108,6 +108,10 @@ def _guesses(wanted: str, resource: str, schema: Schema, keys: dict[str, str]) -
     return [*guesses, f"{snake(wanted)}_name", *by_name, *by_id]
 
 
+def is_uuid(text: str) -> bool:
+    return "-" in text and bool(_UUID.fullmatch(text))
+
+
 def fits(value: Any, schema: Schema) -> bool:
     """Whether a value has the type of a key with this schema."""
     if isinstance(value, bool) or not isinstance(value, str | int) or value == "":

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from restwright.readers import forms
 from restwright.readers.forms import FORMATS, date_kind, is_identifying, names_a_host
+from restwright.readers.keys import is_uuid
 from restwright.spec import Schema
 from restwright.values.files import sample_file
 from restwright.values.markers import RelativeDate, Unique
@@ -57,6 +58,8 @@ def candidates(name: str, schema: Schema, rng: random.Random, mail_domain: str) 
 
 def _made_unique(text: str, rng: random.Random, extend: bool = True) -> Iterator[Unique]:
     """Variations that keep the look of a value: a suffix, or its last characters drawn anew."""
+    if is_uuid(text):
+        yield Unique.of(FORMATS["uuid"], rng)
     if extend and (len(text) > 3 or text.islower()):  # a short code in capitals has a fixed length
         yield Unique.of(escape_template(text) + ("^" if text.isupper() else "#" if text.isdigit() else "?") * 6, rng)
     for small, capital in (("?", "^"), ("%", "#"), ("", "")):
