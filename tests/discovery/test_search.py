@@ -157,6 +157,23 @@ def test_an_action_elsewhere_turns_out_to_create():
     assert fact(report, "creator", "/prints/{}") == "POST /notes/{id}/publish"
 
 
+def test_a_read_that_borrowed_a_record_goes_over_to_the_run_s_own():
+    def create(request):
+        if "ink" not in request.json or not opened:
+            raise Refusal(422, "No.")
+        return Shelf.create(service, request)
+
+    service, opened = Shelf("/notes", record("text", text=TEXT, ink=TEXT)), []
+    service.rows["7"] = {"id": 7, "text": "Not the run's."}
+    service.before = lambda request: create(request) if request.target == "/notes" and request.content else None
+    service.route("POST /notes/open", lambda request: opened.append(True) or Reply(204))
+    report = service.run(max_requests=BUDGET, writes="any")
+    assert all(result.succeeded for result in report.operations)
+    assert not [
+        entry for entry in report.facts if entry["subject"] == "GET /notes/{id}" and "sources" in entry["value"]
+    ]
+
+
 def test_a_key_from_a_bare_list_of_a_read_only_service():
     def one(request):
         if request.path["which"] != "ultramarine":

@@ -156,8 +156,16 @@ class Builder:
         path = self.draft.step.path
         for slot in self.graph.slots[self.operation]:
             for index, name in enumerate(slot.variables):
-                if name not in path and not isinstance(self.sources.get(("path", name)), Record | Answered):
+                if name not in path and not self._has_other_source(slot, name):
                     self.draft.set(("path", name), self._known_variable(slot, index))
+
+    def _has_other_source(self, slot: Slot, name: str) -> bool:
+        """An answer that stood in for a record counts no longer once the run has one of its own."""
+        source = self.sources.get(("path", name))
+        producer = self.graph.operations.get(source.answer) if isinstance(source, Answered) else None
+        if producer and slot.resource in self.draft.context:
+            return any(other.resource is slot.resource for other in self.graph.slots[producer])
+        return isinstance(source, Record | Answered)
 
     def _known_variable(self, slot: Slot, index: int) -> Any:
         """The value that the records at hand have for a variable, or that the user gave."""

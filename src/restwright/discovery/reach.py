@@ -262,8 +262,8 @@ class Reach:
             return
         self._memory.traits.pop(resource, None)
         if instance:
-            yield from learn_traits(client, client.fixtures.share(instance))
             self._stop_borrowing(resource)
+            yield from learn_traits(client, client.fixtures.share(instance))
 
     def _stop_borrowing(self, resource: Resource) -> None:
         """The operations that made do with an existing record start again, with one of the run's own."""
@@ -273,6 +273,7 @@ class Reach:
             sources = self._memory.recipes[operation].sources
             if self._graph.creates.get(operation) is not resource and any(("path", n) in sources for n in borrowed):
                 self._memory.recipes[operation] = Recipe()
+                self._client.facts.forget(RECIPE, operation.name)
             if not self._client.works(operation):
                 self._searches.pop(operation, None)
                 self._knowledge.pop(operation, None)

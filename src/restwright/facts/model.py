@@ -79,7 +79,9 @@ class Facts:
         return self.confirm(kind, subject, value, evidence)
 
     def forget(self, kind: Kind, subject: str) -> None:
-        self._by_kind.get(kind, {}).pop(subject, None)
+        """Drop what is believed of a subject, but for the user's word."""
+        rivals = self._by_kind.get(kind, {}).get(subject, [])
+        rivals[:] = [rival for rival in rivals if rival.origin == "user"]
 
     def rivals(self, kind: Kind, subject: str) -> list[Fact]:
         """Those that are not refuted, the best first."""
