@@ -261,3 +261,14 @@ def test_an_unreached_operation_names_its_root_cause_and_a_hint_that_works():
         assert results["POST /crates"].hint.startswith('[hints.values]\n"POST /crates permit" = "…"')
         hinted = service.run(max_requests=150, hints={"values": {"POST /crates permit": "K-4471"}})
     assert hinted.operations[0].succeeded
+
+
+def test_a_number_in_an_own_record_is_not_tried_as_the_key_of_a_write():
+    service = Shelf("/notes", record("pages", pages=WHOLE | {"minimum": 1, "maximum": 3}))
+    service.rows = {str(key): {"id": key, "pages": 2} for key in (1, 2, 3)}
+    gate(service, "POST /notes/{id}/shred", None, lambda row, request: False)
+    with service:
+        service.run(max_requests=200, writes="any")
+    shredded = {request.path["id"] for request in service.writes if request.operation.endswith("/shred")}
+    assert shredded
+    assert not shredded & {"1", "2", "3"}

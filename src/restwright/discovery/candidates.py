@@ -3,7 +3,8 @@
 Names only raise a score. Whatever has the right type stays a candidate, so that the search goes on when they mislead.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from restwright.discovery.client import Client
 from restwright.discovery.creations import linked_place, variable_schema
@@ -92,7 +93,17 @@ def _records(client: Client, operation: Operation, field: Field, wanted: str, pr
             score *= 0.5
         if resource is current:
             score = 1.0
-        yield from _identifiers(client, resource, field.one, score, is_current=resource is current)
+        strays = _stray_numbers(client, operation, field, client.memory.traits[resource].sample)
+        yield from _identifiers(client, resource, field.one, score, resource is current, strays)
+
+
+def _stray_numbers(client: Client, operation: Operation, field: Field, values: Mapping[str, Any]) -> set[str]:
+    """A count or a price of an own record, put in the path of a write, would name somebody else's record."""
+    slot = slot_of(client, operation, field)
+    if not slot or client.graph.is_read(operation) or not client.creator(slot.resource):
+        return set()
+    keys = {*KEY_WORDS, snake(field.name), *(f"{snake(slot.resource.name)}_{word}" for word in KEY_WORDS)}
+    return {name for name, value in values.items() if isinstance(value, int) and snake(name) not in keys}
 
 
 def _is_called_alike(client: Client, operation: Operation, field: Field, resource: Resource) -> float:
@@ -110,11 +121,12 @@ def _has_same_form(schema: Schema, resource: Resource) -> bool:
 
 
 def _identifiers(
-    client: Client, resource: Resource, schema: Schema, score: float, is_current: bool
+    client: Client, resource: Resource, schema: Schema, score: float, is_current: bool, strays: set[str]
 ) -> Iterator[Scored]:
     """A record may have a slug, a name and a UUID, and operations differ in which they take."""
     traits = client.memory.traits[resource]
     others = [name for name, value in traits.sample.items() if may_be_a_key(value, schema) and value != traits.key]
+    others = [name for name in others if name not in strays]
     others.sort(key=lambda name: (snake(name) not in KEY_WORDS, strangeness(traits.sample[name])))
     if is_current:  # its usual identifier has been tried
         others.insert(min(1, len(others)), traits.identity)
@@ -171,6 +183,8 @@ def _offered(client: Client, operation: Operation, field: Field, wanted: str, pr
     scored = []
     for offer in offers:
         if offer.operation is operation or not client.works(offer.operation) or not _has_type(offer, field):
+            continue
+        if _stray_numbers(client, operation, field, {offer.name: offer.value}):
             continue
         is_foreign = _shows_existing_records(client, offer.operation)
         is_about_own = any(client.creator(slot.resource) for slot in graph.slots[offer.operation])
