@@ -10,7 +10,7 @@ from restwright.facts.behaviour import OMITS_ZERO
 from restwright.facts.structure import LAG
 from restwright.probes.case import expect, field_subject
 from restwright.probes.writing import Write, is_readable, record_schema
-from restwright.readers.forms import date_kind
+from restwright.readers.forms import date_kind, is_clock_or_duration
 from restwright.readers.keys import record_place
 from restwright.readers.prose import names
 from restwright.readers.prose.writes import is_conditional
@@ -159,6 +159,8 @@ def _may_be_overruled(client: Client, resource: Resource, written: Write, field:
     schema = field.schema
     if is_conditional(field.description) or names.is_state(field.name) or schema.get("format") in _MANY_SPELLINGS:
         return True
+    if is_clock_or_duration(written.value(field)) or _is_filled_by_the_service(client, resource, written, field):
+        return True
     if schema.type in ("", "object") or schema.items.type == "object":
         return True
     # Zero often stands for "not given", unless the document names it as a bound or gives another default.
@@ -168,6 +170,15 @@ def _may_be_overruled(client: Client, resource: Resource, written: Write, field:
     is_large = len(client.graph.fields(written.draft.operation)) > _PLAIN_FIELDS
     is_free_list = schema.type == "array" and not names.holds_tags(field.name)
     return (is_large or is_free_list) and field.name not in client.memory.traits[resource].writable
+
+
+def _is_filled_by_the_service(client: Client, resource: Resource, written: Write, field: Field) -> bool:
+    """A checksum or a finishing time: free text that a new record has unasked, and that no write has yet set."""
+    traits, schema = client.memory.traits[resource], field.schema
+    if written.draft.operation not in resource.creators or field.required or field.name in traits.writable:
+        return False
+    is_free_text = schema.type == "string" and not schema.enum and "default" not in schema.flat
+    return is_free_text and bool(traits.sample.get(field.name))
 
 
 def _is_zero(written: Write, field: Field) -> bool:

@@ -86,6 +86,7 @@ _ADDRESS = re.compile(
     r"://|@[\w-]+\.|^\d+\.\d+\.\d+\.\d+|^(\w[\w-]*\.)+(com|org|net|io|dev|app|cloud|info|edu|gov|[a-z]{2}(?<!js|md|py|gz))\b",
     re.I,
 )
+_CLOCK_OR_DURATION = re.compile(r"\d\d?:\d\d(:\d\d)?|PT?\d[\dYMWDTHS.]*|\d+(ms|s|m|h|d)")
 _BACKTICKED = re.compile(r"[`'\"]([\w.:/+-]{1,40})[`'\"]")
 LATER = vocabulary(
     "end ends until to due expires expiry expiration deadline before finish checkout out max maximum valid stop "
@@ -119,6 +120,11 @@ def names_a_host(value: object) -> bool:
     if isinstance(value, dict | list):
         return any(map(names_a_host, value.values() if isinstance(value, dict) else value))
     return isinstance(value, str) and bool(_ADDRESS.search(value))
+
+
+def is_clock_or_duration(value: object) -> bool:
+    """A service may give such a text back in another notation: `12:30` as `12:30:00`, or `PT1H` as `01:00:00`."""
+    return isinstance(value, str) and bool(_CLOCK_OR_DURATION.fullmatch(value))
 
 
 def is_later(name: str) -> bool:

@@ -12,6 +12,7 @@ from restwright.explorer.records import Move, Record
 from restwright.explorer.world import World
 from restwright.probes.writing import is_readable
 from restwright.readers import effects
+from restwright.readers.forms import is_clock_or_duration
 from restwright.readers.prose import names, writes
 from restwright.scenario import MISSING, Ground, at
 from restwright.scenario.sameness import same
@@ -116,6 +117,8 @@ def _is_suspect(world: World, change: Change, field: Field, spot: Spot, stored: 
     move, times = change.move, world.experience.times
     form = world.forms.of(move.operation)
     if sent is None or names.is_state(field.name) or writes.is_conditional(field.schema.at(spot).description):
+        return False
+    if is_clock_or_duration(sent):
         return False
     if writes.is_conditional(field.description) or any(place[0] == "query" for place in move.places):
         return False
