@@ -87,9 +87,9 @@ def test_a_second_user_comes_from_the_config_and_is_not_copied(correct_demo):
 
 def test_max_requests_counts_the_runs_of_the_tests_too(correct_demo):
     write_suite()
-    served, fields = [], demo.service.Call.__init__
+    served, fields = [], demo.service.DemoRequest.__init__
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(demo.service.Call, "__init__", lambda *arguments: served.append(fields(*arguments)))
+        patch.setattr(demo.service.DemoRequest, "__init__", lambda *arguments: served.append(fields(*arguments)))
         done = amplify(correct_demo.document, "--max-requests", "200")
     assert len(served) + 1 == done.summary["requests"] <= 200
     assert done.summary["tests"]["kept"] > 0 and done.summary["stop_reason"] == "max_requests"

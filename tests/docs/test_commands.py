@@ -24,6 +24,7 @@ from tests.support.models import scripted
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 PLACEHOLDER = "http://127.0.0.1:8000"
+SEE_THE_FAULTS = ("run", "replay", "amplify")  # these exit with 1 on the faulty demo
 
 
 def commands(page):
@@ -79,7 +80,7 @@ def test_the_commands_of_a_page_run_in_order(page, faulty_demo):
             line = re.sub(r"\b[0-9a-f]{6}\b|\[ID...]", finding, line)
             line = re.sub(r"\d{4}-\d\d-\d\d", str(date.today()), line)
             result = restwright(*shlex.split(line), env=environment)
-            assert result.returncode == (words[0] in ("run", "replay")), result.stdout + result.stderr
+            assert result.returncode == (words[0] in SEE_THE_FAULTS), result.stdout + result.stderr
 
 
 def test_the_python_example(faulty_demo, capsys):

@@ -32,8 +32,10 @@ def test_a_seed_fixes_the_requests():
         service = Apiary(only_hives=True)
         service.run(seed=seed, max_requests=150)
         bodies = (request.json if request.content.startswith(b"{") else {} for request in service.log)
+        # A made-up key must differ from run to run, like every unique value.
         return [
-            (r.operation, r.path, r.status, body.get("frames")) for r, body in zip(service.log, bodies, strict=True)
+            (r.operation, r.status != 404 and r.path, r.status, body.get("frames"))
+            for r, body in zip(service.log, bodies, strict=True)
         ]
 
     assert requests(7) == requests(7) != requests(8)

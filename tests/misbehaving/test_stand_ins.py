@@ -7,7 +7,7 @@ from restwright import demo
 from restwright.runner import Stop
 from tests.logins.front import Caller, Server, answer, guest_house, run
 
-QUICK = {"users": demo.USERS, "timeout": 0.5, "max_requests": 250}
+QUICK = {"users": demo.USERS, "max_requests": 250}
 ADA = {"ada": {"bearer": "t0ken-of-ada"}}
 STAND_INS = {
     "a gateway's 404": (lambda: web.Response(status=404, text="no backend"), "404"),

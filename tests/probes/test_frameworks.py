@@ -114,7 +114,8 @@ def test_records_that_have_an_address_and_no_id():
     [
         ("time", lambda text: text.removesuffix("Z"), set()),
         ("decimal", lambda text: f"{text}00", set()),
-        ("decimal", lambda text: text.partition(".")[0], {"lost-write"}),
+        ("decimal", lambda text: text.partition(".")[0], {("question", "lost-write")}),
+        ("decimal", lambda text: f"1{text}", {("bug", "lost-write")}),
     ],
 )
 def test_another_spelling_of_the_same_value(kind, store, found):
@@ -123,7 +124,8 @@ def test_another_spelling_of_the_same_value(kind, store, found):
             return {name: store(value) for name, value in super().sent(request).items()}
 
     service = Spelling("/slots", record("value", value=TEXT | {"format": kind}))
-    assert {check for check, _ in bugs(service)} == found
+    findings = [finding for finding in service.run().findings if finding.severity != "enhancement"]
+    assert {(finding.severity, finding.check) for finding in findings} == found
 
 
 @BOTH_WAYS

@@ -37,6 +37,8 @@ def _interest(recorded: Recorded, sequence: Sequence) -> int:
         return 2 if step.query.keys() - paging_inputs(step).keys() or step.user != "first" else 0
     if step.creates and any(step.name in other.step.needs() for other in sequence if other.step.method != "GET"):
         return 0
+    if _new_state(recorded):
+        return 4
     return 1 if step.creates else 3
 
 
@@ -57,11 +59,18 @@ def _result(recorded: Recorded) -> str:
     if not recorded.succeeded:
         refusal = f"answers {recorded.status}" if isinstance(recorded.status, int) else "is refused"
         return f"{refusal} {user}".strip()
-    for place, expected in recorded.answer.items() if step.method == "POST" and not step.creates else ():
+    return _new_state(recorded) or f"answers as recorded {user}".strip()
+
+
+def _new_state(recorded: Recorded) -> str:
+    """What an action makes of its record, or nothing."""
+    if recorded.step.method != "POST" or recorded.step.creates or not recorded.succeeded:
+        return ""
+    for place, expected in recorded.answer.items():
         is_shown = "/[" not in place and expected.kind == "text" and not expected.existing
         if is_shown and is_the_state(places.field_name(place)) and str(expected.value).isidentifier():
             return f"gives the {places.field_name(place)} {expected.value}"
-    return f"answers as recorded {user}".strip()
+    return ""
 
 
 def _occasion(recorded: Recorded, earlier: Sequence) -> str:
