@@ -272,3 +272,24 @@ def test_a_number_in_an_own_record_is_not_tried_as_the_key_of_a_write():
     shredded = {request.path["id"] for request in service.writes if request.operation.endswith("/shred")}
     assert shredded
     assert not shredded & {"1", "2", "3"}
+
+
+def test_a_write_names_an_own_record_by_an_id_that_only_reads_show():
+    class Slugged(Shelf):
+        def create(self, request):
+            slug = f"note-{next(self.serials)}"
+            self.rows[slug] = self.sent(request) | {"id": str(uuid4()), "slug": slug}
+            return Reply(201, self.sent(request) | {"slug": slug})
+
+        def delete(self, request):
+            del self.rows[self.find(request)["slug"]]
+            return Reply(204)
+
+    def remark(request):
+        if request.json.get("note_id") not in [row["id"] for row in service.rows.values()]:
+            raise Refusal(400)
+        return Reply(201, {"id": str(uuid4())})
+
+    service = Slugged("/notes", NOTE, key=TEXT)
+    service.route("POST /remarks", remark, body=record("note_id", note_id=UUID), answers={201: None} | REFUSALS)
+    assert_reached(service, max_requests=BUDGET)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.services import Reply
+from tests.services import Refusal, Reply
 from tests.services.schemas import TEXT, record
 from tests.services.shelf import Shelf
 
@@ -46,3 +46,30 @@ def test_a_value_that_the_answer_shows_openly_is_not_lost(case):
 def test_a_value_that_the_answer_echoes_and_a_read_denies_is_lost(case):
     (name,) = CASES[case][1]
     assert lost_writes(case, says_so=False) == [f"The parcel's {name} was accepted but does not read back."]
+
+
+@pytest.mark.parametrize("loses_name", [False, True])
+def test_a_version_that_an_update_must_repeat_is_not_lost(loses_name):
+    class Versioned(Shelf):
+        def create(self, request):
+            answer = super().create(request)
+            answer.body["tag"] = "t1x"
+            return answer
+
+        def replace(self, request):
+            row, sent = self.find(request), self.sent(request)
+            if request.json.get("tag") != row["tag"]:
+                raise Refusal(409, "tag is out of date")
+            row["tag"] = f"t{int(row['tag'][1:-1]) + 1}x"
+            if not loses_name:
+                row["name"] = sent["name"]
+            return row
+
+    service = Versioned("/parcels", record("name", name=TEXT))
+    service.shown["properties"]["tag"] = TEXT
+    service.route(
+        "PUT /parcels/{id}", service.replace, body=record("name", "tag", name=TEXT, tag=TEXT), **service.on_item
+    )
+    report = service.run(max_requests=200, exclude=["^PATCH"])
+    lost = [finding.summary for finding in report.bugs if finding.check == "lost-write"]
+    assert lost == ["The parcel's name was accepted but does not read back."] * loses_name

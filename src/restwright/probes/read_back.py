@@ -161,6 +161,8 @@ def _may_be_overruled(client: Client, resource: Resource, written: Write, field:
         return True
     if is_clock_or_duration(written.value(field)) or _is_filled_by_the_service(client, resource, written, field):
         return True
+    if written.repeats(field):  # such as a version tag, which the update then moves on
+        return True
     if schema.type in ("", "object") or schema.items.type == "object":
         return True
     # Zero often stands for "not given", unless the document names it as a bound or gives another default.

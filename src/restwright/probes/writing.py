@@ -12,8 +12,9 @@ from restwright.discovery.refusals import blamed
 from restwright.readers.prose import names
 from restwright.readers.prose.writes import is_deprecated, is_encoded
 from restwright.runner import Episode, Outcome
+from restwright.runner.content import route_of
 from restwright.runner.pages import dig
-from restwright.scenario import MISSING, at
+from restwright.scenario import MISSING, at, is_ref
 from restwright.spec import Operation, Schema
 
 _JSON_TYPES: dict[type, str] = {
@@ -42,6 +43,11 @@ class Write:
 
     def value(self, field: Field) -> Any:
         return dig(self.outcome.view["request"], field.place)
+
+    def repeats(self, field: Field) -> bool:
+        """Whether it sent the field as an earlier answer showed it."""
+        written = dig(vars(self.draft.step), field.place)
+        return is_ref(written) and route_of(written["$"])[-1:] == [field.name]
 
 
 def data_fields(client: Client, operation: Operation, instance: Instance | None = None) -> list[Field]:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from restwright.readers.keys import IDS, part_at, record_place
 from restwright.runner.content import Mark, holds_any, leaves, route_of, small_number
 from restwright.runner.encoding import fill_path
 from restwright.runner.guard import Guard
 from restwright.runner.ledger import Entry, Ledger
 from restwright.runner.newness import Made, Newness
 from restwright.runner.outcome import Outcome, Tape
+from restwright.runner.ownership import Record
 from restwright.scenario import MISSING, Creation, Inconclusive, Step, is_ref
 from restwright.spec.model import SAFE_METHODS, VARIABLE
 
@@ -91,11 +93,23 @@ class Bookkeeper:
         if entry and entry.mark and not entry.mark.is_shown and holds_any(outcome.body, entry.mark.texts):
             self._showing.add(entry.operation)
             self._ledger.mark(entry, Mark(is_shown=True))
+        if outcome.ok and (record := self._own.at(path)):
+            self._note_further_keys(record, outcome.body)
         existing = self._guard.existing
         is_blind = self._guard.mode == "own" and (bool(existing.partial) or not existing.is_surveyed)
         if is_blind and outcome.ok and not outcome.own and document and document.shows_creatable(step.operation):
             is_nested = "{" in step.template.rstrip("/").rpartition("/")[0]
             existing.glimpse(outcome.view.get("items") or outcome.body, is_nested)
+
+    def _note_further_keys(self, record: Record, body: Any) -> None:
+        """A record that is addressed by its slug may have an id that only reads show."""
+        shown = part_at(body, record_place(body))
+        if record.is_deleted or not isinstance(shown, dict):
+            return
+        keys = [str(shown[name]) for name in IDS if type(shown.get(name)) in (str, int)]
+        new = [key for key in keys if key not in record.keys and not self._guard.existing.is_name(key)]
+        if new and self._own.unique_in(shown):
+            self._own.add_keys(record, new)
 
     def _note_change(self, outcome: Outcome, path: str) -> None:
         record = self._own.at(path)

@@ -96,12 +96,16 @@ class Ownership:
         return any(opening in squashed(known) for known in (*self.written, *self.made))
 
     def adopt(self, kind: str, path: str, keys: list[Any]) -> None:
-        record = Record(kind, path, [str(key) for key in keys])
-        for key in record.keys:
-            self._by_key[kind, key] = self._by_value[key] = record
+        record = Record(kind, path, [])
+        self.add_keys(record, [str(key) for key in keys])
         if path:
             self._by_path[path] = record
             self._note_containers(path)
+
+    def add_keys(self, record: Record, keys: list[str]) -> None:
+        record.keys += keys
+        for key in keys:
+            self._by_key[record.kind, key] = self._by_value[key] = record
 
     def _note_containers(self, path: str) -> None:
         segments = path.split("/")
