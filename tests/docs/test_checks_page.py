@@ -7,6 +7,7 @@ import re
 from itertools import groupby
 from pathlib import Path
 
+from restwright.baseline.changes import CHECKS
 from restwright.probes.catalogue import explanations
 from tests.support.cli import restwright
 
@@ -31,6 +32,10 @@ def test_every_check_of_the_probes_is_explained():
     used = set(re.findall(r'(?:expect\(\s*[\w.]+,|Check\()\s*"([a-z-]+)"', source))
     assert len(used) > 30
     assert used <= explanations().keys()
+
+
+def test_every_check_of_diff_is_explained():
+    assert set(CHECKS) <= explanations().keys()
 
 
 def test_explain_prints_a_check_and_suggests_one_for_a_slip():

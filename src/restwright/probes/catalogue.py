@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from restwright.readers.prose.text import sentences
 
-_PACKAGES = ("probes", "explorer")  # each has its checks.toml
+_PACKAGES = ("probes", "explorer", "baseline")  # each has its checks.toml
 
 
 @dataclass(frozen=True)
