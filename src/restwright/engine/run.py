@@ -23,6 +23,7 @@ from restwright.spec import Api
 
 _LATER_SHARE = 0.4  # of what discovery leaves, kept from the probes for other sources and the explorer
 _MANY_OPERATIONS = 50  # with fewer, the probes finish before the explorer begins
+_MOST_OVERDRAFT = 25
 _FOR_CONCLUSIONS = 40  # requests
 
 
@@ -122,7 +123,9 @@ class Run:
     async def test(self, session: Session) -> None:
         """All the work of a run: discovery, the rules, the probes and the other sources."""
         sweeping = sum(map(session.reach.is_sweeping, session.graph.operations.values()))
-        with self.noting_stops(), self.holding_back(3 * sweeping):
+        # Creations that are sent at once, and removals that must be repeated, can overdraw a limit.
+        overdraft = min(self.budget.limit // 40, _MOST_OVERDRAFT) if sweeping else 0
+        with self.noting_stops(), self.holding_back(3 * sweeping + overdraft):
             await self.discover(session)
             await self.probe(session)
         if not self.stop or self.stop.reason == "max_requests":
