@@ -104,7 +104,10 @@ class Application:
 
         wait([self.submit(end_tasks())], _LAST_SECONDS)
         if self._threads:
-            self._threads.shutdown(wait=False, cancel_futures=True)
+            # A WSGI thread hands its last chunk to the loop, and would wait for ever if that had stopped.
+            ending = threading.Thread(target=self._threads.shutdown, kwargs={"cancel_futures": True}, daemon=True)
+            ending.start()
+            ending.join(_LAST_SECONDS)
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join(_LAST_SECONDS)
         if not self._thread.is_alive():  # a handler may be blocking it for good
