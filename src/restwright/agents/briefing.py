@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from restwright.agents.prompting import compact
+from restwright.dates import has_clock
 from restwright.discovery import Graph
 from restwright.discovery.fields import Field
 from restwright.runner import Outcome
@@ -21,7 +22,6 @@ _ROUTINE_HEADER = re.compile(
     r"|access-control-.*|x-(frame|content-type)-options|strict-transport-security|set-cookie"
 )
 _SHORTEST_QUOTE = 4  # words
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*")
 
 
 def describe(graph: Graph, operation: Operation) -> str:
@@ -133,7 +133,7 @@ def _without_ids(value: Any, made: set[str], name: str = "") -> Any:
         return {key: _without_ids(child, made, key) for key, child in value.items()}
     if isinstance(value, list):
         return [_without_ids(item, made, name) for item in value]
-    if names_a_record(name) or (isinstance(value, str) and (value in made or _MOMENT.match(value))):
+    if names_a_record(name) or (isinstance(value, str) and (value in made or has_clock(value))):
         return "?"
     return value
 

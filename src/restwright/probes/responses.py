@@ -1,12 +1,12 @@
 """Checks on every exchange: crashes, and answers that the document does not allow."""
 
-import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from restwright.dates import CLOCK, LOCAL_MOMENT
 from restwright.probes.derived import derived_checks
 from restwright.readers.prose.names import selects_fields
 from restwright.runner import Outcome, Tape
@@ -14,8 +14,6 @@ from restwright.scenario import Check, Exchange, at, literal
 from restwright.spec import Api, Operation, Schema, Violation, is_json
 from restwright.spec.model import Response
 
-_LOCAL_TIME = re.compile(r"\d\d:\d\d(:\d\d(\.\d+)?)?")
-_LOCAL_MOMENT = re.compile(rf"\d{{4}}-\d\d-\d\d[T ]{_LOCAL_TIME.pattern}")
 _SPARES_NULL = ("format", "pattern", "min", "max", "exclusive")  # keywords that say nothing of other types
 _UNAVAILABLE = (501, 502, 503, 504)  # the service says that it cannot serve, which is no crash of this operation
 _MAX_VIOLATIONS = 20
@@ -196,7 +194,7 @@ def _gap_in_document(api: Api, schema: Schema, violation: Violation, outcome: Ou
         return "null"
     if not outcome.ok:  # error bodies are seldom documented with care
         return "error"
-    if schema.at(violation.path).get("format") == "time" and _LOCAL_TIME.fullmatch(str(violation.value)):
+    if schema.at(violation.path).get("format") == "time" and CLOCK.fullmatch(str(violation.value)):
         return "time"  # one without an offset has no format of its own
     return "extra" if violation.keyword == "additionalProperties" else ""
 
@@ -224,5 +222,5 @@ def _habit(schema: Schema, violation: Violation) -> str:
 
 
 def _lacks_offset(schema: Schema, violation: Violation) -> bool:
-    is_local = violation.keyword == "format" and _LOCAL_MOMENT.fullmatch(str(violation.value))
+    is_local = violation.keyword == "format" and LOCAL_MOMENT.fullmatch(str(violation.value))
     return bool(is_local) and schema.at(violation.path).get("format") == "date-time"

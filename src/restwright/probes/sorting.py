@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from restwright.dates import is_date
 from restwright.discovery import Client, Resource
 from restwright.probes.case import Case, expect, rule
 from restwright.probes.seeds import SEEDED_TEXT, everything, listing, use_small_pages, usual_record
@@ -54,7 +55,7 @@ def _keys(step: str, field: str, usual: Any) -> str:
     value = at("item", [field])
     if is_number(usual):
         return f"[{value} for item in {step}.items if {value} not in [null, missing]]"
-    if isinstance(usual, str) and usual[:4].isdecimal() and usual[4:5] == "-":
+    if is_date(usual):
         return f"[date({value}) for item in {step}.items if {value}]"
     # Collations differ, but all agree on capitalised words that differ in their first letter.
     return f"[{value} for item in {step}.items if matches({value} or '', {SEEDED_TEXT!r})]"

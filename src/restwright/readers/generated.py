@@ -7,6 +7,7 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
+from restwright.dates import DATE, ZONE
 from restwright.words import mentions, snake, vocabulary, words
 
 TOKEN = "{token}"
@@ -19,9 +20,9 @@ _MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _MASKS = (
     (re.compile(r"\b[a-z][a-z0-9+]*://[^/\s\"'<>?]+"), "{origin}"),
     (re.compile(r"\b(\d{1,3}(\.\d{1,3}){3}|localhost)(:\d+)?\b"), "{host}"),
-    (re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d(:|%3A)\d\d((:|%3A)\d\d(\.\d+)?)?( ?(Z|[+-]\d\d:?\d\d))?"), "{time}"),
+    (re.compile(rf"{DATE.pattern}[T ]\d\d(:|%3A)\d\d((:|%3A)\d\d(\.\d+)?)?( ?{ZONE.pattern})?"), "{time}"),
     (re.compile(r"\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w*,? "), ""),
-    (re.compile(r"\b\d{4}-\d\d-\d\d\b"), "{date}"),
+    (re.compile(rf"\b{DATE.pattern}\b"), "{date}"),
     (
         re.compile(
             rf"\b(\d\d?[./-]\d\d?[./-]\d{{4}}|\d{{4}}/\d\d/\d\d|(\d\d?[ -])?({_MONTHS})\w*[ -]+(\d\d?,? )?\d{{4}})\b"

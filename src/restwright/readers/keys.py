@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from restwright.dates import has_clock
 from restwright.readers.names import ADDRESSES, ENVELOPES, KEY_WORDS
 from restwright.spec import Schema
 from restwright.words import noun, singular, snake, words
@@ -13,7 +14,6 @@ IDS = ("id", "uuid", "guid", "uid", "pk")
 _NAMES = ("login", "username", "name", "slug", "key", "code", "handle", "namespace")
 _SYNONYMS = {"index": ("number",), "iid": ("number",), "filepath": ("path",), "pagename": ("title",)}
 _UUID = re.compile(r"[0-9a-f-]{32,36}", re.I)
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d")
 _LONGEST_KEY = 200
 _DEEPEST = 4
 
@@ -124,7 +124,7 @@ def fits(value: Any, schema: Schema) -> bool:
 def may_be_a_key(value: Any, schema: Schema) -> bool:
     """As `fits`, for a value that no name speaks for."""
     text = str(value)
-    if not fits(value, schema) or len(text) > _LONGEST_KEY or _MOMENT.match(text):
+    if not fits(value, schema) or len(text) > _LONGEST_KEY or has_clock(text):
         return False
     return schema.type != "string" or schema.accepts(text)
 

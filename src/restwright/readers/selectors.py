@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from restwright.dates import is_date
 from restwright.readers.prose.text import field_named, quote
 from restwright.spec import Schema
 from restwright.words import mentions, noun, snake, vocabulary, words
@@ -107,7 +108,7 @@ def _signs(sign: str, description: str) -> list[str]:
 def _like(schema: Schema, name: str, sample: dict[str, Any]) -> Iterator[tuple[str, ...]]:
     """The fields that a bare `from` or `until` may be about."""
     if str(schema.get("format")).startswith("date") or (schema.type == "string" and mentions(name, {"date", "since"})):
-        dated = [key for key, value in sample.items() if isinstance(value, str) and re.match(r"\d{4}-\d\d-\d\d", value)]
+        dated = [key for key, value in sample.items() if is_date(value)]
         yield from ((key,) for key in sorted(dated, key=lambda key: mentions(key, {"created", "updated"})))
 
 

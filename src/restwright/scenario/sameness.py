@@ -10,10 +10,10 @@ from decimal import Decimal
 from itertools import count
 from typing import Any
 
+from restwright.dates import is_date, is_day
 from restwright.scenario.values import MISSING, NUMERAL, Inconclusive, equal, is_number, number, text
 
 _MAX_COMPARISONS = 200_000
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SECONDS = re.compile(r".{11}\d\d:\d\d:\d\d(?:\.(\d+))?")
 _WIDEST_OFFSET = timedelta(hours=14)
 _OFFSET_STEP = timedelta(minutes=15)
@@ -80,7 +80,7 @@ def _same_scalar(stored: Any, sent: Any) -> bool:
         places = len(ours.partition(".")[2].rstrip("0"))
         # Rounding to a whole number is a loss; half a unit of the last place allows every way of rounding.
         return abs(number(ours) - number(theirs)) <= Decimal(5).scaleb(-max(places, 2) - 1)
-    if _DATE.match(ours) and _DATE.match(theirs):
+    if is_date(ours) and is_date(theirs):
         try:
             return _same_time(ours.upper(), theirs.upper())
         except (ValueError, OverflowError):  # a form that is not ISO 8601
@@ -95,9 +95,9 @@ def _bare(value: Any) -> str:
 def _same_time(stored: str, sent: str) -> bool:
     ours, theirs = datetime.fromisoformat(stored), datetime.fromisoformat(sent)
     apart = abs(_instant(ours) - _instant(theirs))
-    if _DATE.fullmatch(stored):
+    if is_day(stored):
         return ours.date() in (theirs.date(), _instant(theirs).date())
-    if _DATE.fullmatch(sent):  # a day may be stored as any time of it, or as its midnight in another zone
+    if is_day(sent):  # a day may be stored as any time of it, or as its midnight in another zone
         return apart < timedelta(1)
     precision = _precision(stored)
     if apart < precision:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from restwright.dates import has_clock
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Intent
 from restwright.explorer.world import World
@@ -65,5 +66,5 @@ def _other(name: str, value: Any, schema: Schema) -> Any:
     if type(value) in (int, float):
         return 987654
     if isinstance(value, str) and names.is_managed(name):
-        return "2001-02-03T04:05:06Z" if value[4:5] == "-" and "T" in value else ref("unique('??????????')")
+        return "2001-02-03T04:05:06Z" if has_clock(value) else ref("unique('??????????')")
     return MISSING

@@ -6,12 +6,12 @@ from the start. Whatever the service computes must then agree, and no formula ne
 
 from dataclasses import dataclass, replace
 
+from restwright.dates import is_day
 from restwright.discovery import Field
 from restwright.explorer.accusing import accuse, all_done
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Leg, Route
 from restwright.explorer.judges.change import amount, differences, is_figure
-from restwright.explorer.lists.matching import is_date
 from restwright.explorer.planning import create, other_value
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.routes import approach, follow
@@ -100,11 +100,7 @@ def _has_figures(world: World, form: Form) -> bool:
         sample = traits.sample if traits else {}
         if any(is_figure(name, value) and (name in computed or name not in given) for name, value in sample.items()):
             return True
-        if any(
-            isinstance(value, bool) or (is_date(value) and len(value) == 10)
-            for name, value in sample.items()
-            if name not in given
-        ):
+        if any(isinstance(value, bool) or is_day(value) for name, value in sample.items() if name not in given):
             return True
     return False
 
@@ -192,8 +188,8 @@ def _compare(world: World, move: Move, route: Route, summary: str) -> Episode[No
 def _computed(world: World, record: Record, name: str) -> bool:
     """Whether a field holds a figure, a flag or a day that no client writes."""
     value = record.data[name]
-    is_day = isinstance(value, str) and len(value) == 10 and value[4] == "-"
-    if not (is_figure(name, value) or isinstance(value, bool) or is_day) or names.is_id(name) or names.only_grows(name):
+    is_comparable = is_figure(name, value) or isinstance(value, bool) or is_day(value)
+    if not is_comparable or names.is_id(name) or names.only_grows(name):
         return False
     if name in world.experience.habits[record.resource].computed:
         return not names.moves_by_itself(name)

@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterator
 from typing import Any
 
+from restwright.dates import is_date
 from restwright.discovery import Resource
 from restwright.explorer.accusing import accuse
 from restwright.explorer.judges.agreement import is_a_snapshot
 from restwright.explorer.judges.states import abstract
-from restwright.explorer.lists.matching import is_date
 from restwright.explorer.records import Look, Record
 from restwright.explorer.sights import Sight, Sighting
 from restwright.explorer.world import World

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from restwright.dates import is_date
 from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.judges.change import Change, is_empty
-from restwright.explorer.lists.matching import is_date
 from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
 from restwright.readers import effects, terms

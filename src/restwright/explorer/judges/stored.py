@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from restwright.dates import has_clock, has_zone
 from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Spot, part_at, parts
@@ -18,7 +19,6 @@ from restwright.scenario import MISSING, Ground, at
 from restwright.scenario.sameness import same
 from restwright.scenario.values import is_number
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _PLAIN = re.compile(r"[a-z0-9]+")
 
 
@@ -142,15 +142,14 @@ def _is_suspect(world: World, change: Change, field: Field, spot: Spot, stored: 
         return True
     if isinstance(sent, list):
         return all(not isinstance(item, str) or _PLAIN.fullmatch(item) for item in sent) and len(stored) < len(sent)
-    if _TIME.match(sent):
+    if has_clock(sent):
         return _keeps_the_clock(stored, sent)
     return isinstance(stored, str) and not names.is_rewritten(field.name) and _is_damaged(stored, sent)
 
 
 def _keeps_the_clock(stored: Any, sent: Any) -> bool:
     """The offset was replaced, and the time of day kept: another instant."""
-    is_time = isinstance(sent, str) and isinstance(stored, str) and _TIME.match(sent)
-    return bool(is_time and stored[:16] == sent[:16] and re.search(r"(Z|[+-]\d\d:?\d\d)$", stored))
+    return has_clock(sent) and has_clock(stored) and stored[:16] == sent[:16] and has_zone(stored)
 
 
 def _is_damaged(stored: str, sent: str) -> bool:

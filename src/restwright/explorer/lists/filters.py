@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
+from restwright.dates import is_date
 from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Spot, part_at
 from restwright.explorer.judges.change import amount
 from restwright.explorer.judges.states import abstract
-from restwright.explorer.lists.matching import condition, is_date, matches
+from restwright.explorer.lists.matching import condition, matches
 from restwright.explorer.lists.survey import Query, Survey, name_of
 from restwright.explorer.sights import Sight
 from restwright.readers import selectors as reading

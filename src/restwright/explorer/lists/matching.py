@@ -1,10 +1,10 @@
 """Whether an item matches what a filter asks for: as a Python predicate, and as an expression of a check."""
 
 import operator
-import re
 from datetime import UTC
 from typing import Any
 
+from restwright.dates import is_date
 from restwright.explorer.intents import part_at
 from restwright.explorer.judges.change import amount
 from restwright.readers.selectors import Selector
@@ -12,11 +12,6 @@ from restwright.scenario import MISSING, at
 from restwright.scenario.values import date
 
 _ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-
-
-def is_date(value: Any) -> bool:
-    return isinstance(value, str) and bool(_DATE.match(value))
 
 
 def matches(selector: Selector, item: dict[str, Any], asked: Any) -> bool | None:

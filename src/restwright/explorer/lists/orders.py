@@ -4,10 +4,10 @@ import re
 from itertools import pairwise
 from typing import Any
 
+from restwright.dates import is_date
 from restwright.explorer.accusing import accuse
 from restwright.explorer.judges.change import amount
 from restwright.explorer.lists.filters import Selection
-from restwright.explorer.lists.matching import is_date
 from restwright.explorer.lists.survey import Query, Survey
 from restwright.explorer.sights import Sight
 from restwright.readers.prose.orders import Order, orders
