@@ -6,7 +6,7 @@ import string
 from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+")
-_PLACEHOLDER = re.compile(r"\\(.)|[?^#%]")
+_PLACEHOLDER = re.compile(r"(\\.|[?^#%])")
 _ALPHABETS = {"?": string.ascii_lowercase, "^": string.ascii_uppercase, "#": string.digits, "%": "0123456789abcdef"}
 _IRREGULAR = {"people": "person", "children": "child", "indices": "index", "movies": "movie", "cookies": "cookie"}
 
@@ -16,6 +16,7 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(name))
 
 
+@lru_cache(maxsize=16384)
 def snake(name: str) -> str:
     return "_".join(words(name))
 
@@ -48,7 +49,19 @@ def vocabulary(text: str) -> frozenset[str]:
 
 def fill_template(template: str, rng: random.Random) -> str:
     """`?` is a small letter, `^` a capital, `#` a digit and `%` a hex digit; a backslash escapes."""
-    return _PLACEHOLDER.sub(lambda match: match[1] or rng.choice(_ALPHABETS[match[0]]), template)
+    return "".join([text if is_fixed else rng.choice(text) for text, is_fixed in _template_parts(template)])
+
+
+@lru_cache(maxsize=1024)
+def _template_parts(template: str) -> list[tuple[str, bool]]:
+    """Fixed texts, and the alphabets of the placeholders."""
+    parts = []
+    for index, piece in enumerate(_PLACEHOLDER.split(template)):
+        if index % 2 and piece in _ALPHABETS:
+            parts.append((_ALPHABETS[piece], False))
+        elif piece:
+            parts.append((piece[1] if index % 2 else piece, True))
+    return parts
 
 
 def escape_template(text: str) -> str:

@@ -36,6 +36,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="restwright")
 def restwright() -> None:
     """Find logic bugs in a REST API. Start with `restwright demo`, then `restwright run SPEC`."""
+    if not gc.isenabled():  # the command has been imported by now
+        gc.freeze()
+        gc.enable()
 
 
 class _Tolerant(io.FileIO):
@@ -59,7 +62,8 @@ def _harden_output() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000, 20, 100)  # imports and documents make many objects, and hardly any garbage
+    gc.set_threshold(50_000, 20, 100)  # documents and answers make many objects, and hardly any garbage
+    gc.disable()  # and what imports make lives to the end
     _harden_output()
     try:
         status = restwright.main(prog_name="restwright", standalone_mode=False)

@@ -6,7 +6,6 @@ class Section(BaseModel):
 
     model_config = ConfigDict(
         extra="forbid",
-        use_attribute_docstrings=True,
         defer_build=True,
         hide_input_in_errors=True,
         serialize_by_alias=True,

@@ -24,6 +24,7 @@ CRITERIA = (
     "body_field",
     "enum_value",
 )
+_OF_INPUTS = ("parameter", "request_type", "body_field", "enum_value")
 _DEEPEST = 3
 _MOST_FIELDS = 500  # of one operation; shallow fields come first
 _DELIMITERS = ",| \t"
@@ -102,20 +103,30 @@ class Checklist:
         }
         own = (Item(criterion, operation.name, label) for criterion in labels for label in labels[criterion])
         self.items = dict.fromkeys([Item("path", operation.path), *own])
+        self.inputs = {item for item in self.items if item.criterion in _OF_INPUTS}
+        self._by_label = {(item.criterion, item.label): item for item in self.items}
 
     def shown(self, exchange: Exchange, path: dict[str, str]) -> set[Item]:
-        name = self.operation.name
-        seen = {Item(criterion, name, label) for criterion, label in self._labels(exchange, Sent(exchange, path))}
-        return {item for item in seen if item in self.items} | {Item("path", self.operation.path)}
+        return self.shown_by_answer(exchange) | self._documented(self._input_labels(exchange, Sent(exchange, path)))
 
-    def _labels(self, exchange: Exchange, sent: Sent) -> Iterator[tuple[str, str]]:
-        yield "operation", ""
+    def shown_by_answer(self, exchange: Exchange) -> set[Item]:
+        """All but the `inputs`."""
+        labels = [
+            ("path", ""),
+            ("operation", ""),
+            ("status", str(exchange.status)),
+            ("status_class", f"{exchange.status // 100}XX"),
+            ("response_type", exchange.media_type),
+        ]
         if exchange.ok:
-            yield "answered_2xx", ""
-        yield "status", str(exchange.status)
-        yield "status_class", f"{exchange.status // 100}XX"
+            labels.append(("answered_2xx", ""))
+        return self._documented(labels)
+
+    def _documented(self, labels: Iterable[tuple[str, str]]) -> set[Item]:
+        return set(filter(None, map(self._by_label.get, labels)))
+
+    def _input_labels(self, exchange: Exchange, sent: Sent) -> Iterator[tuple[str, str]]:
         yield "request_type", sent.media_type
-        yield "response_type", exchange.media_type
         for parameter in self.operation.parameters:
             place = f"{parameter.location} {parameter.name}"
             if (texts := sent.texts(parameter)) or parameter.location == "path":

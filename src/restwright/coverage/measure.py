@@ -27,7 +27,10 @@ class Coverage:
         if not exchange.status:
             return
         self.requests += 1
-        if items := self.shown(exchange):
+        known = self.checklists.get(exchange.operation)
+        if known and known.inputs <= self.covered:  # the request need not be taken apart
+            self.covered |= known.shown_by_answer(exchange)
+        elif items := self.shown(exchange):
             self.covered |= items
         else:
             request = f"{exchange.method} {urlsplit(exchange.url).path}"[:200]

@@ -36,7 +36,9 @@ class Router:
     def __init__(self, operations: Iterable[Operation], base_path: str) -> None:
         self._base = base_path.rstrip("/")
         self._routes: dict[tuple[str, int], list[_Route]] = defaultdict(list)
+        self._by_name: dict[tuple[str, int, str], list[_Route]] = {}
         for route in sorted(map(_Route, operations), key=lambda route: route.rank):
+            self._by_name[route.operation.method, len(route.segments), route.operation.name] = [route]
             self._routes[route.operation.method, len(route.segments)].append(route)
 
     def match(self, method: str, url: str, name: str = "") -> tuple[Operation, dict[str, str]] | None:
@@ -46,11 +48,12 @@ class Router:
             return None
         path = parts.path[len(self._base) :]
         segments = [unquote(segment) for segment in path.removeprefix("/").removesuffix("/").split("/")]
+        kind = method.upper(), len(segments)
+        candidates = self._by_name.get((*kind, name), ()) if name else self._routes.get(kind, ())
         matches = [
             (route, values)
-            for route in self._routes.get((method.upper(), len(segments)), ())
-            if name in ("", route.operation.name)
-            and (values := route.values(segments)) is not None
+            for route in candidates
+            if (values := route.values(segments)) is not None
             and (not route.query or route.query <= dict(parse_qsl(parts.query, keep_blank_values=True)).keys())
         ]
         if not matches:

@@ -53,6 +53,9 @@ class Draft:
     def holders(self, place: Place) -> list[dict[str, Any]]:
         """The objects that the input is a field of. Any that are missing are made."""
         request = vars(self.step)
+        outermost = request[place[0]]
+        if len(place) == 2 and place[1] != EACH and isinstance(outermost, dict) and not is_ref(outermost):
+            return [outermost]
         for depth in range(len(place) - 1):
             if place[depth] == EACH:
                 continue

@@ -27,11 +27,11 @@ class Field:
     required: bool = False  # for a part of another field: once that is sent
     description: str = ""
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.place[-1]
 
-    @property
+    @cached_property
     def in_body(self) -> bool:
         return self.place[0] == "body"
 

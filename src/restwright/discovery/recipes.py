@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any, cast
 
+from restwright.copying import altered
 from restwright.discovery.fields import Field, Form
 from restwright.discovery.places import Place, place_of, spell
 from restwright.discovery.sources import Source, source_data, source_from
@@ -50,7 +51,7 @@ class Recipe:
 
     def copy(self, **changes: Any) -> Recipe:
         containers = {name: getattr(self, name).copy() for name in _CONTAINERS}
-        return replace(self, **containers | changes)
+        return altered(self, **containers | changes)
 
     def plus(self, change: Recipe) -> Recipe:
         """This recipe with the decisions of another, which win."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TypeVar
 
 from restwright.config import Config
+from restwright.copying import altered
 from restwright.discovery import Client, Field, Graph, Resource
 from restwright.discovery.mismatches import mismatches
 from restwright.discovery.reach import Reach
@@ -125,7 +125,7 @@ class Session:
         if (operation := self.graph.operations.get(step.operation)) is None:
             return Outcome(step, blocked=f"{step.operation} is not among the operations under test")
         # What a step does is for the document to say, not for whoever proposed it.
-        step = replace(step, effect=self.client.effect(operation), creates=None)
+        step = altered(step, effect=self.client.effect(operation), creates=None)
         outcome = await self.runner.perform(step, self.tape)
         if outcome.ok:
             self.reach.observe(operation, outcome)
@@ -175,7 +175,7 @@ class Session:
         for outcome in outcomes:
             checks = [v.check for v in outcome.verdicts if v.result == "passed" and v.check.severity == "bug"]
             if checks or (outcome.ok and (outcome.step.effect.kind != "read" or outcome.step.is_named_in(title))):
-                steps.append(replace(outcome.step, checks=checks))
+                steps.append(altered(outcome.step, checks=checks))
         # A title that names an operation is not earned by what its set-up happened to show.
         named = any(" ".join(pair) in self.graph.operations for pair in pairwise(title.split()))
         if any(step.is_named_in(title) if named else step.checks for step in steps):

@@ -88,7 +88,10 @@ class Facts:
         return [fact for fact in self._by_kind.get(kind, {}).get(subject, ()) if fact.status != "refuted"]
 
     def best(self, kind: Kind, subject: str) -> Fact | None:
-        return next(iter(self.rivals(kind, subject)), None)
+        for fact in self._by_kind.get(kind, {}).get(subject, ()):
+            if fact.status != "refuted":
+                return fact
+        return None
 
     def value(self, kind: Kind, subject: str, default: Any = None) -> Any:
         best = self.best(kind, subject)

@@ -1,9 +1,9 @@
 """Values that the document says are computed from others agree with them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from weakref import WeakKeyDictionary
 
+from restwright.copying import altered
 from restwright.facts.behaviour import RULE
 from restwright.readers.prose.formulas import HOLDER, Formula, formulas
 from restwright.runner import Outcome
@@ -20,7 +20,7 @@ def derived_checks(schema: Schema, outcome: Outcome) -> Iterator[Check]:
         _checks[schema] = list(_walk(schema, ()))
     step = {"response": outcome.name}
     for check in _checks[schema]:
-        yield replace(check, expect=substitute(check.expect, step), given=substitute(check.given, step))
+        yield altered(check, expect=substitute(check.expect, step), given=substitute(check.given, step))
 
 
 def _walk(schema: Schema, place: tuple[str, ...]) -> Iterator[Check]:

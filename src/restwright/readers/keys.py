@@ -11,6 +11,7 @@ from restwright.words import noun, singular, snake, words
 
 Location = tuple[str | int, ...]  # the keys and indices that lead to a part of a value
 IDS = ("id", "uuid", "guid", "uid", "pk")
+_OWN_FIELDS = frozenset({*IDS, "name"})  # an envelope has none of these
 _NAMES = ("login", "username", "name", "slug", "key", "code", "handle", "namespace")
 _SYNONYMS = {"index": ("number",), "iid": ("number",), "filepath": ("path",), "pagename": ("title",)}
 _UUID = re.compile(r"[0-9a-f-]{32,36}", re.I)
@@ -20,7 +21,7 @@ _DEEPEST = 4
 
 def record_place(body: Any, name: str = "") -> tuple[str, ...]:
     """Where the record is in an answer: `{"data": {...}}` and `{"pet": {...}}` wrap it."""
-    if not isinstance(body, dict) or any(snake(key) in (*IDS, "name") for key in body):
+    if not isinstance(body, dict) or not _OWN_FIELDS.isdisjoint(map(snake, body)):
         return ()
     for key, child in body.items():
         if isinstance(child, dict) and (key in ENVELOPES or noun(key) == name):
@@ -41,14 +42,16 @@ def part_at(value: Any, place: Location) -> Any:
 def place_by_content(body: Any, fields: set[str], name: str) -> Location:
     """Where the object is that has most of these fields. Names decide only when that says nothing."""
     by_name = record_place(body, name)
+    has_own_id = isinstance(body, dict) and any(snake(key) in IDS for key in body)
+    if has_own_id:
+        return by_name
     scores = {place: len(fields & part.keys()) for place, part in _objects(body, ())}
     best = max(scores, key=lambda place: scores[place], default=by_name)
     # A part of the record may hold more of the fields than the record itself, as `attributes` does.
     if scores.get(by_name) or (by_name and best[: len(by_name)] == by_name):
         return by_name
     is_in_list = any(isinstance(key, int) for key in best)
-    has_own_id = isinstance(body, dict) and any(snake(key) in IDS for key in body)
-    return best if (scores.get(best) or is_in_list) and not has_own_id else by_name
+    return best if scores.get(best) or is_in_list else by_name
 
 
 def _objects(value: Any, place: Location) -> Iterator[tuple[Location, dict[str, Any]]]:
@@ -81,7 +84,7 @@ def key_places(record: Any, wanted: str, resource: str, schema: Schema) -> Itera
     """The places in a record whose names suggest the value of an input, the likeliest first."""
     if not isinstance(record, dict):
         return
-    keys = {snake(key): key for key in record}
+    keys = dict(zip(map(snake, record), record, strict=True))
     for key in dict.fromkeys(keys[guess] for guess in _guesses(wanted, resource, schema, keys) if guess in keys):
         value = record[key]
         if isinstance(value, dict):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, Literal
 
+from restwright.copying import altered
 from restwright.runner.bookkeeping import Bookkeeper
 from restwright.runner.budget import Purpose
 from restwright.runner.content import Mark, leaves, named_leaves, records_in
@@ -67,7 +68,7 @@ class Cleaner:
         recorded = outcome.step.creates and outcome.step.creates.undo
         # With its references, a removal that fails can be replayed.
         step = recorded if recorded and not entry.former and outcome.name in tape.outcomes else entry.undo
-        return await self.remove(entry, replace(step, user=entry.undo.user), tape)
+        return await self.remove(entry, altered(step, user=entry.undo.user), tape)
 
     async def sweep(self) -> None:
         """A last attempt at whatever is left."""
@@ -127,7 +128,7 @@ class Cleaner:
         return outcome
 
     def _named(self, step: Step) -> Step:
-        return replace(step, name=f"remove_{next(self._serials)}")
+        return altered(step, name=f"remove_{next(self._serials)}")
 
     def _is_in_doubt(self, entry: Entry) -> bool:
         if self.doubts_all:

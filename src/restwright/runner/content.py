@@ -20,9 +20,14 @@ def leaves(value: Any, path: list[str] | None = None) -> Iterator[Any]:
         for child in value:
             yield from leaves(child, path)
     elif isinstance(value, dict):
-        for key, child in value.items():
-            if not path or key == path[0]:
-                yield from leaves(child, path and path[1:])
+        if path:
+            yield from leaves(value.get(path[0], MISSING), path[1:])
+            return
+        for child in value.values():
+            if isinstance(child, (list, dict)):
+                yield from leaves(child)
+            elif child is not MISSING:
+                yield child
     elif not path and value is not MISSING:
         yield value
 
@@ -73,8 +78,12 @@ def squashed(value: Any) -> str:
 
 
 def holds_any(value: Any, texts: Iterable[str]) -> bool:
-    content = squashed(value)
-    return any(squashed(text) in content for text in texts)
+    wanted = list(map(squashed, texts))
+    if not wanted:
+        return False
+    content = str(value)
+    # Most often a text is there as it was sent, and the whole value need not be squashed.
+    return any(map(content.__contains__, wanted)) or any(map(squashed(content).__contains__, wanted))
 
 
 @dataclass

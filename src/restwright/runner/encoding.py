@@ -29,6 +29,8 @@ BOUNDARY = "restwright-boundary-7d1f0c52"
 _FRAMING = ("host", "content-length", "transfer-encoding")  # headers that only the transport may set
 _PLAIN_KEY = re.compile(r"[\w-]+", re.ASCII)
 _XML_ESCAPES = {"\r": "&#13;"}  # a parser would read it as a line feed
+_compact_json = json.JSONEncoder(separators=(",", ":")).encode
+_unescaped_json = json.JSONEncoder(ensure_ascii=False).encode
 _DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}
 
 
@@ -44,11 +46,16 @@ class Request:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, separators=(",", ":"))
+    if isinstance(value, str):
+        return value
+    if type(value) is int:
+        return str(value)
+    return "" if value is None else _compact_json(value)
 
 
 def _escaped(value: Any) -> str:
-    return quote(as_text(value), safe="", errors="replace")
+    text = as_text(value)
+    return text if _PLAIN_KEY.fullmatch(text) else quote(text, safe="", errors="replace")
 
 
 def _members(value: Any, explode: bool) -> list[str]:
@@ -58,27 +65,32 @@ def _members(value: Any, explode: bool) -> list[str]:
 
 
 def fill_path(template: str, values: dict[str, Any], styles: dict[str, str] | None = None) -> str:
-    def variable(name: str) -> str:
-        style, value = (styles or {}).get(f"path.{name}", "simple"), values.get(name)
-        if style == "simple" and (type(value) is int or (type(value) is str and _PLAIN_KEY.fullmatch(value))):
-            return str(value)
-        explode = style.endswith("*")
-        members = _members(as_text(value) if style == "json" else value, explode)
-        if style.startswith("label"):
-            text = "." + ("." if explode else ",").join(members)
-        elif style.startswith("matrix"):
-            prefix = ";" if explode and isinstance(value, dict) else f";{name}="
-            text = prefix + (prefix if explode else ",").join(members)
-        else:
-            text = ",".join(members)
-        if style == "slashes":
-            text = text.replace("%2F", "/")
-        if not any(members) or not {"", ".", ".."}.isdisjoint(text.split("/")):
-            raise Inconclusive(f"the value of {{{name}}} would reach another route")
-        return text
-
-    path = "".join([variable(piece) if index % 2 else piece for index, piece in enumerate(_pieces(template))])
+    pieces = list(_pieces(template))
+    for index in range(1, len(pieces), 2):
+        name = pieces[index]
+        style = styles.get(f"path.{name}", "simple") if styles else "simple"
+        pieces[index] = _variable(name, values.get(name), style)
+    path = "".join(pieces)
     return path if path.startswith("/") else f"/{path}"
+
+
+def _variable(name: str, value: Any, style: str) -> str:
+    if style == "simple" and (type(value) is int or (type(value) is str and _PLAIN_KEY.fullmatch(value))):
+        return str(value)
+    explode = style.endswith("*")
+    members = _members(as_text(value) if style == "json" else value, explode)
+    if style.startswith("label"):
+        text = "." + ("." if explode else ",").join(members)
+    elif style.startswith("matrix"):
+        prefix = ";" if explode and isinstance(value, dict) else f";{name}="
+        text = prefix + (prefix if explode else ",").join(members)
+    else:
+        text = ",".join(members)
+    if style == "slashes":
+        text = text.replace("%2F", "/")
+    if not any(members) or not {"", ".", ".."}.isdisjoint(text.split("/")):
+        raise Inconclusive(f"the value of {{{name}}} would reach another route")
+    return text
 
 
 @lru_cache(maxsize=4096)
@@ -167,7 +179,7 @@ def encode_body(body: Any, media_type: str, styles: dict[str, str]) -> tuple[str
     style, _, detail = styles.get("body", "").partition(":")
     if is_json(media_type):
         is_patch = style == "patch" and isinstance(body, dict)
-        text = json.dumps(_patch(body, detail) if is_patch else body, ensure_ascii=False)
+        text = _unescaped_json(_patch(body, detail) if is_patch else body)
     elif media_type.startswith("multipart/") and isinstance(body, dict):
         return f"{media_type.partition(';')[0]}; boundary={BOUNDARY}", _multipart(body, styles)
     elif "x-www-form-urlencoded" in media_type and isinstance(body, dict):
@@ -189,9 +201,10 @@ def _with_masks(query: dict[str, Any], body: Any, styles: dict[str, str]) -> dic
 
 def encode(step: Step, values: dict[str, Any]) -> Request:
     """`values` holds the step's resolved path, query, headers, cookies and body."""
-    path, _, fixed_query = fill_path(step.template, values["path"], step.styles).partition("?")
-    parameters = _with_masks(values["query"], values["body"], step.styles)
-    query = "&".join(filter(None, (fixed_query, encode_query(parameters, step.styles))))
+    path, _, query = fill_path(step.template, values["path"], step.styles).partition("?")
+    if values["query"]:
+        parameters = _with_masks(values["query"], values["body"], step.styles)
+        query = "&".join(filter(None, (query, encode_query(parameters, step.styles))))
     headers = {
         name: _header(value, step.styles.get(f"headers.{name}", "simple"))
         for name, value in values["headers"].items()

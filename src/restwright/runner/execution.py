@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Generator, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from restwright.config import Config
+from restwright.copying import altered
 from restwright.runner.bookkeeping import Bookkeeper
 from restwright.runner.budget import Budget, Purpose, Stop
 from restwright.runner.cleaning import Cleaner
@@ -18,9 +19,8 @@ from restwright.runner.outcome import Outcome, Tape
 from restwright.runner.pages import Pages
 from restwright.runner.target import Target
 from restwright.runner.transport import Transport
-from restwright.scenario import MISSING, Check, Creation, Exchange, Inconclusive, Scenario, Step, judge, resolve
-from restwright.scenario.evaluation import holds
-from restwright.scenario.model import LOCATIONS
+from restwright.scenario import MISSING, Check, Creation, Exchange, Inconclusive, Scenario, Step, judge
+from restwright.scenario.evaluation import holds, resolve_inputs
 from restwright.spec.model import SAFE_METHODS
 
 POLL_PAUSES = (0.05, 0.1, 0.25, 0.5, 1.0, 2.0)
@@ -86,19 +86,19 @@ class Runner:
         for observer in self.observers:
             checks += observer(outcome)
         for check in checks:
-            blamed = check if check.operation else replace(check, operation=step.operation)
+            blamed = check if check.operation else altered(check, operation=step.operation)
             outcome.verdicts.append(judge(blamed, tape.scope))
         return outcome
 
     async def send(self, step: Step, tape: Tape, purpose: Purpose) -> Outcome:
         """As `perform`, but nothing is judged."""
-        outcome = Outcome(replace(step), serial=next(self._serials))
+        outcome = Outcome(altered(step), serial=next(self._serials))
         step = outcome.step
         is_write = self.guard.is_write(step)
         if is_write:
             await self._prepare_to_write(purpose)
         try:
-            values = {location: resolve(getattr(step, location), tape.scope, self.guard.made) for location in LOCATIONS}
+            values = resolve_inputs(step, tape.scope, self.guard.made)
             path = fill_path(step.template, values["path"], step.styles).rstrip("/")
             outcome.own = self.guard.owns(step, values, tape)
             veto = await self._veto(outcome, values, tape, purpose)
@@ -184,7 +184,7 @@ class Runner:
         step = outcome.step
         if purpose == "explore" and self.budget.left < 2 * step.copies:  # each copy may need its removal
             raise Stop("max_requests")
-        copies = [Outcome(replace(step), own=outcome.own, serial=next(self._serials)) for _ in range(step.copies)]
+        copies = [Outcome(altered(step), own=outcome.own, serial=next(self._serials)) for _ in range(step.copies)]
         sending = (self._fetch(copy, values, purpose) for copy in copies)
         errors = [error for error in await asyncio.gather(*sending, return_exceptions=True) if error]
         copies.sort(key=lambda copy: not copy.ok)

@@ -1,16 +1,17 @@
 """Whether the record that a creation answered with is new, and so the run's own."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakSet
 
+from restwright.copying import altered
 from restwright.runner.content import holds_any, leaves, named_leaves, small_number
 from restwright.runner.encoding import fill_path
 from restwright.runner.guard import Guard
 from restwright.runner.outcome import Outcome
 from restwright.scenario import Creation, Step, resolve
-from restwright.scenario.model import LOCATIONS
+from restwright.scenario.evaluation import resolve_inputs
 from restwright.spec.model import SAFE_METHODS
 
 _CREATED = (201, 202, 303)
@@ -36,7 +37,7 @@ class Made:
         path = fill_path(creation.location, resolve(creation.path, scope), styles).rstrip("/")
         keys = resolve(creation.keys, scope)
         if undo:
-            undo = replace(undo, **{location: resolve(getattr(undo, location), scope) for location in LOCATIONS})
+            undo = altered(undo, **resolve_inputs(undo, scope))
             undo.user = "first" if maker.user in ("anonymous", "invalid") else maker.user
         record = outcome.body
         if outcome.step.pages:

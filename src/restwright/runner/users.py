@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
@@ -171,7 +172,7 @@ class Users:
         self.secrets.add(unquote(urlsplit(config.proxy or "").password or ""))
         self.secrets.add(config.tls.key_password or "")
 
-    @property
+    @cached_property
     def parameters(self) -> dict[Input, str]:
         """The documented parameters that the first user gives. Every request carries them, also an anonymous one."""
         return {input_at(*place): value for place, value in self._parameters.items()}

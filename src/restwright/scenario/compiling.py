@@ -5,6 +5,7 @@ import math
 import random
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from time import monotonic
 from typing import Any
 
@@ -210,12 +211,16 @@ def _call(node: ast.Call) -> Code:
 
 def _unique(frame: Frame, template: str = "????????????") -> str:
     value: str = frame.counted(fill_template(template, _entropy))
-    marks = re.sub(r"\\.", "", template)
-    fillings = math.prod(size ** min(marks.count(mark), 9) for mark, size in _ALPHABET_SIZES.items())
     # With fewer, the value may well be the name of something that was already there.
-    if frame.made is not None and fillings >= _LEAST_FILLINGS:
+    if frame.made is not None and _fillings(template) >= _LEAST_FILLINGS:
         frame.made.add(value)
     return value
+
+
+@lru_cache(maxsize=1024)
+def _fillings(template: str) -> int:
+    marks = re.sub(r"\\.", "", template)
+    return math.prod(size ** min(marks.count(mark), 9) for mark, size in _ALPHABET_SIZES.items())
 
 
 def _comparison(node: ast.Compare) -> Code:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from restwright.scenario.check import Check
 from restwright.scenario.compiling import Code, Frame, UnknownName, compile_loops, compile_tree
 from restwright.scenario.language import Form, form_of, is_ref, parse
+from restwright.scenario.model import LOCATIONS, Step
 from restwright.scenario.values import MISSING, Inconclusive, as_json, part
 
 Scope = Mapping[str, Any]
@@ -37,7 +38,10 @@ class Verdict:
 def evaluate(source: str, scope: Scope, made: set[str] | None = None) -> Any:
     """The value of an expression. Values that `unique()` makes are added to `made`."""
     form, steps = form_of(source)
-    values = {stand_in: scope[step] for stand_in, step in steps.items() if step in scope}
+    values = {}
+    for stand_in, step in steps.items():
+        if step in scope:
+            values[stand_in] = scope[step]
     try:
         return _code(form)(Frame(values, made))
     except UnknownName as error:
@@ -75,6 +79,15 @@ def resolve(value: Any, scope: Scope, made: set[str] | None = None) -> Any:
         return json.loads(json.dumps(result, default=as_json, allow_nan=False))
     except _NO_VALUE:
         raise Inconclusive(f"{value['$']} is not a JSON value") from None
+
+
+def resolve_inputs(step: Step, scope: Scope, made: set[str] | None = None) -> dict[str, Any]:
+    """All the values of a request, by location."""
+    values = {}
+    for location in LOCATIONS:
+        written = getattr(step, location)
+        values[location] = {} if written == {} else resolve(written, scope, made)
+    return values
 
 
 def judge(check: Check, scope: Scope) -> Verdict:

@@ -20,9 +20,9 @@ CONSTANTS = {"missing": MISSING, "null": None, "true": True, "false": False}
 CALLABLE = frozenset({*FUNCTIONS, "unique"})
 # Strings are matched whole, so that what is inside them is not taken for a name.
 _STRING = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_NAME = re.compile(rf"{_STRING}|(?<![.\w])\w+\b(?!\(|\s*=(?!=))")
-_SERIAL_NAME = re.compile(rf"{_STRING}|\.\s+\w+|(?<![.\w])([a-z]\w*_[0-9]+)\b")
-_HARD_TO_SCAN = ("\n", "'''", '"""')  # a comment or a long string may hold a lone quote
+_NAME = re.compile(rf"({_STRING}|(?<![.\w])\w++(?!\(|\s*=(?!=)))")
+_SERIAL_NAME = re.compile(rf"({_STRING}|\.\s+\w+|(?<![.\w])[a-z]\w*_[0-9]+\b)")
+_HARD_TO_SCAN = re.compile("\n|'{3}|\"{3}")  # a comment or a long string may hold a lone quote
 _COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
 _ALLOWED = frozenset(
     {
@@ -67,13 +67,13 @@ def form_of(source: str) -> tuple[Form, dict[str, str]]:
     A run writes the same few expressions about ever new steps: `read_41.ok` and `read_97.ok` have one form.
     """
     stand_ins: dict[str, str] = {}
-
-    def stand_in(match: re.Match[str]) -> str:
-        return stand_ins.setdefault(match[1], f"step_{len(stand_ins)}") if match[1] else match[0]
-
-    is_plain = len(source) <= MAX_LENGTH and not any(mark in source for mark in _HARD_TO_SCAN)
+    is_plain = len(source) <= MAX_LENGTH and not _HARD_TO_SCAN.search(source)
+    pieces = _SERIAL_NAME.split(source) if is_plain else [source]
+    for index in range(1, len(pieces), 2):
+        if pieces[index][0].isalpha():
+            pieces[index] = stand_ins.setdefault(pieces[index], f"step_{len(stand_ins)}")
     try:
-        form = _analyse(_SERIAL_NAME.sub(stand_in, source) if is_plain else source)
+        form = _analyse("".join(pieces))
     except ExpressionError as error:
         raise ExpressionError(source, error.cause) from None
     steps = {name: step for step, name in stand_ins.items()}
@@ -158,7 +158,15 @@ def _is_names(target: ast.expr) -> bool:
 
 def substitute(source: str, replacements: Mapping[str, str]) -> str:
     """The expression with step names replaced by other names, or by parts of them such as `step.request`."""
-    return _NAME.sub(lambda match: replacements.get(match[0], match[0]), source)
+    pieces = list(_around_names(source))
+    pieces[1::2] = map(replacements.get, pieces[1::2], pieces[1::2])
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=1024)
+def _around_names(source: str) -> tuple[str, ...]:
+    """Every second piece is a name or a string."""
+    return tuple(_NAME.split(source))
 
 
 def at(expression: str, path: Iterable[str | int]) -> str:
@@ -175,7 +183,7 @@ def ref(expression: str) -> dict[str, str]:
 
 
 def is_ref(value: Any) -> bool:
-    return isinstance(value, dict) and len(value) == 1 and isinstance(value.get("$"), str)
+    return isinstance(value, dict) and "$" in value and len(value) == 1 and isinstance(value["$"], str)
 
 
 def literal(value: Any) -> str:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from keyword import iskeyword
 from typing import Any, Literal
 
+from restwright.copying import altered
 from restwright.scenario.check import Check
 from restwright.scenario.language import CALLABLE, CONSTANTS, expressions_in, is_ref, names, ref, substitute
 
@@ -136,14 +137,14 @@ class Step:
             return old and substitute(old, new)
 
         made = self.creates
-        return replace(
+        return altered(
             self,
             name=new.get(self.name, self.name),
             after=[new.get(name, name) for name in self.after],
-            checks=[replace(check, expect=text(check.expect), given=text(check.given)) for check in self.checks],
+            checks=[altered(check, expect=text(check.expect), given=text(check.given)) for check in self.checks],
             until=text(self.until),
             creates=made
-            and replace(made, path=value(made.path), keys=value(made.keys), undo=made.undo and made.undo.renamed(new)),
+            and altered(made, path=value(made.path), keys=value(made.keys), undo=made.undo and made.undo.renamed(new)),
             **{location: value(getattr(self, location)) for location in LOCATIONS},
         )
 
@@ -160,7 +161,7 @@ class Scenario:
         for step in reversed(self.steps):
             if step.name in wanted:
                 wanted |= step.needs()
-        return replace(self, steps=[step for step in self.steps if step.name in wanted])
+        return altered(self, steps=[step for step in self.steps if step.name in wanted])
 
     def tidied(self) -> Scenario:
         """The same scenario with the serial numbers of a run taken out of its step names."""
@@ -170,4 +171,4 @@ class Scenario:
             stem = step.name.rstrip("0123456789").rstrip("_") or "step"
             seen[stem] += 1
             new[step.name] = stem if seen[stem] == 1 and not iskeyword(stem) else f"{stem}_{seen[stem]}"
-        return replace(self, steps=[step.renamed(new) for step in self.steps])
+        return altered(self, steps=[step.renamed(new) for step in self.steps])

@@ -10,7 +10,6 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
-import tomlkit
 from pydantic import Field, PrivateAttr, ValidationError
 
 from restwright.config.loading import read_toml
@@ -194,6 +193,8 @@ def add_scenario(path: str | Path, scenario: ScenarioRule | Scenario) -> bool:
 
 
 def as_toml(scenario: ScenarioRule) -> str:
+    import tomlkit  # slow to import, and a run writes no TOML
+
     steps = tomlkit.array().multiline(True)
     for sketch in scenario.steps:
         written = Sketch.of(sketch.operation, sketch.values(), sketch.name, sketch.user)  # TOML has no null

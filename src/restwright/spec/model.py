@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from restwright.spec.schema import Schema
@@ -12,6 +12,7 @@ SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})
 Place = tuple[str, tuple[str, ...]]  # the URI of a file, and the keys that lead to a value in it
 
 
+@lru_cache(maxsize=256)
 def is_json(media_type: str) -> bool:
     return media_type.partition(";")[0].strip().lower().endswith(("/json", "+json"))
 
@@ -98,8 +99,8 @@ class Operation:
         return next((p for p in self.parameters if p.location == location and p.name == name), None)
 
     def response(self, status: int) -> Response | None:
-        codes = (str(status), f"{status // 100}XX", "default")
-        return next((self.responses[code] for code in codes if code in self.responses), None)
+        documented = self.responses.get
+        return documented(str(status)) or documented(f"{status // 100}XX") or documented("default")
 
     def __repr__(self) -> str:
         return f"<{self.name}>"
