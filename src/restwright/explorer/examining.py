@@ -154,10 +154,10 @@ def _judge_together(world: World, examined: Examined) -> None:
     endings.note_effects(changes)
     if own and own.before:
         endings.judge_restoration(world, own)
+    if own and effects.copies(move.operation):
+        side_effects.judge_copy(world, own)
     if made is None:
         return
-    if own and own.record.resource is made.record.resource and effects.copies(move.operation):
-        side_effects.judge_copy(world, made, own)
     kinds = [change.record.resource for change in changes]
     for change in changes:
         if change is not made and kinds.count(change.record.resource) == 1:

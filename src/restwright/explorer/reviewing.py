@@ -78,7 +78,8 @@ def _review_borrowed_parent(world: World, record: Record) -> Episode[None]:
 def _choose(world: World, record: Record, holders: list[Record], write: Operation) -> list[_View]:
     """Each view is read after each kind of write, and ever more seldom after that.
 
-    One that the episode has read before counts apart, since only such a view can be stale.
+    One that the episode has read before counts apart, since only such a view can be stale. So does one below a
+    record that this one was moved away from.
     """
     experience = world.experience
     read_before = {outcome.step.operation for outcome in world.outcomes}
@@ -91,9 +92,8 @@ def _choose(world: World, record: Record, holders: list[Record], write: Operatio
         operation = view.intent.operation
         # Figures are learned from many different values.
         always = 3 if experience.times("has figures", operation) else 1
-        if len(chosen) < _MAX_VIEWS and experience.is_due(
-            "review", operation, write, operation.name in read_before, always=always
-        ):
+        occasion = operation.name in read_before, _has_left(record, view.holder)
+        if len(chosen) < _MAX_VIEWS and experience.is_due("review", operation, write, *occasion, always=always):
             chosen.append(view)
     if any(experience.times("has figures", view.intent.operation) for view in chosen):
         beside = [view for view in views if view.holder and any(view.holder is other.holder for other in chosen)]
@@ -101,6 +101,11 @@ def _choose(world: World, record: Record, holders: list[Record], write: Operatio
             view for view in beside if view not in chosen and experience.times("has figures", view.intent.operation)
         ][:2]
     return [_View(_expanded(world, view.intent), view.holder) for view in chosen]
+
+
+def _has_left(record: Record, holder: Record | None) -> bool:
+    earlier = [link for link in record.links if holder and link.resource is holder.resource][:-1]
+    return holder in earlier
 
 
 def _overviews(world: World, record: Record) -> Iterator[Form]:

@@ -57,7 +57,7 @@ class Sight:
                 return not any(flags) and len(self.items) < (paging.size or _MAX_ITEMS)
         if not self.outcome.view.get("complete"):
             return False
-        return paging.kind != "none" or len(self.items) != paging.size
+        return paging.kind != "none" or not paging.size or len(self.items) != paging.size
 
 
 def listing_of(world: World, operation: Operation) -> Listing | None:

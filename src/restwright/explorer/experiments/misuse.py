@@ -11,7 +11,7 @@ from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, parts
 from restwright.explorer.judges.change import is_empty
-from restwright.explorer.routes import duplicate, remove
+from restwright.explorer.routes import approach, duplicate, remove
 from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.readers.prose import writes
@@ -41,12 +41,23 @@ def misuse_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
 def _as_user(world: World, intent: Intent, user: Role) -> Episode[None]:
     other = world.other_user(intent.user) if user == "second" else user
     if other:
+        intent = yield from _undone(world, intent)
         yield from examine(world, replace(intent, user=other), other, is_ordinary=False)
+
+
+def _undone(world: World, intent: Intent) -> Episode[Intent]:
+    """An action such as `pin` shows no effect on a record that it has dealt with, so it gets a new one."""
+    subject = world.subject_of(intent)
+    is_done = subject is not None and any(move.operation is intent.operation for move in subject.history)
+    if is_done and world.forms.of(intent.operation).is_action:
+        return (yield from approach(world, intent.operation)) or intent
+    return intent
 
 
 def _under_another_parent(world: World, intent: Intent, level: int) -> Episode[None]:
     if len(intent.path) < level:
         return
+    intent = yield from _undone(world, intent)
     right, child = world.records[intent.path[-level]], world.records[intent.path[-1]]
     wrong = yield from duplicate(world, right)
     if wrong is None:

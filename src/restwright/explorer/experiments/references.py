@@ -1,4 +1,4 @@
-"""A reference to a record that is deleted, belongs elsewhere, is another user's, or is the request's own."""
+"""A reference to a record that is deleted, belongs elsewhere, is another user's, is the request's own, or changes."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,6 +11,7 @@ from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Link, Place, Spot, last_name, part_at, parts
 from restwright.explorer.planning import create, with_input
 from restwright.explorer.records import Record
+from restwright.explorer.reviewing import review
 from restwright.explorer.routes import approach, copy_of, duplicate, remove
 from restwright.explorer.world import World
 from restwright.readers import effects, terms
@@ -26,6 +27,8 @@ def reference_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
     for place in [] if form.is_read else dict.fromkeys([*form.references, *form.inner_references]):
         for swap in (_deleted_reference, _foreign_reference, _strangers_reference, _own_reference):
             yield 0, partial(_with_reference, place=place, swap=swap)
+        if form.is_update:
+            yield 1, partial(_with_reference, place=place, swap=_changed_reference)
 
 
 def _with_reference(world: World, intent: Intent, place: Place, swap: Swap) -> Episode[None]:
@@ -52,6 +55,19 @@ def _where_kept(examined: Examined, spot: Spot) -> str:
         if value == sent and (stem in str(place).lower() or len(str(sent)) > 8):
             return f"{at(expression, place)} == {move.sent(spot)}"
     return ""
+
+
+def _changed_reference(world: World, intent: Intent, spot: Spot, link: Link) -> Episode[None]:
+    """A record moves from one holder to another, whose lists and figures must both follow."""
+    subject = world.subject_of(intent)
+    other = subject and (yield from duplicate(world, world.records[link.record]))
+    if not subject or not other:
+        return
+    for number in (link.record, other.number):
+        moved = yield from examine(world, intent.with_value(spot, replace(link, record=number)))
+        if moved is None or not moved.ok:
+            return
+        yield from review(world, subject, intent.operation)
 
 
 def _deleted_reference(world: World, intent: Intent, spot: Spot, link: Link) -> Episode[None]:

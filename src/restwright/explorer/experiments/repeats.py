@@ -136,7 +136,7 @@ def _too_much(world: World, intent: Intent, field: Field) -> Episode[None]:
         look, name = figures[held]
         if excess is None or excess.ok:
             if excess and held == max(figures) and effects.takes_back(intent.operation):
-                summary = f"It takes a {field.name} greater than the {name}, and than any other amount that is there."
+                summary = f"Its {field.name} may exceed the {name}, and every other amount that is there."
                 claim = (
                     f"not {excess.move.name}.ok or number({excess.move.sent(field.place)}) <= number({look.of(name)})"
                 )
@@ -158,7 +158,7 @@ def _too_much(world: World, intent: Intent, field: Field) -> Episode[None]:
                 terms.is_supply(name) or effects.takes_back(intent.operation) or (terms.is_pool(name) and not is_dated)
             )
         ):
-            summary = f"A {field.name} above the {name} is refused, but two that together exceed it are not."
+            summary = f"One {field.name} above the {name} is refused, but two that together exceed it are not."
             given = f"{excess.move.name}.refused and {first.move.name}.ok"
             claim = f"not {second.move.name}.ok"
             accuse(

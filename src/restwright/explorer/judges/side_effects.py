@@ -9,8 +9,9 @@ from restwright.explorer.judges.change import Change, is_empty
 from restwright.explorer.world import World
 from restwright.probes.writing import record_schema
 from restwright.readers import effects, terms
+from restwright.readers.keys import part_at, record_place
 from restwright.readers.prose import names, writes
-from restwright.scenario import Ground
+from restwright.scenario import Ground, at
 from restwright.scenario.sameness import same
 from restwright.scenario.values import is_number
 
@@ -208,13 +209,15 @@ def _judge_history(world: World, change: Change) -> None:
         )
 
 
-def judge_copy(world: World, copy: Change, original: Change) -> None:
-    """A copy has what the client wrote into the original."""
-    move, before = copy.move, original.before
-    if before is None:
+def judge_copy(world: World, original: Change) -> None:
+    """The copy that an answer shows has what the client wrote into the original."""
+    move, before, resource = original.move, original.before, original.record.resource
+    place = record_place(move.outcome.body, resource.name)
+    copy = part_at(move.outcome.body, place)
+    if before is None or not isinstance(copy, dict):
         return
-    written = [name for name in sorted(original.record.written) if name not in move.body and name in copy.after.data]
-    lost = [name for name in written if is_empty(copy.new(name)) and not is_empty(original.old(name))]
+    written = [name for name in sorted(original.record.written) if name not in move.body and name in copy]
+    lost = [name for name in written if is_empty(copy[name]) and not is_empty(original.old(name))]
     # Dates, owners and states are often reset on purpose.
     lost = [
         name
@@ -225,9 +228,9 @@ def judge_copy(world: World, copy: Change, original: Change) -> None:
         accuse(
             world,
             "lost-write",
-            f"same({copy.after.of(lost[0])}, {before.of(lost[0])})",
-            f"A copy of the {copy.record.resource.label} lacks its {lost[0]}.",
-            given=f"{move.name}.ok and {before.shows} and {copy.after.shows}",
+            f"same({at(f'{move.name}.body', (*place, lost[0]))}, {before.of(lost[0])})",
+            f"A copy of the {resource.label} lacks its {lost[0]}.",
+            given=f"{move.name}.ok and {move.name}.status != 202 and {before.shows}",
             ground="guess",
             blame=move.operation,
             field=lost[0],
