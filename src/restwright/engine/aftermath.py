@@ -110,6 +110,8 @@ class Aftermath:
             entry = Entry(seen.address, undo, Mark.of(self._own.unique_in(seen.record), seen.record))
             self._enter(seen, entry)
             await self._runner.cleaner.remove(entry, undo, Tape())
+            if entry.path not in self._ledger.open:  # the budget may end before the list is read again
+                after.sightings = {key: other for key, other in after.sightings.items() if other is not seen}
 
     def _was_deleted(self, seen: Sighting) -> bool:
         entry = self._ledger.closed.get(seen.address)
