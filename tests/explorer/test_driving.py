@@ -6,6 +6,8 @@ from pathlib import Path
 
 from restwright.engine.events import Gained
 from restwright.explorer.exploration import MAX_STEPS
+from tests.explorer.hire.table import Hire
+from tests.explorer.hire.views import Cards
 from tests.explorer.parts import Parts
 from tests.explorer.running import explore, raised
 from tests.explorer.workshop import Workshop
@@ -57,6 +59,12 @@ def test_existing_records_are_left_alone_and_lasting_ones_are_few():
     report = explore(service, max_requests=900, writes="own")
     assert {key: service.parts[key] for key in existing} == existing
     assert len(report.left) < 60
+
+
+def test_copies_that_are_removed_with_the_last_requests_are_not_said_to_be_left():
+    service = Hire(Cards)
+    report = explore(service, max_requests=200)
+    assert sorted(report.left) == [f"/cards/{key}" for key in service.table.rows]
 
 
 def test_a_rule_is_tried_on_values_that_are_not_zero():

@@ -1,0 +1,1 @@
+"""A bicycle hire, as many tiny services. Each has a few switchable faults."""
