@@ -64,6 +64,7 @@ def ask(builder: Builder, operation: Operation, context: Context, how: Prelude) 
         inputs = builder.graph.inputs(operation)
         recipe = recipe.copy(fresh=True)
         recipe.extra |= {place: inputs[place] for place in how.send if place in inputs}
+    is_plain = not (builder.done or how.values or how.send or builder.graph.is_read(operation)) and user == "first"
     other = yield from client.draft(
         operation,
         context,
@@ -78,6 +79,10 @@ def ask(builder: Builder, operation: Operation, context: Context, how: Prelude) 
     other.step.after += draft.step.after
     outcome = yield other.step
     draft.context.update(other.context | draft.context)
+    if outcome.refused and is_plain:
+        client.memory.lapsed[operation] = None
+    if operation in builder.graph.creates and (instance := client.instance(other, outcome)):
+        builder.made_first[instance.resource] = instance
     if user == "first":
         draft.answers[operation.name] = outcome
     return outcome
@@ -93,7 +98,7 @@ def borrow(builder: Builder, field: Field, source: Listed | Answered, resource: 
     if isinstance(source, Answered):
         expression = value_expression(answer.name, source.at, field.one)
     else:
-        places = keys_in_list(answer.body, field.name, resource, field.one, source.item)
+        places = keys_in_list(answer.body, field.key_name, resource, field.one, source.item)
         if source.rank >= len(places):
             return MISSING
         expression = at(f"{answer.name}.body", places[source.rank])
@@ -156,7 +161,7 @@ def identifier(builder: Builder, instance: Instance, field: Field, place: str) -
         expression = value_expression(instance.name, place, field.one)
         value = _typed(instance.outcome, expression, field.one)
     else:
-        source = instance.source(field.name, field.one)
+        source = instance.source(field.key_name, field.one)
         value = MISSING if source is None else ref(source)
     read = instance.resource.read
     if value is not MISSING or not builder.client.works(read):
@@ -167,7 +172,7 @@ def identifier(builder: Builder, instance: Instance, field: Field, place: str) -
     if place:
         return _typed(shown, value_expression(shown.name, place, field.one), field.one)
     envelope = record_place(shown.body, instance.resource.name)
-    places = key_places(part_at(shown.body, envelope), field.name, instance.resource.name, field.one)
+    places = key_places(part_at(shown.body, envelope), field.key_name, instance.resource.name, field.one)
     return next((ref(at(f"{shown.name}.body", (*envelope, *place))) for place in places), MISSING)
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from restwright.discovery import borrowing, inventing
 from restwright.discovery.drafting import Draft, chosen_fields, generate
 from restwright.discovery.fields import Field
-from restwright.discovery.instances import Context, Instance
+from restwright.discovery.instances import Context, Done, Instance
+from restwright.discovery.ordering import needs
 from restwright.discovery.places import EACH, Place, holders, is_present, is_within
 from restwright.discovery.recipes import Prelude, Recipe
 from restwright.discovery.resources import Resource, Slot
@@ -60,7 +61,9 @@ class Builder:
         if recipe.extra:
             self.inputs = self.inputs | recipe.extra
         self.sources = self.graph.sources(operation, self.form) | recipe.sources
-        self.done: list[tuple[Prelude, Instance | None]] = []  # shared with its preludes, so that none runs twice
+        self.done: Done = []  # shared with its preludes, so that none runs twice
+        self.made_first: Context = {}  # by its preludes, for later ones to act on
+        self._reserved: Context = {}
         self._on = on if isinstance(on, Instance) else None
         self._made = self.graph.creates.get(operation)
         self._reads = self.graph.is_read(operation)
@@ -71,12 +74,13 @@ class Builder:
             raise Unavailable
         draft = self.draft
         draft.update({place: value for place, value in self.given.items() if place[0] == "path"})
+        yield from self._reserve_relatives()
         yield from self._obtain_path_records()
         self._name_path_records()
         inventing.fill(self, chosen_fields(self.graph, self.operation, self.recipe, self.form))
         yield from self._fill_sourced(records=True)
-        for prelude in self.recipe.before:
-            yield from self._play(prelude)
+        for index, prelude in enumerate(self.recipe.before):
+            yield from self._play(prelude, self.recipe.before[:index].count(prelude))
         yield from self._fill_rest_of_path()
         yield from borrowing.repeat_record(self)
         yield from self._fill_sourced(records=False)
@@ -111,7 +115,7 @@ class Builder:
                 # An action may use up what its record refers to.
                 fresh = self.recipe.fresh or self.operation in slot.resource.actions
                 instance = yield from self.client.create(
-                    slot.resource, context, made_with, fresh=fresh, depth=self.depth + 1
+                    slot.resource, context, made_with, fresh=fresh, depth=self.depth + 1, done=self.done
                 )
             else:
                 instance = yield from self.client.fixture(slot.resource, context, self.depth)
@@ -276,28 +280,59 @@ class Builder:
             return (yield from self.client.fixture(resource, context, self.depth))
         parents = resource.parents_in(context)
         if is_private or self._made is None:
-            return (yield from self.client.create(resource, parents, made_with, depth=self.depth + 1))
+            parents |= {kind: instance for kind, instance in self._reserved.items() if kind is not resource}
+            return (yield from self.client.create(resource, parents, made_with, depth=self.depth + 1, done=self.done))
         fixtures = self.client.fixtures
         return (yield from fixtures.referent(self.operation, resource, parents, self.recipe.proven, self.depth))
 
     # What comes first
 
-    def _play(self, prelude: Prelude) -> Episode[None]:
+    def prepared_kinds(self) -> list[Resource]:
+        """The kinds of record that its preludes change, apart from those that are too costly to make anew."""
+        earlier = filter(None, (self.graph.operations.get(prelude.operation) for prelude in self.recipe.before))
+        kinds = [kind for op in earlier for kind in needs(self.graph, op) if kind is not self.graph.creates.get(op)]
+        return [
+            kind for kind in dict.fromkeys(kinds) if self.client.creator(kind) and not self.graph.is_container(kind)
+        ]
+
+    def _reserve_relatives(self) -> Episode[None]:
+        """What its records belong or refer to is usually shared. If a prelude changes it, it must be a new one."""
+        if not self.recipe.before:
+            return
+        context = self.draft.context
+        in_path = [slot.resource for slot in self.graph.slots[self.operation] if self._is_made_for(slot)]
+        in_inputs = [self.graph.resource(s.record) for s in self.sources.values() if isinstance(s, Record)]
+        creators = [self.client.creator(kind) for kind in (*in_path, *in_inputs) if kind and kind not in context]
+        relatives = [kind for creator in creators if creator for kind in needs(self.graph, creator)]
+        for kind in sorted(self.prepared_kinds(), key=lambda kind: len(kind.ancestors)):
+            if kind in relatives and kind not in context and kind is not self._made:
+                made_with = self._made_with().get(kind.kind)
+                instance = yield from self.client.create(kind, context, made_with, depth=self.depth + 1, done=self.done)
+                if instance is None:
+                    raise Unavailable
+                self._reserved[kind] = instance
+                context.update(instance.family | context)
+
+    def _play(self, prelude: Prelude, repeat: int) -> Episode[None]:
+        """`repeat` is how often the recipe has had this prelude already."""
         earlier = self.graph.operations.get(prelude.operation)
         if earlier is None:
             return
-        context = self.draft.context
+        context = self.made_first | self.draft.context
         if prelude.on in self.draft.named:
             context = context | self.draft.named[prelude.on].family
         subject = self.graph.subject(earlier)
         target = self.draft.named.get(prelude.on) or (context.get(subject) if subject else None)
-        if (prelude, target) in self.done or (self._on and target is self._on and prelude in self._on.prepared):
+        if self.done.count((prelude, target)) > repeat:
+            return
+        if self._on and target is self._on and self._on.prepared.count(prelude) > repeat:
             return
         made = self.graph.creates.get(earlier)
         records = {resource: instance for resource, instance in context.items() if resource is not made}
         outcome = yield from borrowing.ask(self, earlier, records, prelude)
         if outcome is None:
             return
+        target = target or (self.draft.context.get(subject) if subject else None)  # it may have been made just now
         self.done.append((prelude, target))
         self.draft.step.after.append(outcome.name)
         for name, theirs in borrowing.common_variables(self.graph, self.operation, earlier):

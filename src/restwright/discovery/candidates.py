@@ -10,12 +10,15 @@ from restwright.discovery.client import Client
 from restwright.discovery.creations import linked_place, variable_schema
 from restwright.discovery.fields import Field
 from restwright.discovery.offers import Offer
+from restwright.discovery.ordering import needs
 from restwright.discovery.places import EACH
 from restwright.discovery.resources import Resource, Slot
 from restwright.discovery.sources import Answered, Listed, MadeUp, Record, Source
 from restwright.readers.keys import fits, key_places, may_be_a_key, part_at, record_place, strangeness
+from restwright.readers.lists import documents_a_list
 from restwright.readers.names import KEY_WORDS, names_a_person
-from restwright.readers.references import likeness, resemblance
+from restwright.readers.references import catalogue_names, likeness, names_kind, resemblance
+from restwright.readers.refusals import misses_a_record
 from restwright.scenario import at
 from restwright.spec import Operation, Schema
 from restwright.spec.shapes import collection_of, shared_prefix
@@ -24,6 +27,8 @@ from restwright.words import noun, snake
 STRONG = 0.85  # a score that is worth trying before any refusal
 Scored = tuple[float, Source]
 _BY_TYPE = 0.2
+_NAMED = 0.9
+_IN_CATALOGUE = 1.15  # above a field of the same name in some other record
 _MOST = 14
 _FEW_OPERATIONS = 60  # in a service this small, every answer is near
 
@@ -36,9 +41,10 @@ def candidates(client: Client, operation: Operation, field: Field, said: str = "
     found = [
         *_linked(client, operation, field),
         *((0.8, source) for source in client.memory.lessons.sources(field)),
-        *_records(client, operation, field, wanted, prose),
+        *_records(client, operation, field, wanted, said),
         *_people(client, operation, field, wanted),
         *_listed(client, operation, slot),
+        *_catalogued(client, operation, field),
         *_offered(client, operation, field, wanted, prose),
     ]
     if slot or field.place in client.graph.sources(operation):
@@ -72,8 +78,10 @@ def _linked(client: Client, operation: Operation, field: Field) -> Iterator[Scor
             yield from ((1.3, Answered(producer.name, place)) for place in linked_place(expression))
 
 
-def _records(client: Client, operation: Operation, field: Field, wanted: str, prose: str) -> Iterator[Scored]:
+def _records(client: Client, operation: Operation, field: Field, wanted: str, said: str) -> Iterator[Scored]:
     graph = client.graph
+    prose = f"{field.description} {said}"
+    namesake = graph.namesake(operation, field)
     slot = slot_of(client, operation, field)
     current = slot.resource if slot else graph.referent(operation, field.place)
     around = {slot.resource for slot in graph.slots[operation]}
@@ -83,6 +91,8 @@ def _records(client: Client, operation: Operation, field: Field, wanted: str, pr
         if slot and resource is not current and client.creator(slot.resource):
             continue
         score = max(resemblance(wanted, prose, resource.name, resource.variables), _BY_TYPE)
+        if resource is namesake or (not slot and misses_a_record(said) and names_kind(said, resource.name)):
+            score = max(score, _NAMED)
         if _has_same_form(field.one, resource):
             score += 0.2
         if slot:
@@ -169,6 +179,22 @@ def _listed(client: Client, operation: Operation, slot: Slot | None) -> Iterator
     yield 0.4, Listed(listing.name, item=1)
 
 
+def _catalogued(client: Client, operation: Operation, field: Field) -> Iterator[Scored]:
+    """The list of a kind that cannot be created, if the input is called after it. It may lie under an own record."""
+    graph = client.graph
+    names = catalogue_names(field.name, field.description) if field.place[0] != "path" else []
+    around = set(needs(graph, operation))
+    for other, shape in graph.shapes.items() if names else ():
+        if other.method != "GET" or other is operation or not shape or noun(shape[-1]) not in names:
+            continue
+        items = graph.items_of(shape)
+        is_near = all(slot.resource in around for slot in graph.slots[other])
+        if is_near and documents_a_list(other) and client.works(other) and not (items and items.creators):
+            yield _IN_CATALOGUE, Listed(other.name)
+            yield 0.7, Listed(other.name, rank=1)
+            yield 0.6, Listed(other.name, item=-1)
+
+
 def _offered(client: Client, operation: Operation, field: Field, wanted: str, prose: str) -> Iterator[Scored]:
     graph = client.graph
     near = _near(client, operation)
@@ -177,8 +203,8 @@ def _offered(client: Client, operation: Operation, field: Field, wanted: str, pr
     is_patterned = bool(field.one.get("pattern") or field.one.get("format") == "uuid")
     # A write that names an existing record spends or changes what is not the run's.
     is_key = field.looks_like_id or graph.may_be_a_key(operation, field) or field.place in graph.sources(operation)
-    wants_own = is_key and not graph.is_read(operation) and not client.memory.borrows_freely
-    referent = graph.referent(operation, field.place)
+    referent = graph.referent(operation, field.place) or graph.namesake(operation, field)
+    wants_own = (is_key or referent) and not graph.is_read(operation) and not client.memory.borrows_freely
     has_own = bool(referent and referent.creators)
     scored = []
     for offer in offers:

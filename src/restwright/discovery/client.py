@@ -13,10 +13,10 @@ from restwright.discovery.drafting import Draft
 from restwright.discovery.fields import Field, Form
 from restwright.discovery.fixtures import Fixtures
 from restwright.discovery.graph import Graph
-from restwright.discovery.instances import Context, Instance
+from restwright.discovery.instances import Context, Done, Instance
 from restwright.discovery.memory import Memory
 from restwright.discovery.places import Place
-from restwright.discovery.recipes import Prelude, Recipe
+from restwright.discovery.recipes import Recipe
 from restwright.discovery.resources import Resource
 from restwright.discovery.steps import bare_step
 from restwright.facts import SERVICE
@@ -126,7 +126,7 @@ class Client:
         stem: str = "",
         recipe: Recipe | None = None,
         depth: int = 0,
-        done: list[tuple[Prelude, Instance | None]] | None = None,
+        done: Done | None = None,
     ) -> Episode[Draft | None]:
         """A valid request about the records in `on`; any others that it needs are made. None if one cannot be."""
         recipe = recipe or self.memory.recipes[operation]
@@ -163,7 +163,7 @@ class Client:
 
     def key_of(self, instance: Instance, field: Field) -> Any:
         """The value by which an input names a record."""
-        source = instance.source(field.name, field.one)
+        source = instance.source(field.key_name, field.one)
         if source is None:
             return MISSING
         return [ref(source)] if field.schema.type == "array" else ref(source)

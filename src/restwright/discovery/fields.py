@@ -9,6 +9,7 @@ from restwright.config import Hints
 from restwright.discovery.places import BODY, EACH, Place
 from restwright.readers import names
 from restwright.readers.names import ENVELOPES
+from restwright.readers.references import key_name
 from restwright.scenario import ref
 from restwright.spec import Media, Operation, Schema
 from restwright.values import RelativeDate, Unique
@@ -43,6 +44,11 @@ class Field:
     @cached_property
     def looks_like_id(self) -> bool:
         return names.looks_like_id(self.name, self.schema)
+
+    @cached_property
+    def key_name(self) -> str:
+        """The name by which its value is looked for in a record."""
+        return self.name if self.place[0] == "path" else key_name(self.name, self.description)
 
     @cached_property
     def is_precondition(self) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from restwright.discovery.creations import creation_at, job_reader, key_rivals
 from restwright.discovery.drafting import Draft
-from restwright.discovery.instances import Context, Instance
+from restwright.discovery.instances import Context, Done, Instance
 from restwright.discovery.keys import answered_record
 from restwright.discovery.places import Place, place_of
 from restwright.discovery.recipes import Recipe
@@ -40,16 +40,18 @@ class Fixtures:
         user: Role = "first",
         fresh: bool = False,
         depth: int = 0,
+        done: Done | None = None,
     ) -> Episode[Instance | None]:
         """A new record, which the episode may change as it likes. With `fresh`, so may it those that this refers to."""
         creator = self._client.creator(resource)
         if creator is None:
             return None
         recipe = self._client.memory.recipes[creator]
+        is_plain = not (values or done) and user == "first"
         for trial in self._trials(creator, recipe.copy(fresh=True) if fresh else recipe, has_parents=bool(on)):
-            draft = yield from self._client.draft(creator, on, values, user=user, recipe=trial, depth=depth)
+            draft = yield from self._client.draft(creator, on, values, user=user, recipe=trial, depth=depth, done=done)
             if draft is None:
-                break
+                return None
             outcome = yield draft.step
             instance = yield from self.made(draft, outcome)
             if instance:
@@ -57,7 +59,9 @@ class Fixtures:
                 recipe.alone = trial.alone
                 return instance
             if not outcome.refused:
-                break
+                return None
+        if is_plain:
+            self._client.memory.lapsed[creator] = None
         return None
 
     def _trials(self, creator: Operation, recipe: Recipe, has_parents: bool) -> list[Recipe]:

@@ -13,7 +13,7 @@ from restwright.discovery.sources import MadeUp, Record, Source, source_data, so
 from restwright.facts import Fact, Facts
 from restwright.facts.structure import AMOUNT, FIELD, FIXED, RECIPE, SOURCE
 from restwright.readers import names
-from restwright.readers.references import naming
+from restwright.readers.references import namesakes, naming
 from restwright.readers.resources import record_schema
 from restwright.scenario import MISSING, Effect
 from restwright.spec import Operation, Schema, is_json
@@ -192,6 +192,14 @@ class Graph(Layout):
             if resource is not own or (names.looks_like_id(name, field.one) and (index > 0 or is_action)):
                 return resource
         return None
+
+    def namesake(self, operation: Operation, field: Field) -> Resource | None:
+        """The kind that a text is called after. It is the first rival of a made-up value, if that is refused."""
+        if field.place[0] not in ("body", "query"):
+            return None
+        own = self.creates.get(operation) or self.subject(operation)
+        found = (self.named(noun, self.shapes[operation]) for noun in namesakes(field.name, field.schema))
+        return next((resource for resource in found if resource and resource.creators and resource is not own), None)
 
     def referent(self, operation: Operation, place: Place) -> Resource | None:
         source = self.sources(operation).get(place)

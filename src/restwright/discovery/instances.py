@@ -8,6 +8,7 @@ from typing import Any
 
 from restwright.discovery.keys import key_options, value_expression
 from restwright.discovery.places import Place
+from restwright.discovery.recipes import Prelude
 from restwright.discovery.resources import Resource
 from restwright.readers.keys import fits, record_place
 from restwright.runner import Outcome
@@ -69,6 +70,9 @@ class Instance:
         keys = [key["$"] for key in self.keys[-1:] if fits(self.outcome.value(key["$"]), schema)]
         if keys and (self.located or wanted in self.resource.variables):
             return str(keys[0])
+        is_namesake = f"_{noun(wanted)}".endswith(f"_{self.resource.name}") and wanted not in self.data
+        if keys and is_namesake and not schema.get("format") and isinstance(self.outcome.value(keys[0]), str):
+            return str(keys[0])
         named = key_options(self.outcome, self.resource, self._own_name_for(wanted), schema)
         if named:
             return value_expression(self.name, named[0], schema)
@@ -85,3 +89,4 @@ class Instance:
 
 
 Context = dict[Resource, Instance]
+Done = list[tuple[Prelude, Instance | None]]  # preludes that have been played, each with the record that it was about

@@ -48,6 +48,7 @@ class Memory:
         self.offers = Offers()
         self.borrows_freely = False  # whether a write may name an existing record where the run's own have failed
         self.lessons = Lessons()
+        self.lapsed: dict[Operation, None] = {}  # reached, and yet refused when another request needed them
         self.made_by_jobs: set[Operation] = set()
         self.unlocated: dict[str, Draft] = {}  # creations whose answers do not give their records' keys, by step
         self.profiles: dict[Role, Outcome] = {}  # each user's answer to "who am I"

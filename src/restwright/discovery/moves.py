@@ -16,7 +16,7 @@ from restwright.discovery.drafting import is_optional_data
 from restwright.discovery.fields import Field, Form, media_of
 from restwright.discovery.inventing import is_date
 from restwright.discovery.places import BODY, Place, is_present
-from restwright.discovery.preludes import preludes
+from restwright.discovery.preludes import is_about_state, preludes
 from restwright.discovery.recipes import Ranked, Recipe
 from restwright.discovery.refusals import Refusal
 from restwright.discovery.repairs import repairs
@@ -72,6 +72,7 @@ class Moves:
         self._fields = [f for f in self._graph.fields(operation, self._form) if f.place[0] != "path"]
         outside_path = [f for f in self._inputs.values() if f.place[0] != "path"]
         self._sent = [f for f in outside_path if is_present(refusal.request, f.place) and not self._is_fixed(f)]
+        self._is_about_state = is_about_state(client, operation, recipe, refusal)
 
     def __iter__(self) -> Iterator[Ranked]:
         tried = []
@@ -93,6 +94,8 @@ class Moves:
             yield change
 
     def _cost(self, missing: float, state: float, invalid: float) -> float:
+        if self._is_about_state:
+            return state
         return {"missing": missing, "state": state, "invalid": invalid}[self._refusal.trouble]
 
     def _families(self) -> Iterator[Iterable[Ranked]]:
@@ -103,6 +106,8 @@ class Moves:
             yield self._preludes(0.3)
             yield _spaced(3, 1, (Recipe(omit={f.place}) for f in blamed if f.place[0] != "path"))
             return
+        if self._is_about_state:  # an own record was found, so its key is not what is wrong
+            blamed = []
         doubt = 5.0 if blamed else 0.0  # of whatever the refusal does not name
         yield _spaced(2 if refusal.status in (403, 404) else 0, 1.5, self._repairs())
         yield from (self._input(field, 0.5) for field in blamed if is_present(refusal.request, field.place))
@@ -147,7 +152,8 @@ class Moves:
 
     def _may_name_a_record(self, field: Field) -> bool:
         is_key = field.looks_like_id or self._graph.may_be_a_key(self._operation, field) or field.is_precondition
-        return is_key or field.place in self._sources or names.names_a_person(field.name)
+        is_named = names.names_a_person(field.name) or self._graph.namesake(self._operation, field) is not None
+        return is_key or field.place in self._sources or is_named
 
     def _path_cost(self, field: Field) -> float:
         slot = slot_of(self._client, self._operation, field)
@@ -277,7 +283,8 @@ class Moves:
         versions = {f.place: f for f in self._fields if f.is_precondition and not f.required}
         yield Recipe(extra=versions)
         yield from self._made_unique(self._sent)
-        if self._graph.slots[self._operation] and self._operation not in self._graph.creates:
+        subject = self._graph.subject(self._operation)
+        if subject and self._operation not in self._graph.creates and self._operation not in subject.actions:
             yield Recipe(fresh=True)
         if self._operation in self._graph.creates and self._graph.slots[self._operation]:
             yield Recipe(alone=True, fresh=True)
@@ -316,6 +323,8 @@ class Moves:
         """Where the document gives no fields for the body, those that a read of the same place has shown."""
         read = self._graph.at(self._graph.shapes[self._operation]).get("GET")
         if any(f.in_body for f in self._fields) or self._operation.method in ("GET", "HEAD", "DELETE"):
+            return
+        if self._is_about_state and not self._operation.body:
             return
         offers = self._client.memory.offers.of(read) if read else []
         shown = [offer for offer in offers if offer.source.at.startswith("body")]

@@ -14,11 +14,12 @@ from restwright.discovery.fields import Field
 from restwright.discovery.moves import Moves
 from restwright.discovery.ordering import is_sweeping, needs, order
 from restwright.discovery.places import Place, is_present
+from restwright.discovery.preludes import is_about_state, possible_preludes
 from restwright.discovery.recipes import Prelude, Ranked, Recipe, recipe_from
 from restwright.discovery.refusals import Refusal
 from restwright.discovery.resources import Resource
 from restwright.discovery.search import Search
-from restwright.discovery.settling import remember, settle
+from restwright.discovery.settling import needs_room, refusal_on_new_records, remember, settle
 from restwright.discovery.sources import Answered, Record, Source
 from restwright.discovery.traits import learn_traits
 from restwright.discovery.trials import Success, Trials
@@ -38,6 +39,7 @@ _HOPELESS = (401, 405, 429, 501)
 _MOST_STRIKES = {403: 8, 500: 30, 0: 25}  # answers of a kind that a search seldom gets past; 0 is "not sent"
 _MOST_FAILURES = 10
 _MOST_RELAPSES = 3
+_MOST_RECHECKS = 2
 _PATIENCE = 15  # tries without progress, after which an operation gets fewer
 
 
@@ -52,6 +54,7 @@ class Reach:
         self._successes = 0
         self._given_up: set[Operation] = set()
         self._relapses: Counter[Operation] = Counter()
+        self._rechecks: Counter[Operation] = Counter()
         self._strikes: Counter[tuple[Operation, int]] = Counter()
         self._stand_ins: dict[tuple[Shape, int], Source] = {}  # for path variables whose records the run cannot make
 
@@ -128,7 +131,10 @@ class Reach:
                 return True
             if isinstance(result, Success) or (trials.last and self._client.learns_mail_domain(trials.last)):
                 search.suggest(recipe, again=True)
-            elif not self._goes_on(operation, search, recipe, result):
+            elif self._doubts() and recipe.prepares_records:  # it has not had a fair trial
+                search.suggest(recipe, again=True)
+                break
+            elif not self._goes_on(operation, search, recipe, result) or self._waits(operation, recipe, result):
                 break
             elif not search.idle_tries:  # a try that got further is free
                 stop_at += 1
@@ -203,6 +209,13 @@ class Reach:
             self._given_up.add(operation)
         return operation not in self._given_up
 
+    def _waits(self, operation: Operation, recipe: Recipe, refusal: Refusal) -> bool:
+        """Whether what may bring its records into the right state has yet to have its first turn."""
+        if not is_about_state(self._client, operation, recipe, refusal):
+            return False
+        others = possible_preludes(self._client, operation, recipe, refusal)
+        return any(not self.search(other).tries and self.has_hope(other) for other in others)
+
     def _is_declined(self, outcome: Outcome) -> bool:
         """Whether a 2xx says that it was a refusal. From then on the runner sees that for itself."""
         flag = success_flag(list(outcome.body)) if isinstance(outcome.body, dict) else None
@@ -235,13 +248,33 @@ class Reach:
     def settle(self, success: Success) -> Episode[None]:
         operation = success.draft.operation
         relapse = (yield from settle(self._client, success)) if self._client.works(operation) else None
-        if relapse is None:
-            return
+        if relapse:
+            yield from self._search_again(operation, relapse)
+
+    def _doubts(self) -> list[Operation]:
+        return [op for op in self._memory.lapsed if self._rechecks[op] < _MOST_RECHECKS and self._client.works(op)]
+
+    def follow_ups(self) -> Iterator[Episode[None]]:
+        """What the latest attempt has left to do. Each episode may bring more."""
+        while self.unsettled or self._doubts():
+            yield self.settle(self.unsettled.pop()) if self.unsettled else self._recheck(self._doubts()[0])
+
+    def _recheck(self, operation: Operation) -> Episode[None]:
+        """Its success may have rested on what a shared record happened to have, or on something that has run out."""
+        self._rechecks[operation] += 1
+        relapse = yield from refusal_on_new_records(self._client, operation, self._memory.recipes[operation])
+        self._memory.lapsed.pop(operation, None)
+        if relapse:
+            yield from self._search_again(operation, relapse)
+
+    def _search_again(self, operation: Operation, relapse: Refusal) -> Episode[None]:
         lucky = self._memory.recipes[operation]
         self._relapses[operation] += 1
         if self._relapses[operation] <= _MOST_RELAPSES:
             self._memory.recipes[operation] = lucky.copy(proven=False)
-            self.search(operation).restart(lucky, relapse)
+            is_child = operation in self._graph.creates and needs_room(self._client, operation)
+            alone = is_child and is_about_state(self._client, operation, lucky, relapse)
+            self.search(operation).restart(lucky.copy(alone=lucky.alone or alone), relapse)
             if (yield from self.attempt(operation, _MOST_FAILURES)):
                 return
         self._memory.recipes[operation] = lucky  # it stays in use, since nothing better has turned up

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 from restwright.discovery.recipes import Ranked, Recipe
 from restwright.discovery.refusals import Refusal
-from restwright.readers.names import KEY_WORDS
+from restwright.readers.names import KEY_WORDS, is_plural
+from restwright.readers.references import is_spoken_of
 from restwright.words import words
 
 _HEAD_START = 4.0
@@ -138,6 +139,10 @@ def _is_setback(parent: Lead, recipe: Recipe, refusal: Refusal) -> bool:
     before = parent.recipe
     if recipe.user != before.user and refusal.status in (401, 403, 404):
         return True
+    for prelude in recipe.before[len(before.before) :]:  # after `cancel`, it is refused for being cancelled
+        verb = prelude.operation.rstrip("/").rpartition("/")[2]
+        if is_spoken_of(verb, refusal.text) and not is_spoken_of(verb, parent.refusal.text) and not is_plural(verb):
+            return True
     reshaped = {place for place, form in recipe.constraints.items() if before.constraints.get(place) != form}
     resourced = {place for place, source in recipe.sources.items() if before.sources.get(place) != source}
     guessed = reshaped | resourced | (recipe.extra.keys() - before.extra.keys()) | (recipe.omit - before.omit)
@@ -145,5 +150,7 @@ def _is_setback(parent: Lead, recipe: Recipe, refusal: Refusal) -> bool:
     new_words = set(words(refusal.text)) - set(words(parent.refusal.text)) - KEY_WORDS
     is_hinted_at = any(not new_words.isdisjoint(words(place[-1])) for place in unasked - resourced)
     is_missed = not (recipe.omit - before.omit).isdisjoint(refusal.blamed)
+    is_rekeyed = not resourced.isdisjoint(refusal.blamed)
     is_lost = refusal.status == 404 != parent.refusal.status and any(place[0] == "path" for place in guessed)
+    is_lost |= is_rekeyed and refusal.trouble == "missing" != parent.refusal.trouble
     return is_hinted_at or is_missed or is_lost or not unasked.isdisjoint(refusal.blamed)

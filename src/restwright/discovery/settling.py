@@ -4,6 +4,7 @@ from functools import reduce
 
 from restwright.discovery.client import Client
 from restwright.discovery.fields import Field
+from restwright.discovery.ordering import needs
 from restwright.discovery.places import Place, is_present, subject_of
 from restwright.discovery.recipes import Recipe, recipe_data
 from restwright.discovery.refusals import Refusal
@@ -25,20 +26,29 @@ def settle(client: Client, success: Success) -> Episode[Refusal | None]:
     """If the success was luck, returns the refusal that the same recipe then got."""
     operation = success.draft.operation
     trials = Trials(client, operation)
-    recipe = yield from _simplified(trials, success.recipe)
-    subject = client.graph.subject(operation)
-    needs_room = subject is not None and not client.graph.is_container(subject)
+    recipe = yield from _simplified(client, operation, trials, success.recipe)
     for _ in range(_REPEATS if _may_be_luck(client, success, recipe) else 0):
-        result = yield from trials.run(recipe.copy(fresh=True, alone=needs_room))
-        if isinstance(result, Refusal) and result.status:
-            return result
+        if refusal := (yield from refusal_on_new_records(client, operation, recipe)):
+            return refusal
     yield from confirm_amounts(client, success, recipe, trials)
     for place in recipe.sources:
         yield from confirm_source(client, operation, recipe, place)
     known = client.memory.recipes[operation]
-    client.memory.recipes[operation] = recipe.copy(proven=True, fresh=recipe.fresh or known.fresh, alone=known.alone)
+    alone = known.alone and not recipe.before
+    client.memory.recipes[operation] = recipe.copy(proven=True, fresh=recipe.fresh or known.fresh, alone=alone)
     remember(client, operation, f"It answered {success.outcome.status}.")
     return None
+
+
+def refusal_on_new_records(client: Client, operation: Operation, recipe: Recipe) -> Episode[Refusal | None]:
+    result = yield from Trials(client, operation).run(recipe.copy(fresh=True, alone=needs_room(client, operation)))
+    return result if isinstance(result, Refusal) and result.status else None
+
+
+def needs_room(client: Client, operation: Operation) -> bool:
+    """Whether it must be tried under a new parent, since the shared one has what other requests have added to it."""
+    subject = client.graph.subject(operation)
+    return subject is not None and not client.graph.is_container(subject)
 
 
 def remember(client: Client, operation: Operation, evidence: str) -> None:
@@ -47,10 +57,13 @@ def remember(client: Client, operation: Operation, evidence: str) -> None:
     client.facts.settle(RECIPE, operation.name, data, evidence)
 
 
-def _simplified(trials: Trials, recipe: Recipe) -> Episode[Recipe]:
+def _simplified(client: Client, operation: Operation, trials: Trials, recipe: Recipe) -> Episode[Recipe]:
     """Drops groups of decisions that are not needed, halving each group that is."""
+    alone = bool(recipe.before) and operation in client.graph.creates and needs_room(client, operation)
+    if recipe.before:  # a prelude brings a parent of its own
+        recipe = recipe.copy(alone=False)
     pieces = recipe.decisions()
-    optional = [piece for piece in pieces if not _is_essential(piece)]
+    optional = [piece for piece in pieces if not _is_essential(piece) and not _lasts(client, piece)]
     if len(optional) < 2:  # the request without it has been refused
         return recipe
     groups = [optional[len(optional) // 2 :], optional[: len(optional) // 2]]
@@ -60,7 +73,7 @@ def _simplified(trials: Trials, recipe: Recipe) -> Episode[Recipe]:
         group = groups.pop(0)
         rest = [piece for piece in pieces if not any(piece is dropped for dropped in group)]
         smaller = reduce(Recipe.plus, rest, Recipe(amounts=set(recipe.amounts)))
-        if (yield from trials.succeeds(smaller)):
+        if (yield from trials.succeeds(smaller.copy(alone=smaller.alone or alone))):
             recipe, pieces = smaller, rest
         elif len(group) > 1:
             groups += [group[len(group) // 2 :], group[: len(group) // 2]]
@@ -72,6 +85,12 @@ def _is_essential(piece: Recipe) -> bool:
     is_least = any(form == {"maximum": 1} for form in piece.constraints.values())
     in_path = any(place[0] == "path" for place in piece.sources)
     return is_least or in_path or piece.fresh or bool(piece.set_up or piece.dates)
+
+
+def _lasts(client: Client, piece: Recipe) -> bool:
+    """Whether it is a prelude about no record. Its effect stays, so that a trial without it would show nothing."""
+    earlier = (client.graph.operations.get(prelude.operation) for prelude in piece.before)
+    return any(operation and not needs(client.graph, operation) for operation in earlier)
 
 
 def _may_be_luck(client: Client, success: Success, recipe: Recipe) -> bool:

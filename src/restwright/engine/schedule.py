@@ -93,8 +93,8 @@ async def _search(session: Session, tries: int, left_out: set[str], floor: int) 
 async def _attempt(session: Session, operation: Operation, tries: int) -> None:
     reach = session.reach
     await _play(session, Case(f"{operation.name} succeeds", reach.attempt(operation, tries)))
-    while reach.unsettled:
-        await _play(session, Case("", reach.settle(reach.unsettled.pop())))
+    for episode in reach.follow_ups():
+        await _play(session, Case("", episode))
 
 
 async def probe(session: Session) -> None:

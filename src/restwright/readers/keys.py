@@ -41,6 +41,8 @@ def part_at(value: Any, place: Location) -> Any:
 
 def place_by_content(body: Any, fields: set[str], name: str) -> Location:
     """Where the object is that has most of these fields. Names decide only when that says nothing."""
+    if isinstance(body, list) and len(body) > 1 and isinstance(body[0], dict) and fields & body[0].keys():
+        return (0,)  # one request has made several
     by_name = record_place(body, name)
     has_own_id = isinstance(body, dict) and any(snake(key) in IDS for key in body)
     if has_own_id:

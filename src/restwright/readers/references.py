@@ -1,6 +1,8 @@
 """Which resource an input may name, from its name, its description and its schema."""
 
+import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from restwright.readers.names import KEY_WORDS, is_bounded, is_plural, looks_like_id, names_an_amount
 from restwright.spec import Schema
@@ -8,6 +10,13 @@ from restwright.words import mentions, noun, singular, snake, vocabulary, words
 
 _ABBREVIATIONS = {"organization": "org", "organisation": "org", "repository": "repo", "application": "app"}
 _FOREIGN = vocabulary("external remote upstream")  # the key of a record in another system
+_ID_OF = re.compile(
+    r"\W*(?:(?:the|an?|list of|array of|unique) )*(?:id|uuid|identifier)s? of (?P<kind>[\w'\u2019 -]+?)"
+    r"(?: (?:to|that|which|whose|for|of|being|this)\b|[.,;:(]|$)",
+    re.I,
+)
+_KIND_ID = re.compile(r"\W*(?P<kind>(?:[\w'\u2019-]+ ){1,3})(?:id|uuid)s?(?:\.|$)", re.I)
+_ELSEWHERE = _FOREIGN | vocabulary("in at your")
 
 
 @dataclass(frozen=True)
@@ -31,11 +40,45 @@ def naming(name: str, schema: Schema, description: str) -> Naming | None:
     if stem == ["parent"] and (ends_in_key or one.type == "integer"):
         return Naming([], is_parent=True)
     if ends_in_key:
-        return Naming(["_".join(stem[start:]) for start in range(len(stem))])
+        return Naming(_endings(stem))
+    if described := _described_kind(description):
+        return Naming([*_endings(stem), *_endings(described)])
     said_to_be_id = one.type == "integer" and mentions(description, {"id", "ids"})
     if said_to_be_id or one.get("format") == "uuid" or _may_be_a_bare_key(name, schema, one):
         return Naming(["_".join(stem)])
     return None
+
+
+def _endings(parts: list[str]) -> list[str]:
+    return ["_".join(parts[start:]) for start in range(len(parts))]
+
+
+def _described_kind(description: str) -> list[str]:
+    """The words for what an input is the id of, if its description opens by saying so."""
+    found = _ID_OF.match(description) or _KIND_ID.match(description)
+    if found is None or mentions(found["kind"], _ELSEWHERE):
+        return []
+    return [singular(word) for word in words(found["kind"])]
+
+
+def key_name(name: str, description: str) -> str:
+    """What an input would be called if its name said as much as its description: `sender_id` for `sender`."""
+    return f"{name}_id" if _described_kind(description) and KEY_WORDS.isdisjoint(words(noun(name))[-1:]) else name
+
+
+def catalogue_names(name: str, description: str) -> list[str]:
+    """What a list may be called whose items an input names."""
+    stem = [singular(word) for word in words(name)]
+    stem = stem[:-1] if len(stem) > 1 and stem[-1] in KEY_WORDS else stem
+    return [*_endings(stem), *_endings(_described_kind(description))]
+
+
+def namesakes(name: str, schema: Schema) -> list[str]:
+    """The nouns that a text is called after. `home_address` may hold the key of an address, or as well a street."""
+    one = schema.items if schema.type == "array" else schema
+    if one.type != "string" or one.enum or one.get("format") or is_plural(name) != (schema.type == "array"):
+        return []
+    return _endings([singular(word) for word in words(name)])
 
 
 def _may_be_a_bare_key(name: str, schema: Schema, one: Schema) -> bool:
@@ -59,11 +102,15 @@ def resemblance(name: str, prose: str, resource: str, variables: list[str]) -> f
         return 0.9
     if set(stem) & set(parts):
         return 0.7
-    if f"_{resource}_" in f"_{noun(prose)}_":
+    if names_kind(prose, resource):
         return 0.6
     if any(len(word) > 2 and parts[-1].startswith(word) for word in stem):
         return 0.5
     return 0.0
+
+
+def names_kind(text: str, resource: str) -> bool:
+    return f"_{resource}_" in f"_{noun(text)}_"
 
 
 def likeness(wanted: str, offered: str, holder: str, prose: str = "") -> float:
@@ -88,6 +135,8 @@ def likeness(wanted: str, offered: str, holder: str, prose: str = "") -> float:
 
 
 def is_spoken_of(word: str, text: str) -> bool:
-    """Whether a text uses some form of a word: "must be approved" speaks of `approve`."""
+    """Whether a text uses some form of a word: "must be approved" speaks of `approve`, "log-in" of `login`."""
     stem = noun(word).rpartition("_")[2].rstrip("e")[:6]
-    return len(stem) > 2 and any(other.startswith(stem) for other in words(text))
+    said = words(text)
+    is_split = any(singular(first + second) == noun(word) for first, second in pairwise(said))
+    return len(stem) > 2 and (is_split or any(other.startswith(stem) for other in said))

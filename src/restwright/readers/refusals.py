@@ -24,6 +24,7 @@ _NO_SUCH_RECORD = re.compile(
     re.I,
 )
 _TAKEN = re.compile(r"already|unique|duplicate|taken|in use", re.I)
+_MALFORMED = re.compile(r"valid|format|pattern|type|expected|required|unknown", re.I)
 _BAD_ADDRESS = re.compile(r"valid.{0,12}e-?mail|e-?mail.{0,40}(valid|domain)|special-use", re.I)
 _PATTERN = re.compile(
     r"""(?:must|should|not) match(?: (?:the )?(?:required )?(?:pattern|regexp?|regular expression))?:? """
@@ -136,6 +137,10 @@ def gist(said: list[Complaint], sent: list[str]) -> str:
 
 def misses_a_record(text: str) -> bool:
     return bool(_NO_SUCH_RECORD.search(text))
+
+
+def refuses_the_form(text: str) -> bool:
+    return bool(_MALFORMED.search(text))
 
 
 def says_it_is_taken(text: str) -> bool:
