@@ -94,6 +94,13 @@ class Builder:
             self.client.fixtures.expect(draft)
         return draft
 
+    def go_on_from(self, refused: Builder) -> None:
+        """Use the records of a request that was refused, with the preludes that they have been through."""
+        self.draft.context = {kind: record for kind, record in refused.draft.context.items() if kind is not self._made}
+        self.draft.step.after += refused.draft.step.after
+        self.done = refused.done
+        self.made_first = refused.made_first
+
     def is_given(self, place: Place) -> bool:
         return any(is_within(place, given) for given in self.given)
 
@@ -107,7 +114,7 @@ class Builder:
         for slot in reversed(owned):  # the innermost first: it brings its parents with it
             if slot.resource in context:
                 continue
-            made_with = self._made_with().get(slot.resource.kind)
+            made_with = self.made_with().get(slot.resource.kind)
             wants_own = slot is owned[-1] and needs_its_own
             if wants_own and not made_with and self._is_deep_in_container(slot):
                 instance = yield from self.client.fixtures.scratch(slot.resource, context, self.depth)
@@ -130,7 +137,7 @@ class Builder:
         is_part = depth > 1 or (depth == 1 and self.operation.method != "POST")
         return is_plain and is_part and self.graph.is_container(slot.resource)
 
-    def _made_with(self) -> dict[str, dict[Place, Any]]:
+    def made_with(self) -> dict[str, dict[Place, Any]]:
         """Its records must also suit its preludes, and theirs."""
         wanted: dict[str, dict[Place, Any]] = {}
         recipes = [self.recipe]
@@ -274,7 +281,7 @@ class Builder:
             is_taken = is_subject or any(other.resource is resource for other in self.draft.named.values())
         if resource in context and not (another or is_taken):
             return context[resource]
-        made_with = self._made_with().get(resource.kind)
+        made_with = self.made_with().get(resource.kind)
         is_private = another or is_taken or self.recipe.fresh or self.recipe.prepares_records
         if self._reads and not is_private:
             return (yield from self.client.fixture(resource, context, self.depth))
@@ -306,7 +313,7 @@ class Builder:
         relatives = [kind for creator in creators if creator for kind in needs(self.graph, creator)]
         for kind in sorted(self.prepared_kinds(), key=lambda kind: len(kind.ancestors)):
             if kind in relatives and kind not in context and kind is not self._made:
-                made_with = self._made_with().get(kind.kind)
+                made_with = self.made_with().get(kind.kind)
                 instance = yield from self.client.create(kind, context, made_with, depth=self.depth + 1, done=self.done)
                 if instance is None:
                     raise Unavailable
@@ -321,7 +328,7 @@ class Builder:
         context = self.made_first | self.draft.context
         if prelude.on in self.draft.named:
             context = context | self.draft.named[prelude.on].family
-        subject = self.graph.subject(earlier)
+        subject = self.graph.subject(earlier) or next(iter(self.graph.referents(earlier)), None)
         target = self.draft.named.get(prelude.on) or (context.get(subject) if subject else None)
         if self.done.count((prelude, target)) > repeat:
             return

@@ -14,7 +14,7 @@ from restwright.readers import names
 from restwright.runner import Outcome
 from restwright.scenario import MISSING, Step, is_ref, ref
 from restwright.spec import Operation, Schema
-from restwright.values import Unique, Values
+from restwright.values import RelativeDate, Unique, Values
 from restwright.values.valid import number_range
 from restwright.words import snake
 
@@ -30,6 +30,7 @@ class Draft:
     context: Context
     named: dict[Place, Instance] = field(default_factory=dict)  # by the input that names them
     answers: dict[str, Outcome] = field(default_factory=dict)  # of the requests that prepared it, by operation
+    dates: dict[Place, RelativeDate] = field(default_factory=dict)  # those that were made up for it
 
     @property
     def name(self) -> str:

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from restwright.discovery.drafting import generate
 from restwright.discovery.fields import Field, envelope_of, recorded
-from restwright.discovery.places import holders
+from restwright.discovery.places import Place, holders
 from restwright.readers.forms import date_kind
-from restwright.scenario import MISSING, is_ref, ref
+from restwright.scenario import MISSING, is_ref
 from restwright.values import RelativeDate
 
 if TYPE_CHECKING:
     from restwright.discovery.building import Builder
 
+FAR_DAYS = 300
+_HOURS_APART = range(-2, 4)  # from noon: most opening hours cover these
 _BEYOND_KEYS = 20_000  # more than the records of one kind that a run makes
 
 
@@ -25,7 +27,9 @@ def fill(builder: Builder, fields: list[Field]) -> None:
         draft.step.media_type = "application/json"
     for field in fields:
         if not builder.is_given(field.place):
-            draft.set(field.place, _value(builder, field))
+            value = _value(builder, field)
+            draft.set(field.place, value)
+            _note_date(builder, field, value)
     for place in recipe.constraints:
         if place in builder.inputs and builder.inputs[place] not in fields:
             _replace(builder, builder.inputs[place], _value(builder, builder.inputs[place]))
@@ -34,6 +38,10 @@ def fill(builder: Builder, fields: list[Field]) -> None:
             holder.pop(place[-1], None)
     if recipe.dates:
         _order_dates(builder)
+    if recipe.spread:
+        rng = builder.client.values.rng
+        for place, date in moved(draft.dates, rng.randrange(recipe.spread), rng.choice(_HOURS_APART)).items():
+            _replace(builder, builder.inputs[place], date)
     if not graph.is_read(builder.operation):
         _avoid_existing_records(builder)
 
@@ -71,6 +79,22 @@ def _holders(builder: Builder, field: Field) -> list[dict[str, Any]]:
 def _replace(builder: Builder, field: Field, value: Any) -> None:
     for holder in _holders(builder, field):
         holder[field.name] = recorded(value)
+    _note_date(builder, field, value)
+
+
+def _note_date(builder: Builder, field: Field, value: Any) -> None:
+    if isinstance(value, RelativeDate) and value.days > 0 and field.in_body:
+        builder.draft.dates[field.place] = value
+    else:
+        builder.draft.dates.pop(field.place, None)
+
+
+def moved(dates: dict[Place, RelativeDate], days: int, hours: int) -> dict[Place, RelativeDate]:
+    """All by the same amount, so that a span keeps its order and its length."""
+    return {
+        place: RelativeDate.of(date.days + days, date.with_time, hour=min(date.hour + hours, 23))
+        for place, date in dates.items()
+    }
 
 
 def is_date(field: Field, learned: dict[str, Any]) -> str:
@@ -88,7 +112,7 @@ def _order_dates(builder: Builder) -> None:
         if not kind or not _holders(builder, field):
             continue
         if mode == "hours" and kind == "date-time":
-            value: Any = ref(f"today({day}) + 'T{min(10 + position, 23)}:00:00Z'")
+            value = RelativeDate.of(day, True, hour=min(10 + position, 23))
         else:
             value = RelativeDate.of(day if mode == "hours" else day + position, kind == "date-time")
         _replace(builder, field, value)

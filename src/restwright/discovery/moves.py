@@ -14,7 +14,7 @@ from restwright.discovery.candidates import STRONG, candidates, slot_of
 from restwright.discovery.client import Client
 from restwright.discovery.drafting import is_optional_data
 from restwright.discovery.fields import Field, Form, media_of
-from restwright.discovery.inventing import is_date
+from restwright.discovery.inventing import FAR_DAYS, is_date
 from restwright.discovery.places import BODY, Place, is_present
 from restwright.discovery.preludes import is_about_state, preludes
 from restwright.discovery.recipes import Ranked, Recipe
@@ -118,9 +118,12 @@ class Moves:
         yield _spaced(cost(6, 4, 1.3), 1, self._examples())
         yield _spaced(cost(2, 2, 0.8), 1.2, self._hinted_additions())
         yield _spaced(0.3, 3, self._made_unique(blamed) if says_it_is_taken(refusal.text) else ())
-        yield _spaced(cost(6, 0.2, 4), 1, self._other_records())
+        is_taken = says_it_is_taken(refusal.text)
+        yield _spaced(0.1 if is_taken else cost(9, 4, 9), 3, self._other_times())
+        yield _spaced(cost(6, 0.2, 4), 1, [Recipe(extra=self._versions())])
+        yield _spaced(cost(6, 2 if self._is_about_state and not is_taken else 0.3, 4), 1, self._other_records())
         yield _spaced(cost(3, 3, 1) + doubt, 1, self._additions())
-        yield _spaced(cost(7, 2.5, 1.5) + doubt, 1.5, self._other_values())
+        yield _spaced(cost(7, 4 if self._is_about_state else 2.5, 1.5) + doubt, 1.5, self._other_values())
         yield self._preludes(cost(0.5, 0.3, 2 if self._sent else 0.3) + doubt / 2)
         for field in self._inputs.values():
             if field.place[0] == "path" and field not in blamed:
@@ -279,9 +282,14 @@ class Moves:
         yield Recipe(amounts={field.place for field in large})
         yield from (Recipe(amounts={field.place}) for field in large if len(large) > 1)
 
+    def _other_times(self) -> Iterator[Recipe]:
+        if any(f.in_body and is_date(f, self._recipe.constraints.get(f.place, {})) for f in self._sent):
+            yield from (Recipe(spread=days) for days in (FAR_DAYS, 1))
+
+    def _versions(self) -> dict[Place, Field]:
+        return {f.place: f for f in self._fields if f.is_precondition and not f.required}
+
     def _other_records(self) -> Iterator[Recipe]:
-        versions = {f.place: f for f in self._fields if f.is_precondition and not f.required}
-        yield Recipe(extra=versions)
         yield from self._made_unique(self._sent)
         subject = self._graph.subject(self._operation)
         if subject and self._operation not in self._graph.creates and self._operation not in subject.actions:

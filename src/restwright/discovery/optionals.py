@@ -9,7 +9,7 @@ from restwright.discovery.fields import Field, media_of
 from restwright.discovery.moves import Moves
 from restwright.discovery.recipes import Recipe
 from restwright.discovery.refusals import Refusal
-from restwright.discovery.settling import confirm_amounts, confirm_source, remember
+from restwright.discovery.settling import borrows, confirm_amounts, confirm_source, remember
 from restwright.discovery.trials import Success, Trials
 from restwright.runner import Episode
 from restwright.scenario import MISSING
@@ -73,6 +73,8 @@ def _mend(
         mended = recipe.plus(change)
         if not (yield from trials.succeeds(mended)):
             continue
+        if borrows(client, operation, change) and (yield from trials.succeeds(recipe)):
+            return  # the refusal had another cause
         known = client.memory.recipes[operation]
         known.constraints |= change.constraints
         known.amounts |= change.amounts

@@ -13,9 +13,10 @@ from restwright.discovery.creations import job_reader
 from restwright.discovery.fields import Field
 from restwright.discovery.moves import Moves
 from restwright.discovery.ordering import is_sweeping, needs, order
-from restwright.discovery.places import Place, is_present
+from restwright.discovery.owning import own_sources
+from restwright.discovery.places import Place, is_present, subject_of
 from restwright.discovery.preludes import is_about_state, possible_preludes
-from restwright.discovery.recipes import Prelude, Ranked, Recipe, recipe_from
+from restwright.discovery.recipes import Prelude, Ranked, Recipe, recipe_data, recipe_from
 from restwright.discovery.refusals import Refusal
 from restwright.discovery.resources import Resource
 from restwright.discovery.search import Search
@@ -24,7 +25,7 @@ from restwright.discovery.sources import Answered, Record, Source
 from restwright.discovery.traits import learn_traits
 from restwright.discovery.trials import Success, Trials
 from restwright.facts import SERVICE
-from restwright.facts.structure import KEY, RECIPE, SUCCESS
+from restwright.facts.structure import KEY, RECIPE, SOURCE, SUCCESS
 from restwright.readers.keys import part_at
 from restwright.readers.names import names_a_person
 from restwright.readers.refusals import success_flag
@@ -40,6 +41,7 @@ _MOST_STRIKES = {403: 8, 500: 30, 0: 25}  # answers of a kind that a search seld
 _MOST_FAILURES = 10
 _MOST_RELAPSES = 3
 _MOST_RECHECKS = 2
+_MOST_WAITS = 4  # tries, after which an operation waits for no other
 _PATIENCE = 15  # tries without progress, after which an operation gets fewer
 
 
@@ -210,11 +212,14 @@ class Reach:
         return operation not in self._given_up
 
     def _waits(self, operation: Operation, recipe: Recipe, refusal: Refusal) -> bool:
-        """Whether what may bring its records into the right state has yet to have its first turn."""
+        """Whether what may bring its records into the right state is unreached, and has been tried less."""
+        search = self.search(operation)
+        if search.tries > _MOST_WAITS or not search.idle_tries:
+            return False
         if not is_about_state(self._client, operation, recipe, refusal):
             return False
         others = possible_preludes(self._client, operation, recipe, refusal)
-        return any(not self.search(other).tries and self.has_hope(other) for other in others)
+        return any(self.search(other).tries < search.tries and self.has_hope(other) for other in others)
 
     def _is_declined(self, outcome: Outcome) -> bool:
         """Whether a 2xx says that it was a refusal. From then on the runner sees that for itself."""
@@ -242,7 +247,10 @@ class Reach:
             yield from self._study(success)
         self._notice_creator(success)
         known = self._client.facts.best(RECIPE, operation.name)
-        if known is None or known.status != "confirmed" or self.search(operation).tries > 1:
+        is_known = (
+            known and known.status == "confirmed" and recipe_data(recipe).get("sources") == known.value.get("sources")
+        )
+        if not is_known or self.search(operation).tries > 1:
             self.unsettled.append(success)
 
     def settle(self, success: Success) -> Episode[None]:
@@ -250,6 +258,34 @@ class Reach:
         relapse = (yield from settle(self._client, success)) if self._client.works(operation) else None
         if relapse:
             yield from self._search_again(operation, relapse)
+
+    def stop_borrowing_keys(self, operation: Operation) -> Episode[None]:
+        """Search again with own records where it has named existing ones. If that fails, it goes on borrowing."""
+        sources = own_sources(self._client, operation) if self._client.works(operation) else {}
+        if not sources:
+            return
+        borrowing = self._memory.recipes[operation]
+        self._memory.recipes[operation] = borrowing.plus(Recipe(sources=sources))
+        search = self._searches[operation] = Search(partial(self._moves_with_own, operation, set(sources)))
+        search.suggest(self._memory.recipes[operation].copy())
+        self._knowledge[operation] = self._known()
+        self._given_up.discard(operation)
+        try:
+            yield from self.attempt(operation, _PATIENCE)
+        finally:
+            if not self._client.works(operation):
+                self._memory.recipes[operation] = borrowing
+        for place in sources if self._memory.recipes[operation] is not borrowing else ():
+            self._client.facts.forget(SOURCE, subject_of(operation, place))
+            self._graph.reconsider(operation)
+
+    def _moves_with_own(
+        self, operation: Operation, places: set[Place], recipe: Recipe, refusal: Refusal
+    ) -> Iterator[Ranked]:
+        for cost, change in self._moves(operation, recipe, refusal):
+            sources = recipe.plus(change).sources
+            if all(isinstance(sources.get(place), Record) for place in places):
+                yield cost, change
 
     def _doubts(self) -> list[Operation]:
         return [op for op in self._memory.lapsed if self._rechecks[op] < _MOST_RECHECKS and self._client.works(op)]

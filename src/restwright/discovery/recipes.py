@@ -42,6 +42,7 @@ class Recipe:
     made_with: dict[str, dict[Place, Any]] = field(default_factory=dict)  # values for the records made, by kind
     form: Form | None = None
     dates: str = ""  # its dates rise in the document's order: by "days" or "hours", in the "past", or from "today"
+    spread: int = 0  # its dates can be taken, so they move by some hours, and by fewer days than this
     user: Role = "first"
     echo: bool = False  # it repeats what a read of the same address shows
     fresh: bool = False  # it uses up the records that it refers to
@@ -103,7 +104,7 @@ class Recipe:
 Ranked = tuple[float, Recipe]  # a change to a recipe, and its cost: the lower, the likelier
 _EMPTY = Recipe()
 _CONTAINERS = ("extra", "omit", "amounts", "constraints", "values", "sources", "made_with")
-_SETTINGS = ("form", "dates", "user", "echo", "fresh", "alone", "set_up")
+_SETTINGS = ("form", "dates", "spread", "user", "echo", "fresh", "alone", "set_up")
 
 
 def recipe_data(recipe: Recipe, documented: frozenset[Place] = frozenset()) -> RecipeData:
@@ -120,6 +121,7 @@ def recipe_data(recipe: Recipe, documented: frozenset[Place] = frozenset()) -> R
         "made_with": {kind: _spelled(values) for kind, values in recipe.made_with.items()},
         "form": cast(FormData, form),
         "dates": recipe.dates,
+        "spread": recipe.spread,
         "user": recipe.user if recipe.user != "first" else "",
         "echo": recipe.echo,
         "fresh": recipe.fresh,
@@ -144,6 +146,7 @@ def recipe_from(data: RecipeData, inputs: Callable[[Form | None], dict[Place, Fi
         made_with={kind: _placed(values) for kind, values in data.get("made_with", {}).items()},
         form=form,
         dates=data.get("dates", ""),
+        spread=data.get("spread", 0),
         user=data.get("user", "first"),
         echo=data.get("echo", False),
         fresh=data.get("fresh", False),

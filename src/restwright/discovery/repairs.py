@@ -6,7 +6,7 @@ from restwright.discovery.fields import Field
 from restwright.discovery.places import Place, is_present
 from restwright.discovery.recipes import Recipe
 from restwright.discovery.refusals import Refusal
-from restwright.readers.refusals import Complaint, constraints, missing_name, offers_alternatives
+from restwright.readers.refusals import Complaint, constraints, misses_a_record, missing_name, offers_alternatives
 from restwright.spec import Operation, Schema
 from restwright.words import snake
 
@@ -45,7 +45,7 @@ def _repair(change: Recipe, field: Field, message: str, recipe: Recipe, refusal:
         change.constraints[place] = known | learned
     elif Complaint("", message).is_of_absence and field.one.properties:
         change.constraints[place] = known | {"full": True}
-    elif not field.required and place not in recipe.extra:
+    elif not field.required and place not in recipe.extra and not misses_a_record(message):
         change.omit.add(place)
 
 

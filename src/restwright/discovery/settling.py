@@ -4,14 +4,16 @@ from functools import reduce
 
 from restwright.discovery.client import Client
 from restwright.discovery.fields import Field
+from restwright.discovery.inventing import FAR_DAYS, moved
 from restwright.discovery.ordering import needs
 from restwright.discovery.places import Place, is_present, subject_of
 from restwright.discovery.recipes import Recipe, recipe_data
 from restwright.discovery.refusals import Refusal
-from restwright.discovery.sources import MadeUp, Record, source_data
+from restwright.discovery.sources import Answered, MadeUp, Record, source_data
 from restwright.discovery.trials import Success, Trials, large_numbers
 from restwright.facts.structure import AMOUNT, RECIPE, SOURCE
 from restwright.readers.references import resemblance
+from restwright.readers.refusals import says_it_is_taken
 from restwright.runner import Episode
 from restwright.scenario import MISSING
 from restwright.spec import Operation
@@ -27,6 +29,8 @@ def settle(client: Client, success: Success) -> Episode[Refusal | None]:
     operation = success.draft.operation
     trials = Trials(client, operation)
     recipe = yield from _simplified(client, operation, trials, success.recipe)
+    if success.draft.dates and operation in client.graph.creates and not recipe.spread:
+        recipe = recipe.copy(spread=(yield from _spread_needed(client, operation, recipe)))
     for _ in range(_REPEATS if _may_be_luck(client, success, recipe) else 0):
         if refusal := (yield from refusal_on_new_records(client, operation, recipe)):
             return refusal
@@ -38,6 +42,22 @@ def settle(client: Client, success: Success) -> Episode[Refusal | None]:
     client.memory.recipes[operation] = recipe.copy(proven=True, fresh=recipe.fresh or known.fresh, alone=alone)
     remember(client, operation, f"It answered {success.outcome.status}.")
     return None
+
+
+def _spread_needed(client: Client, operation: Operation, recipe: Recipe) -> Episode[int]:
+    """Whether a second record is refused at the time of the first, and over how many days it may lie instead."""
+    trials = Trials(client, operation)
+    first = yield from trials.run(recipe)
+    if isinstance(first, Refusal):  # the record of the first success may have that time
+        is_free = says_it_is_taken(first.text) and (yield from trials.succeeds(recipe.copy(spread=FAR_DAYS)))
+        return FAR_DAYS if is_free else 0
+    dates = first.draft.dates
+    for spread, days, hours in ((0, 0, 0), (FAR_DAYS, FAR_DAYS, 3), (1, 0, 3)):
+        values = moved(dates, days, hours)
+        draft = yield from client.draft(operation, first.draft.context, values, recipe=recipe.copy(before=()))
+        if draft is None or (yield draft.step).ok:
+            return spread if draft else 0
+    return 0
 
 
 def refusal_on_new_records(client: Client, operation: Operation, recipe: Recipe) -> Episode[Refusal | None]:
@@ -64,9 +84,9 @@ def _simplified(client: Client, operation: Operation, trials: Trials, recipe: Re
         recipe = recipe.copy(alone=False)
     pieces = recipe.decisions()
     optional = [piece for piece in pieces if not _is_essential(piece) and not _lasts(client, piece)]
-    if len(optional) < 2:  # the request without it has been refused
-        return recipe
-    groups = [optional[len(optional) // 2 :], optional[: len(optional) // 2]]
+    if len(optional) < 2 and not any(borrows(client, operation, piece) for piece in optional):
+        return recipe  # the request without it has been refused, and to doubt that is worth it only for a borrowing
+    groups = list(filter(None, [optional[len(optional) // 2 :], optional[: len(optional) // 2]]))
     for _ in range(_MOST_CUTS):
         if not groups:
             break
@@ -84,7 +104,17 @@ def _is_essential(piece: Recipe) -> bool:
     """Besides what no request can do without: the least amounts, without which it would succeed only at times."""
     is_least = any(form == {"maximum": 1} for form in piece.constraints.values())
     in_path = any(place[0] == "path" for place in piece.sources)
-    return is_least or in_path or piece.fresh or bool(piece.set_up or piece.dates)
+    return is_least or in_path or piece.fresh or bool(piece.set_up or piece.dates or piece.spread)
+
+
+def borrows(client: Client, operation: Operation, recipe: Recipe) -> bool:
+    """Whether an input of a write that seems to name no record takes its value from an answer."""
+    graph = client.graph
+    inputs = graph.inputs(operation) | recipe.extra
+    fields = [
+        inputs[p] for p, s in recipe.sources.items() if p in inputs and isinstance(s, Answered) and p[0] != "path"
+    ]
+    return not graph.is_read(operation) and any(not field.looks_like_id for field in fields)
 
 
 def _lasts(client: Client, piece: Recipe) -> bool:
@@ -100,7 +130,7 @@ def _may_be_luck(client: Client, success: Success, recipe: Recipe) -> bool:
         return False
     inputs = client.graph.inputs(operation) | recipe.extra
     is_guessed = any(place in inputs and _is_doubtful(client, inputs[place], recipe) for place in recipe.sources)
-    borrows = operation in client.graph.creates and not all(isinstance(s, Record) for s in recipe.sources.values())
+    may_use_up = operation in client.graph.creates and not all(isinstance(s, Record) for s in recipe.sources.values())
     decided = {*recipe.constraints, *recipe.sources, *client.graph.sources(operation)}
     request = success.outcome.view["request"]
     numbers = [f for f in inputs.values() if f.in_body and f.is_number and f.place not in decided]
@@ -108,7 +138,7 @@ def _may_be_luck(client: Client, success: Success, recipe: Recipe) -> bool:
     texts = [f for f in inputs.values() if f.schema.type == "string" and not f.schema.enum and f.place not in decided]
     has_example = any(f.schema.flat.keys() & {"examples", "pattern"} and is_present(request, f.place) for f in texts)
     may_be_taken = has_example and operation in client.graph.creates
-    return is_guessed or borrows or has_numbers or may_be_taken or bool(recipe.amounts)
+    return is_guessed or may_use_up or has_numbers or may_be_taken or bool(recipe.amounts)
 
 
 def _is_doubtful(client: Client, field: Field, recipe: Recipe) -> bool:
@@ -143,7 +173,7 @@ def confirm_source(client: Client, operation: Operation, recipe: Recipe, place: 
         if overruled:
             client.facts.refute(SOURCE, subject, overruled.value, "It was refused, and a made-up value was taken.")
     elif not _is_doubtful(client, field, recipe) or (yield from _refuses_deleted(client, operation, recipe, field)):
-        client.facts.confirm(SOURCE, subject, source_data(source), "It was taken, and a made-up value was refused.")
+        client.facts.settle(SOURCE, subject, source_data(source), "It was taken, and a made-up value was refused.")
     graph.reconsider(operation)
 
 

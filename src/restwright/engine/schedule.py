@@ -16,7 +16,7 @@ from restwright.engine.events import Notice
 from restwright.engine.session import Session
 from restwright.facts.structure import RECIPE, UNREACHED
 from restwright.probes import Case, all_cases
-from restwright.runner import Stop
+from restwright.runner import Episode, Stop
 from restwright.spec import Operation
 
 _TRIES = (2, 4, 6, 8, 12, 16, 24)  # for one operation, in each pass of the search
@@ -47,6 +47,9 @@ async def discover(session: Session) -> None:
         gained = await _search(session, tries, left_out, floor=int(whole * (1 - _GAINFUL_SHARE)) if number else 0)
         if number and not gained and budget.left < whole * (1 - _SEARCH_SHARE):
             break
+    for operation in session.reach.order():
+        if operation.name not in known and budget.left > whole * (1 - _GAINFUL_SHARE):
+            await _attempt(session, operation, session.reach.stop_borrowing_keys(operation))
     floor = max(budget.left - int(whole * _OPTIONALS_SHARE), whole // 4)
     for operation in session.reach.order():
         is_new = client.works(operation) and operation.name not in known
@@ -74,7 +77,7 @@ async def _search(session: Session, tries: int, left_out: set[str], floor: int) 
         if budget.left > floor and reach.has_hope(operation):
             made = session.graph.creates.get(operation)
             factor = _CREATION_FACTOR if made and blocking[made] > 1 else 1
-            await _attempt(session, operation, tries * factor)
+            await _attempt(session, operation, reach.attempt(operation, tries * factor))
 
     if any(map(reach.has_hope, pending)) and any(reach.search(operation).tries for operation in pending):
         await session.play("", drop_lost_fixtures(client, pending))
@@ -90,10 +93,9 @@ async def _search(session: Session, tries: int, left_out: set[str], floor: int) 
     return sum(map(client.works, pending))
 
 
-async def _attempt(session: Session, operation: Operation, tries: int) -> None:
-    reach = session.reach
-    await _play(session, Case(f"{operation.name} succeeds", reach.attempt(operation, tries)))
-    for episode in reach.follow_ups():
+async def _attempt(session: Session, operation: Operation, attempt: Episode[object]) -> None:
+    await _play(session, Case(f"{operation.name} succeeds", attempt))
+    for episode in session.reach.follow_ups():
         await _play(session, Case("", episode))
 
 

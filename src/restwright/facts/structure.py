@@ -66,6 +66,7 @@ class RecipeData(TypedDict, total=False):
     made_with: dict[str, dict[str, Any]]
     form: FormData
     dates: Literal["days", "hours", "past", "today"]
+    spread: int
     user: Literal["first", "second"]
     echo: bool
     fresh: bool
@@ -123,6 +124,7 @@ def describe_recipe(recipe: RecipeData) -> list[str]:
     needs += [f"with the body's {name} being {value}" for name, value in recipe.get("form", {}).items()]
     flags = {
         "dates": "with dates in their order",
+        "spread": "at a time that is not taken",
         "user": "as the second user",
         "echo": "with the values that the record already has",
         "alone": "under a parent of its own",

@@ -99,13 +99,16 @@ class CreatorReader:
         if not write and upsert and _takes_one_record(upsert) and _says_it_creates(upsert):
             return [_creates(upsert, item, "phrase", "It is a PUT to their collection that is said to create.")]
         is_named_elsewhere = any(name in known for name in names)
-        if write and (write.body or not is_named_elsewhere) and _chooses_key(write, here):
+        shown = _fields_shown(here["GET"].returns) if "GET" in here else frozenset()
+        namesakes = self._outside(item, self._by_noun.get(names[0], []))
+        is_made_elsewhere = bool(shown) and any(_fields_shown(post.returns) == shown for post in namesakes)
+        is_update = write is not None and is_made_elsewhere and not _says_it_creates(write)
+        if write and (write.body or not is_named_elsewhere) and _chooses_key(write, here) and not is_update:
             return [_creates(write, item, "schema", "It writes to an address that the client chooses.")]
         for name in names:
             posts = self._outside(item, self._by_noun.get(name, [])) or known.get(name, [])[:1]
             if posts:
                 return [_creates(post, item, "name", f"Its path is named after {name} records.") for post in posts[:3]]
-        shown = _fields_shown(here["GET"].returns) if "GET" in here else frozenset()
         if len(shown) >= _LEAST_SHARED_FIELDS:
             posts = self._outside(item, self._by_answer.get(shown, []))
             if posts:

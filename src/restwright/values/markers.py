@@ -6,6 +6,8 @@ from typing import Self
 
 from restwright.words import fill_template
 
+_NOON = 12
+
 
 class Unique(str):
     """One filling of a template such as `maple??????`."""
@@ -20,23 +22,26 @@ class Unique(str):
 
 
 class RelativeDate(str):
-    """A date, or noon UTC on that date, some days from today."""
+    """A date, or an hour of that date in UTC, some days from today."""
 
     days: int
     with_time: bool
+    hour: int
     offset: str  # such as +05:30: the same instant, as a clock there shows it
 
     @classmethod
-    def of(cls, days: int, with_time: bool, offset: str = "") -> Self:
-        noon = datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0) + timedelta(days)
+    def of(cls, days: int, with_time: bool, offset: str = "", hour: int = _NOON) -> Self:
+        """Only noon can be written with an `offset`."""
+        moment = datetime.now(UTC).replace(hour=hour, minute=0, second=0, microsecond=0) + timedelta(days)
         if not with_time:
-            value = cls(noon.date().isoformat())
+            value = cls(moment.date().isoformat())
         elif offset:
-            value = cls(noon.astimezone(datetime.strptime(offset, "%z").tzinfo).isoformat())
+            value = cls(moment.astimezone(datetime.strptime(offset, "%z").tzinfo).isoformat())
         else:
-            value = cls(f"{noon.date()}T12:00:00Z")
+            value = cls(f"{moment.date()}T{hour:02}:00:00Z")
         value.days = days
         value.with_time = with_time
+        value.hour = hour
         value.offset = offset
         return value
 
@@ -44,6 +49,8 @@ class RelativeDate(str):
     def expression(self) -> str:
         if not self.with_time:
             return f"today({self.days})"
+        if self.hour != _NOON:
+            return f"today({self.days}) + 'T{self.hour:02}:00:00Z'"
         return f"noon({self.days}, {self.offset!r})" if self.offset else f"noon({self.days})"
 
 
