@@ -9,6 +9,21 @@ from restwright.engine import proof
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 os.environ["RESTWRIGHT_DEBUG"] = "1"  # a fault in a probe fails the test instead of being noted and skipped
+# Workers take whole files in this order. Slow ones begin and quick ones end, so that the workers finish together.
+FIRST, LAST = ("suites", "workbench", "amplify", "real"), ("config", "scenario", "spec", "values")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: (item.path.parent.name not in FIRST, item.path.parent.name in LAST))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_starts():
+    """The suites under test need no plugin, and loading this project's would take longer than running them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+        yield
 
 
 @pytest.fixture(autouse=True)

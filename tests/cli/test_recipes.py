@@ -39,8 +39,7 @@ def shell(command, service):
 
 @pytest.fixture(autouse=True)
 def checkout():
-    write_demo_config()
-    Path("restwright.toml").write_text(f"explore = false\n{Path('restwright.toml').read_text()}")
+    write_demo_config("explore = false")
     Path("openapi.yaml").write_text(DOCUMENT, "utf-8")
 
 

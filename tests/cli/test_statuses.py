@@ -51,7 +51,7 @@ def test_1_until_the_bugs_are_known_and_again_when_that_expires(faulty_demo):
 
 
 def test_fail_on_never_and_the_report_on_standard_output_match_the_python_api(faulty_demo):
-    write_demo_config()
+    write_demo_config("explore = false")
     result = restwright("run", faulty_demo.document, "--fail-on", "never", "--json", "-")
     assert (result.returncode, "BUG" in result.stderr) == (0, True)
     printed, returned = json.loads(result.stdout), package.run(faulty_demo.document).to_json()

@@ -4,7 +4,9 @@ import os
 import re
 import runpy
 import shlex
+import shutil
 import sys
+from contextlib import chdir
 from datetime import date
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +14,7 @@ from types import SimpleNamespace
 import click
 import pytest
 
-from restwright import probes
+from restwright import demo, probes
 from restwright.cli import restwright as cli
 from restwright.demo.service import DOCUMENT, TOKENS
 from restwright.probes import deletion
@@ -58,16 +60,26 @@ def test_the_readme_s_walk_through(faulty_demo):
     assert list(Path("tests/api").glob("test_*.py"))
 
 
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """A faulty service, and a folder with the files that the pages take for granted."""
+    folder = tmp_path_factory.mktemp("project")
+    with demo.serve(demo.FAULTS) as service:
+        with chdir(folder):
+            write_demo_config(f'url = "{service.url}"', "explore = false")
+            Path("openapi.yaml").write_text(DOCUMENT, "utf-8")
+            restwright("run", "openapi.yaml", "--har", "session.har")
+            restwright("export", "restwright-report.json", "--out", "tests/api")
+        yield service, folder
+
+
 @pytest.mark.parametrize(
     "page", ["amplify", "ci", "coverage", "documents", "models", "reports", "rules", "safety", "suites"]
 )
-def test_the_commands_of_a_page_run_in_order(page, faulty_demo):
+def test_the_commands_of_a_page_run_in_order(page, project):
     """The pipeline recipes run in tests/cli, and the workbench's servers in tests/workbench."""
-    write_demo_config()
-    Path("restwright.toml").write_text(f'url = "{faulty_demo.url}"\n{Path("restwright.toml").read_text()}')
-    Path("openapi.yaml").write_text(DOCUMENT, "utf-8")
-    restwright("run", "openapi.yaml", "--har", "session.har")
-    restwright("export", "restwright-report.json", "--out", "tests/api")
+    service, folder = project
+    shutil.copytree(folder, ".", dirs_exist_ok=True)
     environment = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     environment |= {f"{user.upper()}_AUTHORIZATION": f"Bearer {token}" for token, user in TOKENS.items()}
     steps = [words for words in commands(ROOT / "docs" / f"{page}.md") if "$API_URL" not in words]
@@ -75,7 +87,7 @@ def test_the_commands_of_a_page_run_in_order(page, faulty_demo):
     with scripted() as model:
         for words in steps:
             finding = Report.load("restwright-report.json").findings[0].id
-            line = shlex.join(words).replace(PLACEHOLDER, faulty_demo.url)
+            line = shlex.join(words).replace(PLACEHOLDER, service.url)
             line = re.sub(r"--model \S+( --model-url \S+)?", shlex.join(model.options), line)
             line = re.sub(r"\b[0-9a-f]{6}\b|\[ID...]", finding, line)
             line = re.sub(r"\d{4}-\d\d-\d\d", str(date.today()), line)

@@ -37,7 +37,7 @@ def pytest_on(**files):
         Path(f"{name}.py").write_text(source)
     plugins = ["-p", "restwright.pytest_plugin", "-p", "no:cacheprovider"]
     command = [sys.executable, "-m", "pytest", *plugins, "-v", "--continue-on-collection-errors"]
-    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONPATH": str(ROOT), "COLUMNS": "200"}
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "200"}
     return subprocess.run(command, env=environment, capture_output=True, text=True).stdout
 
 

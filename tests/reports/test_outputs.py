@@ -67,7 +67,8 @@ def test_an_aborted_write_leaves_the_earlier_file_and_no_draft():
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_for_one_format_stops_neither_the_run_nor_the_others(correct_demo):
     with Outputs({"har": Path("/dev/full"), "junit": Path("junit.xml")}, Hints()) as outputs:
-        outputs.save(report := run_with(correct_demo.document, Config.model_validate({"users": demo.USERS}), [outputs]))
+        config = Config.model_validate({"users": demo.USERS, "explore": False})
+        outputs.save(report := run_with(correct_demo.document, config, [outputs]))
     assert (report.stop_reason, list(outputs.errors), Path("junit.xml").exists()) == ("done", ["har"], True)
 
 

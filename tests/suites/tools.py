@@ -11,8 +11,6 @@ import pytest
 
 from restwright.scenario import Finding
 
-QUICK_JAVA = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
-
 
 class Results(dict):
     """By test id: passed, expected (a known bug that showed), skipped or failed."""
@@ -33,7 +31,7 @@ def run_suite(folder, environment, *options):
     done = subprocess.run(
         [*(["mvn", "-B", "-ntp", "test"] if is_java else python), *options],
         cwd=folder,
-        env=os.environ | QUICK_JAVA | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | environment,
+        env=os.environ | environment,
         capture_output=True,
         text=True,
         errors="replace",

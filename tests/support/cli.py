@@ -16,11 +16,12 @@ def restwright(*arguments, env=None, timeout=180):
     return subprocess.run(command, capture_output=True, text=True, timeout=timeout, env=os.environ | (env or {}))
 
 
-def write_demo_config():
+def write_demo_config(*settings):
+    """Each setting is a line for the top of the file."""
     tables = (
         f'[users.{name}]\nheaders.Authorization = "{u["headers"]["Authorization"]}"\n' for name, u in demo.USERS.items()
     )
-    Path("restwright.toml").write_text("".join(tables))
+    Path("restwright.toml").write_text("\n".join([*settings, *tables]))
 
 
 def run_demo(service, **settings):
