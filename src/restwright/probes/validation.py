@@ -10,7 +10,7 @@ from restwright.discovery.fields import FREE_FIELD
 from restwright.discovery.views import kinds, list_step, view
 from restwright.probes.case import Case, expect
 from restwright.probes.updates import expect_untouched, plain_fields, prepared
-from restwright.probes.writing import data_fields, is_readable, new_values
+from restwright.probes.writing import data_fields, is_mark, is_readable, new_values
 from restwright.runner import Episode, Outcome
 from restwright.runner.pages import dig
 from restwright.scenario import MISSING, Step, at
@@ -149,7 +149,7 @@ def _send_invalid(
 def _left_nothing(client: Client, resource: Resource, draft: Draft, refused: Outcome) -> Episode[None]:
     """A refused creation is not in the list."""
     fields = [field for field in data_fields(client, draft.operation) if is_readable(client, resource, field)]
-    mark = next((field for field in fields if "unique(" in str(dig(draft.step.body, field.place[1:]))), None)
+    mark = next((field for field in fields if is_mark(dig(draft.step.body, field.place[1:]))), None)
     sibling = client.shared.get(resource)
     if not mark or not sibling or "list" not in kinds(client.memory.traits[resource]):
         return

@@ -80,6 +80,11 @@ def volatile(client: Client, resource: Resource) -> list[str]:
     return sorted({*traits.volatile, *filter(names.moves_by_itself, traits.sample)})
 
 
+def is_mark(value: Any) -> bool:
+    """Whether a step's value is made anew with so much chance in it that no other record has it."""
+    return is_ref(value) and value["$"].startswith("unique(") and sum(map(value["$"].count, "?^#%")) >= 6
+
+
 def is_readable(client: Client, resource: Resource, field: Field, echo: Any = None) -> bool:
     """Whether a read should show the field in the form in which it was written."""
     traits, record = client.memory.traits[resource], record_schema(client, resource)

@@ -12,8 +12,8 @@ from restwright.explorer.records import Move
 from restwright.explorer.routes import approach
 from restwright.explorer.sights import see
 from restwright.explorer.world import World
+from restwright.probes.writing import is_mark
 from restwright.runner import Episode
-from restwright.scenario import is_ref
 from restwright.spec import Operation
 
 Trial = Callable[[World, Intent], Episode[None]]
@@ -86,7 +86,7 @@ def _judge_trace(world: World, move: Move, shown: str, accepted: str, listing: s
     """`shown` is the text of the list, and `accepted` that of the requests that succeeded."""
     how = "was refused" if move.outcome.refused else "crashed"
     for spot, value in parts(move.outcome.step.body, ("body",)):
-        if is_ref(value) and value["$"].startswith("unique(") and sum(map(value["$"].count, "?^#%")) >= 6:
+        if is_mark(value):
             mark = move.outcome.value(move.sent(spot))
             if isinstance(mark, str) and len(mark) >= 8 and repr(mark) in shown and repr(mark) not in accepted:
                 claim = f"{move.sent(spot)} not in str({listing}.items)"
