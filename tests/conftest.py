@@ -9,12 +9,16 @@ from restwright.engine import proof
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 os.environ["RESTWRIGHT_DEBUG"] = "1"  # a fault in a probe fails the test instead of being noted and skipped
-# Workers take whole files in this order. Slow ones begin and quick ones end, so that the workers finish together.
-FIRST, LAST = ("suites", "workbench", "amplify", "real"), ("config", "scenario", "spec", "values")
+# Workers take whole files in this order, and then the rest. The slow ones begin, so that the workers finish together.
+# The first fills Maven's repository, which two builds cannot safely do at once.
+ORDER = ("suites/test_languages.py", "workbench", "suites", "amplify", "real", "docs", "cli", "agents", "probes")
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: (item.path.parent.name not in FIRST, item.path.parent.name in LAST))
+    def rank(item):
+        return [not item.nodeid.startswith(f"tests/{start}") for start in ORDER]
+
+    items.sort(key=rank)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -42,7 +42,8 @@ def test_subtests_count_towards_their_test_in_any_folder():
 
 
 @pytest.mark.parametrize("options", ["-p no:cacheprovider --strict-config", "-x", "-n 1"])
-def test_the_options_of_a_project_do_not_hide_results(options):
+def test_the_options_of_a_project_do_not_hide_results(options, monkeypatch):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")  # `-n` is a plugin's
     Path("pytest.ini").write_text(f"[pytest]\naddopts = {options}")
     Path("test_it.py").write_text("def test_a(): assert 0\ndef test_b(): pass")
     assert verdicts(run_pytest([], Path())) == {"test_a": "failed", "test_b": "passed"}
