@@ -24,6 +24,11 @@ ROWS = tomllib.loads(Path(__file__).with_name("findings.toml").read_text())
 FINDINGS = {fault: finding for findings in ROWS.values() for fault, finding in findings.items()}
 
 
+@pytest.fixture(autouse=True)
+def nothing_lags(monkeypatch):
+    monkeypatch.setattr("restwright.engine.aftermath.SETTLING", 0)
+
+
 @pytest.mark.parametrize("fault", FINDINGS)
 def test_a_fault_is_found(fault):
     severity, check, operation, words = FINDINGS[fault]
