@@ -3,7 +3,7 @@
 import asyncio
 import json
 import sys
-from itertools import count, islice, product
+from itertools import count, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -42,38 +42,57 @@ def _operation(status: int, returns: Any = None, takes: Any = None, **more: Any)
     return {"responses": responses, **({"requestBody": {"required": True, **content(takes)}} if takes else {}), **more}
 
 
-class Store:
-    """A correct service with any number of resources, each with six operations."""
+def _key(name: str) -> dict[str, Any]:
+    return {"name": name, "in": "path", "required": True, "schema": {"type": "integer"}}
 
-    def __init__(self, resources: int, delay: float = 0.0) -> None:
+
+def _paths(collection: str, key: str, outer_keys: list[str]) -> dict[str, Any]:
+    """The six operations of one resource."""
+    query = [{"name": name, "in": "query", "schema": schema} for name, schema in _QUERY.items()]
+    return {
+        collection: {
+            "parameters": [*map(_key, outer_keys)],
+            "get": _operation(200, {"type": "array", "items": RECORD}, parameters=query),
+            "post": _operation(201, RECORD, NEW),
+        },
+        f"{collection}/{{{key}}}": {
+            "parameters": [*map(_key, outer_keys), _key(key)],
+            "get": _operation(200, RECORD),
+            "put": _operation(200, RECORD, NEW),
+            "patch": _operation(200, RECORD, CHANGE),
+            "delete": _operation(204),
+        },
+    }
+
+
+class Store:
+    """A correct service with any number of resources. If it is `nested`, the first is the parent of all the others."""
+
+    def __init__(self, resources: int, delay: float = 0.0, nested: bool = False) -> None:
         self._delay = delay
-        self._tables: dict[str, dict[str, Any]] = {name: {} for name in islice(_NAMES, resources)}
+        names = _NAMES[:resources]
+        self._children = names[1:] if nested else []
+        self._tops = names[:1] if nested else names
+        self._tables: dict[str, dict[str, Any]] = {f"/{name}": {} for name in self._tops}  # by the collection's path
         self._ids = count(1)
         self._new, self._change = jsonschema_rs.validator_for(NEW), jsonschema_rs.validator_for(CHANGE)
         self._query = jsonschema_rs.validator_for({"properties": _QUERY})
 
     def document(self) -> dict[str, Any]:
-        query = [{"name": name, "in": "query", "schema": schema} for name, schema in _QUERY.items()]
-        collection = {
-            "get": _operation(200, {"type": "array", "items": RECORD}, parameters=query),
-            "post": _operation(201, RECORD, NEW),
-        }
-        item = {
-            "parameters": [{"name": "id", "in": "path", "required": True, "schema": {"type": "integer"}}],
-            "get": _operation(200, RECORD),
-            "put": _operation(200, RECORD, NEW),
-            "patch": _operation(200, RECORD, CHANGE),
-            "delete": _operation(204),
-        }
-        paths = {f"/{name}{end}": ops for name in self._tables for end, ops in (("", collection), ("/{id}", item))}
+        paths = {}
+        for name in self._tops:
+            paths |= _paths(f"/{name}", "parentId" if self._children else "id", [])
+        for name in self._children:
+            paths |= _paths(f"/{self._tops[0]}/{{parentId}}/{name}", "id", ["parentId"])
         return {"openapi": "3.1.0", "info": {"title": "Store", "version": "1"}, "paths": paths}
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
         await asyncio.sleep(self._delay)
         content = await request.read()
-        name, _, key = request.path[1:].partition("/")
-        table, method = self._tables.get(name), request.method
-        if table is None or (key and key not in table):
+        is_item = request.path.count("/") % 2 == 0
+        collection, key = request.path.rsplit("/", 1) if is_item else (request.path, "")
+        table, method = self._tables.get(collection), request.method
+        if table is None or (is_item and key not in table):
             return web.Response(status=404)
         if method not in (("GET", "PUT", "PATCH", "DELETE") if key else ("GET", "POST")):
             return web.Response(status=405)
@@ -81,15 +100,22 @@ class Store:
             return web.json_response(table[key]) if key else self._list(table, request)
         if method == "DELETE":
             del table[key]
+            for child in self._below(collection, key):
+                del self._tables[child]
             return web.Response(status=204)
         try:
             body = json.loads(content)
             (self._change if method == "PATCH" else self._new).validate(body)
         except ValueError:
             return web.Response(status=400)
-        key = key or str(next(self._ids))
+        if method == "POST":
+            key = str(next(self._ids))
+            self._tables |= {child: {} for child in self._below(collection, key)}
         table[key] = (table[key] if method == "PATCH" else {"id": int(key)}) | body
         return web.json_response(table[key], status=201 if method == "POST" else 200)
+
+    def _below(self, collection: str, key: str) -> list[str]:
+        return [f"{collection}/{key}/{name}" for name in self._children] if collection.count("/") == 1 else []
 
     def _list(self, table: dict[str, Any], request: web.BaseRequest) -> web.Response:
         query: dict[str, Any] = {k: int(v) if v.isdecimal() else v for k, v in request.query.items()}
@@ -99,8 +125,7 @@ class Store:
         return web.json_response(records[query.get("offset", 0) :][: query.get("limit")])
 
 
-def run_trial(resources: int, budget: int, workers: int = 1, delay: float = 0.0) -> tuple[dict[str, Any], Usage]:
-    store = Store(resources, delay)
+def run_trial(store: Store, budget: int, workers: int = 1) -> tuple[dict[str, Any], Usage]:
     with TemporaryDirectory(prefix="restwright-bench-") as name, proxy.serving(store.handle) as origin:
         (Path(name) / "document.json").write_text(json.dumps(store.document()))
         options = f"--url {origin} --max-requests {budget} --workers {workers} --json report.json"
@@ -117,13 +142,15 @@ def main(resources: int, requests: int, chosen: str) -> None:
     machine.unwind_on_termination()
     trials = {
         "size": {
-            "1x": (resources, requests),
-            "10x requests": (resources, 10 * requests),
-            "10x operations and requests": (10 * resources, 10 * requests),
+            "1x": (Store(resources), requests),
+            "10x requests": (Store(resources), 10 * requests),
+            "10x operations and requests": (Store(10 * resources), 10 * requests),
         },
         "workers": {
-            "1 worker": (resources, requests, 1, _SLOW_SECONDS),
-            "8 workers": (resources, requests, 8, _SLOW_SECONDS),
+            "1 worker": (Store(resources, _SLOW_SECONDS), requests, 1),
+            "8 workers": (Store(resources, _SLOW_SECONDS), requests, 8),
+            "1 worker, one parent": (Store(resources, _SLOW_SECONDS, nested=True), requests, 1),
+            "8 workers, one parent": (Store(resources, _SLOW_SECONDS, nested=True), requests, 8),
         },
     }
     print_header("Run", "Operations", "Requests", "Seconds", "CPU seconds", "Peak MB", "Bugs")
