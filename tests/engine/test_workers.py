@@ -1,4 +1,4 @@
-"""`--workers` overlaps unrelated resources, and only those."""
+"""`--workers` overlaps requests, and raises no false alarm by that."""
 
 import threading
 from contextlib import suppress

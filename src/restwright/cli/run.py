@@ -24,7 +24,7 @@ from restwright.cli._reporting import FILE, Reporting, report_options
 @explore_option
 @require_options
 @click.option("--max-time", type=float, metavar="SECONDS", help="Stop testing and clean up after this long.")
-@click.option("--workers", type=int, metavar="N", help="Test this many unrelated resources at once.")
+@click.option("--workers", type=int, metavar="N", help="Keep this many tests under way at once.")
 @click.option("--rounds", type=int, metavar="N", help="Run the probes this many times, with new values.")
 @report_options
 def command(spec: str, **options: Any) -> int:

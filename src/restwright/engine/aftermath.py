@@ -16,6 +16,7 @@ from restwright.facts.behaviour import BUSY
 from restwright.readers.dangers import moves_by_itself
 from restwright.runner import Runner, Stop, Tape
 from restwright.runner.content import Mark, named_leaves
+from restwright.runner.lanes import for_each
 from restwright.runner.ledger import Entry
 from restwright.scenario import resolve
 from restwright.scenario.model import LOCATIONS
@@ -50,7 +51,7 @@ class Aftermath:
             if stop.reason != "max_requests":
                 raise
         finally:
-            answered = {collection: reading for collection, reading in after.items() if reading.is_answered}
+            answered = {place: after[place] for place in before if place in after and after[place].is_answered}
             for collection, reading in answered.items():
                 self._note_newcomers(collection, before[collection], reading)
                 found = await self._differing(collection, before[collection], reading, volatile.get(collection))
@@ -60,19 +61,21 @@ class Aftermath:
     async def _look(
         self, before: dict[Collection, Reading], after: dict[Collection, Reading], volatile: dict[Collection, set[str]]
     ) -> None:
-        for collection, reading in before.items():
-            if reading.is_answered:
-                after[collection] = await self._surveyor.read(collection, "clean", _ALLOWANCE)
-        unsettled = [place for place in after if self._is_unsettled(place, before[place], after[place])]
+        answered = [collection for collection, reading in before.items() if reading.is_answered]
+        await self._surveyor.read_all(dict.fromkeys(answered, _ALLOWANCE), "clean", after)
+        unsettled = [place for place in answered if self._is_unsettled(place, before[place], after[place])]
         for collection in reversed(unsettled):
             await self._remove_strays(collection, before[collection], after[collection])
         if unsettled:
             await asyncio.sleep(SETTLING)
-        for collection in unsettled:
+
+        async def read_again(collection: Collection) -> None:
             again = await self._surveyor.read(collection, "clean", _ALLOWANCE)
             if again.is_answered:
                 volatile[collection] = set().union(*_changes(after[collection], again).values())
                 after[collection] = again
+
+        await for_each(unsettled, read_again, self._runner.workers)
 
     def _is_unsettled(self, collection: Collection, before: Reading, after: Reading) -> bool:
         """A new record may yet go by itself, or with another that is still to be removed."""

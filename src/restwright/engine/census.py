@@ -11,7 +11,7 @@ from restwright.config import Config
 from restwright.discovery import Client, Resource
 from restwright.engine.aftermath import Aftermath
 from restwright.engine.reset import run_reset
-from restwright.engine.survey import Collection, Reading, Surveyor
+from restwright.engine.survey import MOST_REQUESTS, Collection, Reading, Surveyor
 from restwright.engine.terms import Terms
 from restwright.readers.dangers import names_a_login
 from restwright.runner import Runner
@@ -24,6 +24,7 @@ from restwright.spec import Operation
 _SHARE = 1 / 16  # of the budget, for each of the two looks
 _MAX_REQUESTS = 300
 _MAX_SPARE = 30  # requests for making sure of what the second look finds
+_Queued = tuple[int, bool, int, Collection]  # its turn comes first
 
 
 class Census:
@@ -94,18 +95,31 @@ class Census:
         queue = [(0, not top.is_creatable, next(serials), top) for top in self._tops()]
         heapq.heapify(queue)
         while queue and budget.used - start < self._allowance:
-            turn, _, _, collection = heapq.heappop(queue)
-            left = self._allowance - (budget.used - start)
-            share = max(left // (1 + sum(item[0] == 0 for item in queue)), min(left, 2))
-            reading = await self._surveyor.read(collection, "explore", share)
-            self._readings[collection] = self._without_own(reading)
-            for index, child in self._below(collection, reading):
-                heapq.heappush(queue, (turn + 1 + index, not child.is_creatable, next(serials), child))
+            turns, shares = self._next_reads(queue, self._allowance - (budget.used - start))
+            readings: dict[Collection, Reading] = {}
+            await self._surveyor.read_all(shares, "explore", readings)
+            for collection, turn in turns.items():
+                self._readings[collection] = self._without_own(readings[collection])
+                for index, child in self._below(collection, readings[collection]):
+                    heapq.heappush(queue, (turn + 1 + index, not child.is_creatable, next(serials), child))
         self._unread = {item[-1].resource for item in queue}
         cost = budget.used - start
         spare = min(_MAX_SPARE, budget.limit // 50)
         self._reserve(cost + spare if cost else 0)
         self._inform(self._runner.guard.existing)
+
+    def _next_reads(self, queue: list[_Queued], left: int) -> tuple[dict[Collection, int], dict[Collection, int]]:
+        """The turns and the allowances of as many collections as can be read at once, with no smaller share for any."""
+        turns, shares = {}, {}
+        unclaimed, tops = left, sum(item[0] == 0 for item in queue)
+        while queue and len(turns) < self._config.workers:
+            share = max(left // max(tops, 1), min(left, 2))
+            unclaimed -= min(share, MOST_REQUESTS)
+            if turns and unclaimed < 0:
+                break
+            turn, _, _, collection = heapq.heappop(queue)
+            turns[collection], shares[collection] = turn, share
+        return turns, shares
 
     def _without_own(self, reading: Reading) -> Reading:
         """Some of the run's records may have outlived a reset."""

@@ -1,19 +1,20 @@
 """Spending the rest of the budget on the explorer's episodes."""
 
-import asyncio
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from restwright.engine import schedule
 from restwright.engine.events import Gained
 from restwright.engine.session import Session
 from restwright.explorer import Explored, Explorer, Turn
 from restwright.runner import Stop
+from restwright.runner.lanes import for_each
 
 SOURCE = "explorer"
 _INTERVAL = 1000  # requests between two reports of what was gained
 _MAX_LASTING = 30  # records that cannot be removed, of one operation, unless any write is allowed
-_WRITING_TURNS, _READING_TURNS = 12, 5  # of each lane, before the lanes wait for each other
+_ROUND = 400  # requests of each lane. Twice in a round, the lanes wait for each other
+_WRITING_SHARE = 0.8  # of a round
 
 
 async def explore(session: Session, on_episode: Callable[[Explored], None] | None = None) -> None:
@@ -38,33 +39,47 @@ class _Driver:
         self._followed = len(session.followed)  # operations that were unreached until something else made them succeed
 
     async def run(self) -> None:
-        while (first := self._explorer.next_turn()) is not None:
-            await self._play_together(self._turns_like(first))
-            if self._requests() >= self._catch_up_at or len(self._session.followed) > self._followed:
-                self._catch_up_at, self._followed = self._requests() * 2 + _INTERVAL, len(self._session.followed)
-                await schedule.catch_up(self._session)
-                self._explorer.refresh()
+        if self._session.runner.is_crowded:
+            while await self._play_round():
+                pass
+            return
+        while (turn := self._explorer.next_turn()) is not None:
+            await self._play(turn)
+            await self._catch_up()
 
-    def _turns_like(self, first: Turn) -> Iterator[Turn]:
-        """Lanes either all write, each on records of its own, or all read: a list must hold still to be compared."""
-        yield first
+    async def _catch_up(self) -> None:
+        if self._requests() >= self._catch_up_at or len(self._session.followed) > self._followed:
+            self._catch_up_at, self._followed = self._requests() * 2 + _INTERVAL, len(self._session.followed)
+            await schedule.catch_up(self._session)
+            self._explorer.refresh()
+
+    async def _play_round(self) -> bool:
+        """All lanes write, each on records of its own, and then all read: a list must hold still to be compared."""
+        left = self._session.runner.budget.left
+        rounds = max(1, round(left / (_ROUND * self._session.config.workers)))
+        wrote = await self._play_together(only_reads=False, floor=left - left / rounds * _WRITING_SHARE)
+        read = await self._play_together(only_reads=True, floor=left - left / rounds)
+        return wrote or read
+
+    async def _play_together(self, only_reads: bool, floor: float) -> bool:
+        """Until only `floor` requests are left. Returns whether there was anything to send."""
+        budget, experience = self._session.runner.budget, self._explorer.experience
         workers = self._session.config.workers
-        for _ in range(workers * (_READING_TURNS if first.only_reads else _WRITING_TURNS) - 1 if workers > 1 else 0):
-            turn = self._explorer.next_turn(first.only_reads)
-            if turn is None:
-                return
-            yield turn
+        used = budget.used
+        self._explorer.start_afresh()
 
-    async def _play_together(self, turns: Iterator[Turn]) -> None:
-        async def lane() -> None:
-            for turn in turns:
+        async def lane(_: int) -> None:
+            while not experience.is_hurried:
+                experience.is_hurried = budget.left <= floor  # this lane now waits for the others
+                turn = None if experience.is_hurried else self._explorer.next_turn(only_reads)
+                if turn is None:
+                    return
                 await self._play(turn)
 
-        # Every lane is left to finish its request and its clean-up before a stop is passed on.
-        lanes = [lane() for _ in range(self._session.config.workers)]
-        for result in await asyncio.gather(*lanes, return_exceptions=True):
-            if isinstance(result, BaseException):
-                raise result
+        await for_each(range(workers), lane, workers)
+        has_sent = budget.used > used
+        await self._catch_up()
+        return has_sent
 
     async def _play(self, turn: Turn) -> None:
         self._inform()

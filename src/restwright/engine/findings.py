@@ -84,8 +84,9 @@ class Findings:
         proof = Proof(_failure(verdict, history, tape, title))
         if at_most != "enhancement":
             await self._prove(proof, history, tape)
-        # Among thousands of random steps, some meet a passing state of the service.
-        is_noise = source == "explorer" and not proof.holds and at_most != "enhancement"
+        # Among thousands of random steps, some meet a passing state of the service. Another worker causes one too.
+        is_disturbable = self._runner.is_crowded and source == "probe" and check.ground not in ("schema", "accepted")
+        is_noise = (source == "explorer" or is_disturbable) and not proof.holds and at_most != "enhancement"
         if not proof.excused and not is_noise:
             self._record(Entry(check, proof, source), keys, earlier)
 
@@ -139,8 +140,10 @@ class Findings:
                 return blame
             await self._prover.prove(proof, self._recall.contexts(alone, history, tape))
             if proof.holds:
-                kept = set(_cache_fillers(check, history))
-                proof.failure = await Shrinker(self._prover, proof.failure).shrink(kept)
+                uncut = proof.failure
+                proof.failure = await Shrinker(self._prover, uncut).shrink(set(_cache_fillers(check, history)))
+                await self._prover.rule_out_workers(proof, uncut)
+            if proof.holds:
                 await self._prover.rule_out_lag(proof)
             await self._runner.transport.confirm_service("prove")
         except Stop as stop:  # the next request of the run meets the same limit, and ends it

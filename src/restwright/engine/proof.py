@@ -125,12 +125,43 @@ class Prover:
             *steps[first:],
             replace(watch, name="list_after"),
         ]
-        for _ in range(_QUIET_ATTEMPTS):
+
+        async def replay() -> list[Outcome] | None:
             outcomes = await self.runner.replay(replace(scenario, steps=watched), "prove")
             if len(outcomes) < len(watched) or _holds_the_same(outcomes[first], outcomes[-1]):
                 return [*outcomes[:first], *outcomes[first + 1 : len(steps) + 1]]
-            self._facts.confirm(BUSY, watch.operation, True, "It changed between two reads, with no write of the run.")
+            return None
+
+        # Holding up the other workers is dear, so it is first tried among them.
+        outcomes = await replay() if self.runner.is_crowded else None
+        if outcomes is not None:
+            return outcomes
+        async with self.runner.floor.alone():
+            for _ in range(_QUIET_ATTEMPTS):
+                outcomes = await replay()
+                if outcomes is not None:
+                    return outcomes
+                evidence = "It changed between two reads, with no write of the run."
+                self._facts.confirm(BUSY, watch.operation, True, evidence)
         return None
+
+    async def rule_out_workers(self, proof: Proof, uncut: Failure) -> None:
+        """The failure must come back while the other workers rest. They may also have misled the cutting of it."""
+        if not self.runner.is_crowded or not _compares_answers(uncut.check):
+            return
+        reproduced, proof.reproduced = proof.reproduced, 1  # it is unproven if the run ends now
+        is_race = any(step.copies > 1 for step in uncut.scenario.steps)
+        scenarios = [proof.failure.scenario] * (_RACE_ATTEMPTS if is_race else 1)
+        if uncut.scenario != proof.failure.scenario:
+            scenarios.append(uncut.scenario)
+        for scenario in scenarios:
+            async with self.runner.floor.alone():
+                scenario, outcomes = await self._attempt(scenario, uncut.check)
+            failure = _failure_in(scenario, outcomes or [])
+            if failure:
+                proof.failure = replace(failure, needs_other_fields=proof.failure.needs_other_fields)
+                proof.reproduced = reproduced
+                return
 
     async def rule_out_lag(self, proof: Proof) -> None:
         """Try once more with time for each write to show. If the check then passes, the service only lags."""

@@ -38,7 +38,9 @@ class Recall:
         touched, writes = {step.name for step in alone.steps if step.creates}, []
         for outcome in self.on(tape):
             is_earlier_write = outcome.serial < failed.serial and outcome.ok and not is_read(outcome.step)
-            if is_earlier_write and outcome.step.needs() & touched:
+            # Another worker's write in the midst of the episode would make a correct service fail its check.
+            is_intrusion = outcome.serial > history[0].serial and outcome not in history
+            if is_earlier_write and not is_intrusion and outcome.step.needs() & touched:
                 touched.add(outcome.name)
                 writes.append(outcome.name)
         wider = [self.after(alone, episode, tape)]

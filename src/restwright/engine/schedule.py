@@ -1,22 +1,23 @@
 """The order of the built-in work: every operation gets its turn before any gets depth."""
 
-import asyncio
 import os
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterator
 from functools import partial
-from itertools import groupby, pairwise, zip_longest
+from itertools import groupby, zip_longest
 
-from restwright.discovery import Graph, Resource
+from restwright.discovery import Resource
 from restwright.discovery.introductions import learn_success_mark, meet_the_testers
 from restwright.discovery.optionals import try_optionals
 from restwright.discovery.ordering import needs, tiers
 from restwright.discovery.upkeep import drop_lost_fixtures
+from restwright.engine.clashes import probe_jobs, search_job
 from restwright.engine.events import Notice
 from restwright.engine.session import Session
 from restwright.facts.structure import RECIPE, UNREACHED
 from restwright.probes import Case, all_cases
 from restwright.runner import Episode, Stop
+from restwright.runner.lanes import Job, for_each, run_jobs
 from restwright.spec import Operation
 
 _TRIES = (2, 4, 6, 8, 12, 16, 24)  # for one operation, in each pass of the search
@@ -27,7 +28,6 @@ _GAINFUL_SHARE = 0.75
 _OPTIONALS_SHARE = 0.1
 _CATCH_UP_SHARE = 0.03
 _CATCH_UP_TRIES = 6
-Job = Callable[[], Awaitable[None]]
 
 
 async def discover(session: Session) -> None:
@@ -51,10 +51,13 @@ async def discover(session: Session) -> None:
         if operation.name not in known and budget.left > whole * (1 - _GAINFUL_SHARE):
             await _attempt(session, operation, session.reach.stop_borrowing_keys(operation))
     floor = max(budget.left - int(whole * _OPTIONALS_SHARE), whole // 4)
-    for operation in session.reach.order():
+
+    async def add_optionals(operation: Operation) -> None:
         is_new = client.works(operation) and operation.name not in known
         if is_new and operation.body and not session.graph.is_read(operation) and budget.left > floor:
             await _play(session, Case("", try_optionals(client, operation)))
+
+    await for_each(session.reach.order(), add_optionals, session.config.workers)
 
 
 async def catch_up(session: Session) -> None:
@@ -79,14 +82,17 @@ async def _search(session: Session, tries: int, left_out: set[str], floor: int) 
             factor = _CREATION_FACTOR if made and blocking[made] > 1 else 1
             await _attempt(session, operation, reach.attempt(operation, tries * factor))
 
+    def attempts() -> Iterator[Job]:
+        for number, tier in enumerate(tiers(session.graph)):
+            turns = sorted(filter(wanted.__contains__, tier), key=lambda op: reach.search(op).tries > 0)
+            if all(reach.search(op).tries for op in turns):  # with few requests left, take those tried least
+                turns.sort(key=lambda operation: reach.search(operation).tries)
+            yield from (search_job(session.graph, op, number, partial(attempt, op)) for op in turns)
+
     if any(map(reach.has_hope, pending)) and any(reach.search(operation).tries for operation in pending):
         await session.play("", drop_lost_fixtures(client, pending))
     wanted = set(pending)
-    for tier in tiers(session.graph):
-        turns = sorted(wanted.intersection(tier), key=lambda op: (reach.search(op).tries > 0, tier.index(op)))
-        if turns and all(reach.search(op).tries for op in turns):  # with few requests left, take those tried least
-            turns.sort(key=lambda operation: reach.search(operation).tries)
-        await _run(session, [[partial(attempt, operation)] for operation in turns])
+    await run_jobs(attempts(), session.config.workers)
     for operation in reach.order():  # creators that the pass has only just found
         if operation not in wanted and operation.name not in left_out and not client.works(operation):
             await attempt(operation)
@@ -112,16 +118,16 @@ def _identity(case: Case) -> tuple[str, Resource | None]:
 
 
 async def _play_cases(session: Session, cases: list[Case]) -> None:
-    families = _families(session.graph) if session.config.workers > 1 else {}
+    in_turn: list[Case] = []
     for _, tier in groupby(sorted(cases, key=lambda case: case.depth), key=lambda case: case.depth):
         by_resource = defaultdict(list)
         for case in tier:
             by_resource[case.resource].append(case)
-        lanes: dict[Resource | None, list[Job]] = defaultdict(list)
-        for turn in zip_longest(*by_resource.values()):
-            for case in filter(None, turn):
-                lanes[families.get(case.resource)].append(partial(_play, session, case))
-        await _run(session, list(lanes.values()))
+        in_turn += [case for turn in zip_longest(*by_resource.values()) for case in turn if case]
+    if session.config.workers == 1:
+        await for_each(in_turn, partial(_play, session), 1)
+    else:
+        await run_jobs(probe_jobs(session.client, in_turn, partial(_play, session)), session.config.workers)
 
 
 async def sweep(session: Session) -> None:
@@ -140,39 +146,3 @@ async def _play(session: Session, case: Case) -> None:
         if os.environ.get("RESTWRIGHT_DEBUG"):
             raise
         session.faults.append(f"“{case.title or 'discovery'}” (a fault of restwright: {error!r})")
-
-
-async def _run(session: Session, lanes: list[list[Job]]) -> None:
-    """The jobs of a lane run in order, and as many lanes at once as there are workers."""
-    if session.config.workers == 1:
-        for lane in lanes:
-            for job in lane:
-                await job()
-        return
-    free = asyncio.Semaphore(session.config.workers)
-
-    async def run_lane(lane: Iterable[Job]) -> None:
-        for job in lane:
-            async with free:
-                await job()
-
-    # Every lane is left to finish its request and its clean-up before a stop is passed on.
-    for result in await asyncio.gather(*map(run_lane, lanes), return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
-
-
-def _families(graph: Graph) -> dict[Resource | None, Resource]:
-    """One representative for each group of resources that paths or references join."""
-    leader = {resource: resource for resource in graph.resources}
-
-    def find(resource: Resource) -> Resource:
-        while leader[resource] is not resource:
-            resource = leader[resource]
-        return resource
-
-    for operation in graph.operations.values():
-        joined = [*needs(graph, operation), *graph.references(operation).values(), graph.creates.get(operation)]
-        for one, other in pairwise(filter(None, joined)):
-            leader[find(other)] = find(one)
-    return {resource: find(resource) for resource in leader}

@@ -11,6 +11,7 @@ from restwright.discovery import Client, Field, Graph, Resource
 from restwright.discovery.mismatches import mismatches
 from restwright.discovery.reach import Reach
 from restwright.engine.census import Census
+from restwright.engine.clashes import removal_waves
 from restwright.engine.events import Listener
 from restwright.engine.findings import Findings
 from restwright.engine.learning import learn_from_traffic, load_facts
@@ -19,6 +20,7 @@ from restwright.facts import Facts
 from restwright.probes.responses import response_checks
 from restwright.runner import Claim, Episode, Outcome, Runner, Stop, Tape, selected
 from restwright.runner.execution import spoils_set_up
+from restwright.runner.lanes import for_each
 from restwright.runner.target import documented_base_path
 from restwright.scenario import Check, Role, Scenario, Step
 from restwright.scenario.rules import Rules
@@ -163,7 +165,13 @@ class Session:
     async def remove_fixtures(self) -> None:
         fixtures, self._fixtures = sorted(self._fixtures, key=lambda outcome: outcome.serial), []
         self.client.forget_fixtures()
-        removals = await self.runner.undo(fixtures, self.tape)
+        removals: list[Outcome] = []
+
+        async def remove(outcome: Outcome) -> None:
+            removals.extend(await self.runner.undo([outcome], self.tape))
+
+        for wave in removal_waves(fixtures) if self.runner.is_crowded else [fixtures[::-1]]:
+            await for_each(wave, remove, self.config.workers)
         await self.conclude("A record can be removed", removals, "probe")
 
     def _record(self, title: str, outcomes: list[Outcome]) -> None:

@@ -54,7 +54,7 @@ class Shrinker:
     async def _cut(self, parts: list[T], without: Callable[[Scenario, list[T]], Scenario]) -> bool:
         """Returns whether the failure was seen to need any of the parts."""
         budget = self._prover.runner.budget
-        last_request = budget.used + _MAX_REQUESTS
+        last_request = budget.used + _MAX_REQUESTS * self._prover.runner.workers  # the others go on spending
         chunks, replays, needs_some = [parts], 0, False
         while chunks and replays < _MAX_REPLAYS and budget.left > 0 and budget.used < last_request:
             chunk = chunks.pop(0)

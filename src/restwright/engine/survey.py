@@ -10,12 +10,14 @@ from restwright.readers.keys import key_places, record_place
 from restwright.runner import Outcome, Runner, Tape
 from restwright.runner.budget import Purpose
 from restwright.runner.encoding import fill_path
+from restwright.runner.lanes import for_each
 from restwright.runner.pages import dig
 from restwright.scenario import Inconclusive
 from restwright.spec import Operation, Schema
 from restwright.spec.model import VARIABLE
 
 _MAX_PAGES = 10
+MOST_REQUESTS = 1 + _MAX_PAGES  # for one collection
 _MAX_PROBES = 6  # numbers that are tried where there is no list
 _ABSENT = (404, 410)
 
@@ -64,6 +66,16 @@ class Surveyor:
         if collection.is_numbered:
             return await self._read_by_number(collection, collection.resource, purpose, allowance)
         return await self._read_list(collection, collection.resource, purpose, allowance)
+
+    async def read_all(
+        self, allowances: dict[Collection, int], purpose: Purpose, readings: dict[Collection, Reading]
+    ) -> None:
+        """Each reading is put into `readings` as it arrives, so that a `Stop` loses none."""
+
+        async def read(collection: Collection) -> None:
+            readings[collection] = await self.read(collection, purpose, allowances[collection])
+
+        await for_each(allowances, read, self._runner.workers)
 
     async def is_gone(self, resource: Resource, keys: tuple[Any, ...]) -> bool | None:
         """None if no read can say."""

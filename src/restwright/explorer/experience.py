@@ -35,6 +35,7 @@ class Experience:
         self.follow_ups: deque[Any] = deque(maxlen=200)  # experiments that would settle a suspicion
         self.reported: set[tuple[str, str]] = set()  # the checks and operations that the run has a finding for
         self.spared: set[str] = set()  # creations that have left enough records which cannot be removed
+        self.is_hurried = False  # other lanes are waiting, so episodes start nothing new
         self._odds: dict[Hashable, tuple[float, float]] = {}
 
     def count(self, *key: Hashable) -> int:

@@ -53,6 +53,11 @@ class Explorer:
         """Take in what discovery has learned since."""
         self._forms.forget()
 
+    def start_afresh(self) -> None:
+        """For a stretch of another kind of episode, which may have something to try although the last had not."""
+        self._idle = 0
+        self.experience.is_hurried = False
+
     def next_turn(self, only_reads: bool | None = None) -> Turn | None:
         """From the source that is furthest behind its share; if asked, one that only reads or one that writes."""
         if self._idle > _MAX_IDLE:

@@ -39,7 +39,7 @@ class World:
 
     @property
     def is_full(self) -> bool:
-        return len(self.outcomes) >= _FULL
+        return len(self.outcomes) >= _FULL or self.experience.is_hurried
 
     def notice(self, *behaviour: Hashable) -> bool:
         """Whether the run sees this for the first time."""

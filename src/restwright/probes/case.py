@@ -18,6 +18,7 @@ class Case:
     episode: Episode[Any]
     resource: Resource | None = None
     depth: int = 1  # all cases of one depth run before any of the next
+    compares_lists: bool = False  # it reads the shared seeds' list more than once, and writes nothing else
 
 
 def expect(

@@ -25,11 +25,11 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     for index, one in enumerate(found):
         title = f"Filtering {resource.label} records by {one.parameter.name} gives the matches"
         episode = _search(client, resource, one) if one.relation == "search" else _alone(client, resource, one)
-        yield Case(title, episode, resource, 1 if index < 5 else 3)
+        yield Case(title, episode, resource, 1 if index < 5 else 3, compares_lists=True)
     comparable = sorted((one for one in found if one.relation != "search"), key=lambda one: one.relation != "==")
     for pair in islice(combinations([one.parameter.name for one in comparable], 2), 4):
         title = f"Filtering {resource.label} records by {' and '.join(pair)} applies both"
-        yield Case(title, _together(client, resource, pair), resource, 2)
+        yield Case(title, _together(client, resource, pair), resource, 2, compares_lists=True)
 
 
 def _shown(client: Client, step: str, seed: Instance) -> str:

@@ -21,7 +21,7 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     shape = client.memory.traits[resource].listing
     if shape and (shape.size or shape.total):
         title = f"Pages of {resource.label} records add up to the whole list"
-        yield Case(title, _pages(client, resource, shape), resource, 1)
+        yield Case(title, _pages(client, resource, shape), resource, 1, compares_lists=True)
 
 
 def _pages(client: Client, resource: Resource, shape: Listing) -> Episode[None]:

@@ -23,7 +23,8 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     for index, order in enumerate(islice(orders(query, usual_record(client, resource)), _MAX_ORDERS)):
         asked = " ".join(value if isinstance(value, str) else order.direction for value in order.query.values())
         title = f"Sorting {resource.label} records by {asked} puts them in order"
-        yield Case(title, _sorted(client, resource, order), resource, 1 if index < 4 and order.origin != "name" else 3)
+        depth = 1 if index < 4 and order.origin != "name" else 3
+        yield Case(title, _sorted(client, resource, order), resource, depth, compares_lists=True)
 
 
 def _sorted(client: Client, resource: Resource, order: Order) -> Episode[None]:

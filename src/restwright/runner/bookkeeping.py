@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from restwright.readers.keys import IDS, part_at, record_place
 from restwright.runner.content import Mark, holds_any, leaves, route_of, small_number
@@ -32,6 +32,8 @@ class Bookkeeper:
     def __init__(self, guard: Guard, ledger: Ledger) -> None:
         self.recognise: Callable[[Outcome], Creation | None] = lambda outcome: None
         self.entries: WeakKeyDictionary[Outcome, Entry] = WeakKeyDictionary()
+        self.deleting: WeakKeyDictionary[Outcome, str] = WeakKeyDictionary()  # the addresses of unanswered DELETEs
+        self._outrun: WeakSet[Outcome] = WeakSet()  # those whose address a new record was given before the answer
         self.losses: dict[Loss, None] = {}
         self.newness = Newness(guard)
         self.key_fields: dict[str, str] = {}  # by kind, the field that a record's address ends with
@@ -56,6 +58,8 @@ class Bookkeeper:
 
     def account(self, outcome: Outcome, path: str, tape: Tape) -> None:
         step = outcome.step
+        if step.method == "DELETE":
+            self.deleting.pop(outcome, None)
         if not self._guard.is_write(step):
             self._note_read(outcome, path)
             if step.creates and outcome.ok:
@@ -70,7 +74,8 @@ class Bookkeeper:
             return
         self._guard.note_success(step, outcome.view["request"])
         if step.method == "DELETE":
-            self.note_deletion(path)
+            if outcome not in self._outrun:
+                self.note_deletion(path)
         elif outcome.own:
             self._note_change(outcome, path)
         if step.effect.kind == "create" or step.creates:
@@ -180,6 +185,8 @@ class Bookkeeper:
     def _adopt(self, made: Made) -> None:
         outcome, kind = made.outcome, made.creation.kind
         step = outcome.step
+        if self.deleting:
+            self._note_reuse(made.path)
         if made.keys and small_number(made.keys[0]):
             self._note_number(made, small_number(made.keys[0]))
         outcome.own, step.creates = True, made.creation
@@ -198,13 +205,21 @@ class Bookkeeper:
             self.entries[outcome] = entry
             self._ledger.add(entry)
 
+    def _note_reuse(self, path: str) -> None:
+        """Another worker's DELETE has freed the address, although its answer has not arrived."""
+        deletions = [outcome for outcome, address in self.deleting.items() if address == path]
+        if deletions:
+            self._outrun.update(deletions)
+            self.note_deletion(path)
+
     def _note_number(self, made: Made, number: int) -> None:
         kind, existing = made.creation.kind, self._guard.existing
         # A list may leave out the records of other users.
         if kind not in existing.whole or self._guard.logins:
             existing.count_up_to(kind, number)
+        self._own.fill_gap(kind, number)
         if not made.outcome.own and (kind not in self._own.numberings or (kind, str(number - 1)) not in existing.keys):
-            self._own.note_number(kind, number, made.undo)
+            self._own.note_number(kind, number, made.undo, made.outcome.deletions_before)
 
     def _mark(self, made: Made) -> Mark | None:
         texts = self._own.unique_in(made.outcome.view["request"]) or self._own.unique_in(made.record)

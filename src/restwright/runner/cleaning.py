@@ -3,13 +3,15 @@
 from collections.abc import Awaitable, Callable
 from copy import deepcopy
 from dataclasses import replace
-from itertools import count
+from functools import partial
+from itertools import count, takewhile
 from typing import Any, Literal
 
 from restwright.copying import altered
 from restwright.runner.bookkeeping import Bookkeeper
 from restwright.runner.budget import Purpose
 from restwright.runner.content import Mark, leaves, named_leaves, records_in
+from restwright.runner.lanes import Job, run_jobs
 from restwright.runner.ledger import Entry, Ledger
 from restwright.runner.outcome import Outcome, Tape
 from restwright.runner.ownership import Numbering, Ownership
@@ -70,14 +72,28 @@ class Cleaner:
         step = recorded if recorded and not entry.former and outcome.name in tape.outcomes else entry.undo
         return await self.remove(entry, altered(step, user=entry.undo.user), tape)
 
-    async def sweep(self) -> None:
-        """A last attempt at whatever is left."""
+    async def sweep(self, workers: int = 1) -> None:
+        """A last attempt at whatever is left, the latest first."""
+        entries = [entry for entry in reversed(self._ledger.open.values()) if entry.undo]
+        untried = dict.fromkeys(entries)
+        overtaken: dict[Entry, list[Entry]] = {}
+
+        async def attempt(entry: Entry) -> None:
+            overtaken[entry] = list(takewhile(lambda other: other is not entry, untried))
+            await self._remove_if_open(entry)
+            del untried[entry]
+
         try:
-            for entry in reversed(list(self._ledger.open.values())):
-                if entry.undo and entry.path in self._ledger.open:
-                    await self.remove(entry, entry.undo, Tape())
+            await run_jobs([Job(partial(attempt, e), {e.path}, set(e.children)) for e in entries], workers)
+            for entry in entries:  # a record that was still being removed may have been in its way
+                if any(other.path not in self._ledger.open for other in overtaken[entry]):
+                    await self._remove_if_open(entry)
         finally:
             await self._vouch()
+
+    async def _remove_if_open(self, entry: Entry) -> None:
+        if entry.undo and entry.path in self._ledger.open:
+            await self.remove(entry, entry.undo, Tape())
 
     async def _vouch(self) -> None:
         entries, self._unvouched = self._unvouched, []
@@ -102,7 +118,8 @@ class Cleaner:
         if outcome.ok and step.method != "DELETE":  # an action such as "cancel" frees what the record holds
             self._ledger.give_up(entry)
         elif outcome.ok or is_gone:
-            self._books.note_deletion(entry.path)
+            if self._ledger.open.get(entry.path, entry) is entry:  # else another worker has been given the address
+                self._books.note_deletion(entry.path)
             if is_gone or _is_blank(outcome):
                 self._unvouched.append(entry)
         elif step.method != "DELETE" and outcome.refused:

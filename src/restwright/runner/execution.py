@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Generator, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -13,6 +14,7 @@ from restwright.runner.bookkeeping import Bookkeeper
 from restwright.runner.budget import Budget, Purpose, Stop
 from restwright.runner.cleaning import Cleaner
 from restwright.runner.encoding import encode, fill_path
+from restwright.runner.floor import Floor
 from restwright.runner.guard import Guard, Veto
 from restwright.runner.ledger import JOURNALS, Ledger
 from restwright.runner.outcome import Outcome, Tape
@@ -55,6 +57,10 @@ class Runner:
         self.warn: Callable[[str], None] = lambda text: None
         """Tells the user at once."""
         self.ledger = Ledger(target.url, budget, journals, lambda text: self.warn(text))
+        self.floor = Floor()
+        self.workers = config.workers
+        self.is_crowded = config.workers > 1
+        """Whether other workers may be sending too."""
         self.books = Bookkeeper(self.guard, self.ledger)
         self.cleaner = Cleaner(self.perform, self._is_itself, self.books, self.ledger, self.guard.own)
         self.redirecting = self.books.redirecting
@@ -92,6 +98,11 @@ class Runner:
 
     async def send(self, step: Step, tape: Tape, purpose: Purpose) -> Outcome:
         """As `perform`, but nothing is judged."""
+        if self.is_crowded:
+            return await self.floor.step(partial(self._send, step, tape, purpose))
+        return await self._send(step, tape, purpose)
+
+    async def _send(self, step: Step, tape: Tape, purpose: Purpose) -> Outcome:
         outcome = Outcome(altered(step), serial=next(self._serials))
         step = outcome.step
         is_write = self.guard.is_write(step)
@@ -110,9 +121,18 @@ class Runner:
             return outcome
         if step.pause:
             await asyncio.sleep(step.pause)
+        outcome.deletions_before = self.guard.own.deletions
         if is_write:
             self.books.before_write(values, path)
-        await self._exchange(outcome, values, path, tape, purpose)
+        if step.method == "DELETE":
+            self.books.deleting[outcome] = path
+        # Until the answer enters a record in the ledger, other workers must leave room for its removal.
+        removals = step.copies if self.is_crowded and step.effect.kind == "create" else 0
+        self.budget.owed += removals
+        try:
+            await self._exchange(outcome, values, path, tape, purpose)
+        finally:
+            self.budget.owed -= removals
         step.status = outcome.status
         self.books.account(outcome, path, tape)
         self.cleaner.note_answer(outcome)
@@ -189,6 +209,7 @@ class Runner:
         errors = [error for error in await asyncio.gather(*sending, return_exceptions=True) if error]
         copies.sort(key=lambda copy: not copy.ok)
         for copy in copies if errors else copies[1:]:
+            copy.deletions_before = outcome.deletions_before
             copy.scope = tape.scope | {step.name: copy.view}
             self.books.account(copy, path, tape)
         if errors:
@@ -230,7 +251,7 @@ class Runner:
 
     async def sweep(self) -> None:
         """A last attempt at whatever is left."""
-        await self.cleaner.sweep()
+        await self.cleaner.sweep(self.workers)
 
     async def replay(self, scenario: Scenario, purpose: Purpose = "explore") -> list[Outcome]:
         """Run a recorded scenario on fresh resources, and remove them.

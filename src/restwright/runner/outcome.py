@@ -20,6 +20,7 @@ class Outcome:
     own: bool = False  # it concerns only what this run created
     kept: bool = False  # a shared fixture: it outlives its episode, and so does what it needs
     serial: int = 0
+    deletions_before: int = 0  # how many of the run's records were known to be deleted when it was sent
     scope: dict[str, Any] = field(default_factory=dict, repr=False)  # that of its tape
     twins: list["Outcome"] = field(default_factory=list, repr=False)  # the other copies of a step that has some
 

@@ -34,6 +34,7 @@ class Record:
     path: str
     keys: list[str]
     is_deleted: bool = False
+    deletion: int = 0  # the count of the run's deletions, with its own
 
 
 @dataclass
@@ -62,6 +63,7 @@ class Ownership:
         self.containers: set[str] = set()  # what the addresses of own records begin with, that is not the run's
         self.numberings: dict[str, Numbering] = {}
         self.others_write = False
+        self.deletions = 0
         self._by_path: dict[str, Record] = {}
         self._by_key: dict[tuple[str, str], Record] = {}
         self._by_value: dict[str, Record] = {}
@@ -115,12 +117,19 @@ class Ownership:
                 break
             self.containers.add(prefix)
 
-    def note_number(self, kind: str, number: int, removal: Step | None) -> None:
-        """A new record got this number."""
+    def note_number(self, kind: str, number: int, removal: Step | None, deletions_before: int) -> None:
+        """A new record got this number. One that another worker deleted meanwhile may still have been there."""
         numbering = self.numberings.setdefault(kind, Numbering(kind, number))
         below = self.keyed(kind, number - 1)
-        if number > numbering.first and (below is None or below.is_deleted) and numbering.inquiries:
+        was_free = below is None or (below.is_deleted and below.deletion <= deletions_before)
+        if number > numbering.first and was_free and numbering.inquiries:
             numbering.gap, numbering.removal = number - 1, removal
+
+    def fill_gap(self, kind: str, number: int) -> None:
+        """The answers to two workers' creations may arrive in either order."""
+        numbering = self.numberings.get(kind)
+        if numbering and numbering.gap == number:
+            numbering.gap = 0
 
     def numbering_in_doubt(self, record: Record) -> Numbering | None:
         """The numbering of a record's kind, if the record's number may pass to someone else."""
@@ -132,7 +141,8 @@ class Ownership:
     def note_deletion(self, path: str) -> None:
         record = self._by_path.get(path)
         if record and not record.is_deleted:
-            record.is_deleted = True
+            self.deletions += 1
+            record.is_deleted, record.deletion = True, self.deletions
             self._deleted.append(record)
         if len(self._deleted) > _REMEMBERED:
             oldest = self._deleted.popleft()
