@@ -54,7 +54,7 @@ def judge_membership(
         accuse(world, "wrong-parent", f"{entry} is missing", summary, given=given, ground="guess", blame=operation)
     if not belongs or record.deleted:
         return
-    likeness = hash((operation, *(tuple(_features(other.data)) for other in record.lineage)))
+    likeness = hash((operation, record.resource, *(tuple(_features(other.data)) for other in record.lineage)))
     if is_listed:
         experience.count("lists own", operation, link)
         experience.count("lists", likeness)
