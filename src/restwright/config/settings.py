@@ -114,7 +114,7 @@ class Config(Section):
     rounds: int = Field(default=1, ge=1)
     """How many times the probes run, each time with new values."""
     workers: int = Field(default=1, ge=1, le=64)
-    """How many unrelated resources are tested at once."""
+    """How many tests are under way at once."""
     rate: float | None = Field(default=None, gt=0)
     """The most requests a second."""
     timeout: float = Field(default=10, gt=0)
