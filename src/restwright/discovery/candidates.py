@@ -104,7 +104,20 @@ def _records(client: Client, operation: Operation, field: Field, wanted: str, sa
         if resource is current:
             score = 1.0
         strays = _stray_numbers(client, operation, field, client.memory.traits[resource].sample)
+        if resource is not current and (by_key := record_by_key(client, resource, field)).at:
+            yield score * 0.95, by_key
         yield from _identifiers(client, resource, field.one, score, resource is current, strays)
+
+
+def record_by_key(client: Client, resource: Resource, field: Field) -> Record:
+    """An own record by its key. Where the input's name asks for no id, it would otherwise get the record's name."""
+    traits, shared = client.memory.traits.get(resource), client.shared.get(resource)
+    usual = shared.source(field.key_name, field.one) if shared else None
+    if not (traits and shared and usual) or field.place[0] == "path" or shared.outcome.value(usual) == traits.key:
+        return Record(resource.kind)
+    name = next((name for name, value in traits.sample.items() if value == traits.key), None)
+    is_usable = name is not None and isinstance(traits.key, str) and fits(traits.key, field.one)
+    return Record(resource.kind, at("body", (*(traits.envelope or ()), name or "")) if is_usable else "")
 
 
 def _stray_numbers(client: Client, operation: Operation, field: Field, values: Mapping[str, Any]) -> set[str]:

@@ -247,10 +247,8 @@ class Reach:
             yield from self._study(success)
         self._notice_creator(success)
         known = self._client.facts.best(RECIPE, operation.name)
-        is_known = (
-            known and known.status == "confirmed" and recipe_data(recipe).get("sources") == known.value.get("sources")
-        )
-        if not is_known or self.search(operation).tries > 1:
+        is_same = known is not None and known.value.get("sources") == recipe_data(recipe).get("sources")
+        if known is None or known.status != "confirmed" or not is_same or self.search(operation).tries > 1:
             self.unsettled.append(success)
 
     def settle(self, success: Success) -> Episode[None]:

@@ -16,6 +16,7 @@ _ID_OF = re.compile(
     re.I,
 )
 _KIND_ID = re.compile(r"\W*(?P<kind>(?:[\w'\u2019-]+ ){1,3})(?:id|uuid)s?(?:\.|$)", re.I)
+_PREFIXED = re.compile(r"([A-Za-z]{2,12}[_-])[A-Za-z0-9]{4,}")
 _ELSEWHERE = _FOREIGN | vocabulary("in at your")
 
 
@@ -71,6 +72,12 @@ def catalogue_names(name: str, description: str) -> list[str]:
     stem = [singular(word) for word in words(name)]
     stem = stem[:-1] if len(stem) > 1 and stem[-1] in KEY_WORDS else stem
     return [*_endings(stem), *_endings(_described_kind(description))]
+
+
+def key_prefix(key: str) -> str:
+    """The `cus_` of `cus_9f2c41d7`. Empty if the key has no such mark of its kind."""
+    found = _PREFIXED.fullmatch(key)
+    return found[1] if found else ""
 
 
 def namesakes(name: str, schema: Schema) -> list[str]:
