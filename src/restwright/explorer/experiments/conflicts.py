@@ -31,6 +31,8 @@ def conflicts(world: World, creator: Operation) -> Episode[None]:
     intent = yield from approach(world, creator)
     if intent is None:
         return
+    # The route may have an empty text, in place of the unique one that shows which field must not repeat.
+    intent = replace(intent, values={place: value for place, value in intent.values.items() if value != ""})
     odds = world.experience.odds
     optional = [
         f for f in form.data if f.schema.type == "string" and not f.schema.enum and odds((creator, f.place)) > 0.6

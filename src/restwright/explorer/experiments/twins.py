@@ -154,7 +154,10 @@ def undone_twin(world: World, operation: Operation) -> Episode[None]:
 
 def _compare(world: World, move: Move, route: Route, summary: str) -> Episode[None]:
     assert move.subject
-    records = [record for record in world.concerned([move.subject]) if record.is_live][:_MAX_COMPARED]
+    # What only refers to the record may rightly keep what it took from it at the time, as an invoice keeps a price.
+    referring = [other for other in world.dependents(move.subject) if move.subject not in other.parents]
+    related = [record for record in world.concerned([move.subject]) if record not in referring]
+    records = [record for record in related if record.is_live][:_MAX_COMPARED]
     if not any(_computed(world, record, name) for record in records for name in record.data):
         return
     if len(world.moves) < world.clock:
