@@ -247,7 +247,7 @@ class Builder:
             return True
         # An object that is named after a resource stands for one record, whatever else it must hold.
         is_inner = isinstance(source, Record) and field not in self.graph.fields(self.operation, self.form)
-        stands_for_it = field.name == "id" and EACH not in field.place
+        stands_for_it = snake(field.name) in ("id", f"{snake(field.place[-2])}_id") and EACH not in field.place
         return is_inner and any(stands_for_it or not holder for holder in holders(request, field.place[:-1]))
 
     def _usable(self, source: Source) -> Source:

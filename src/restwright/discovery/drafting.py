@@ -74,7 +74,7 @@ def chosen_fields(graph: Graph, operation: Operation, recipe: Recipe, form: Form
     """The inputs of the least request that is worth sending, and those that the recipe adds."""
     fields = [f for f in graph.fields(operation, form) if f.place[0] != "path"]
     chosen = [f for f in fields if f.required or graph.fixed(operation, f) is not MISSING]
-    body = [f for f in fields if f.in_body]
+    body = [f for f in fields if f.in_body] or _optional_item_fields(graph, operation, form)
     creating = operation in graph.creates
     if creating:
         chosen += [f for f in body if names.initialises(f.name, f.schema)]
@@ -90,6 +90,12 @@ def chosen_fields(graph: Graph, operation: Operation, recipe: Recipe, form: Form
         chosen += [f for f in fields if not f.in_body and names.is_field_mask(f.name, f.schema)]
     by_place = {f.place: f for f in chosen} | recipe.extra
     return sorted((f for place, f in by_place.items() if place not in recipe.omit), key=lambda f: len(f.place))
+
+
+def _optional_item_fields(graph: Graph, operation: Operation, form: Form | None) -> list[Field]:
+    """Of a body that is a list, and whose least item would be empty."""
+    fields = [field for place, field in graph.inputs(operation, form).items() if place[:-1] == (*BODY, EACH)]
+    return [] if any(field.required for field in fields) else fields
 
 
 def _labels(graph: Graph, operation: Operation, body: list[Field]) -> list[Field]:

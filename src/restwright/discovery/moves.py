@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from restwright.discovery.bodies import like_a_sibling, own_secret, whole_record
 from restwright.discovery.candidates import STRONG, candidates, slot_of
 from restwright.discovery.client import Client
 from restwright.discovery.drafting import is_optional_data
@@ -123,6 +124,10 @@ class Moves:
         yield _spaced(cost(6, 0.2, 4), 1, [Recipe(extra=self._versions())])
         yield _spaced(cost(6, 2 if self._is_about_state and not is_taken else 0.3, 4), 1, self._other_records())
         yield _spaced(cost(3, 3, 1) + doubt, 1, self._additions())
+        body = [field for field in self._fields if field.in_body and field.place not in self._recipe.omit]
+        yield _spaced(cost(1, 3, -0.1), 2, like_a_sibling(self._client, self._operation, self._inputs))
+        yield _spaced(cost(5, 5, 3) + doubt, 1.5, whole_record(self._client, self._operation, body))
+        yield _spaced(cost(1.5, 4, 2), 1.5, own_secret(self._client, self._operation, body))
         yield _spaced(cost(7, 4 if self._is_about_state else 2.5, 1.5) + doubt, 1.5, self._other_values())
         yield self._preludes(cost(0.5, 0.3, 2 if self._sent else 0.3) + doubt / 2)
         for field in self._inputs.values():
@@ -190,7 +195,7 @@ class Moves:
     def _key_parts(self, field: Field) -> list[Field]:
         """An object may stand for a record, by one of its fields."""
         direct = [part for part in field.parts if len(part.place) <= len(field.place) + 2 and part.is_scalar]
-        return sorted(direct, key=lambda part: noun(part.name) not in names.KEY_WORDS)[:2]
+        return sorted(direct, key=lambda part: not (part.looks_like_id or noun(part.name) in names.KEY_WORDS))[:2]
 
     def _sourced(self, field: Field, start: float, step: float) -> Iterator[Ranked]:
         if field.one.enum or field.one.type not in ("string", "integer", "number", ""):

@@ -48,8 +48,11 @@ def tiers(graph: Graph) -> list[list[Operation]]:
     for operation in graph.operations.values():
         if not is_sweeping(graph, operation):
             ranked.setdefault(rank(operation), []).append(operation)
-    # A list comes before its items, whose keys it gives.
-    return [sorted(ranked[rank], key=lambda op: len(op.variables)) for rank in sorted(ranked)]
+    # A list comes before its items, whose keys it gives. And what is called optional is often needed after all.
+    return [
+        sorted(ranked[rank], key=lambda op: (len(op.variables), len(graph.sources(op)) if op in graph.creates else 0))
+        for rank in sorted(ranked)
+    ]
 
 
 def _is_item(graph: Graph, operation: Operation) -> bool:

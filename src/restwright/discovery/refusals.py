@@ -84,8 +84,15 @@ def _named_in(text: str, fields: list[Field]) -> list[Field]:
     named = [field for field in fields if noun(field.name) in said]
     # A part of a field counts only together with it, or if nothing nearer the top has its name.
     shallowest = {field.name: field for field in reversed(named)}
-    named = [f for f in named if shallowest[f.name] is f or any(_is_part(f, other) for other in named)]
+    inner = [field for field in named if not _is_recursive(field)]
+    named = [f for f in named if shallowest[f.name] is f or (f in inner and any(_is_part(f, o) for o in named))]
     return [field for field in named if not any(_is_part(other, field) for other in named)]
+
+
+def _is_recursive(field: Field) -> bool:
+    """As `parent.parent.name` is. Each such level would need records of its own."""
+    keys = [key for key in field.place[1:] if key != EACH]
+    return len(set(keys)) < len(keys)
 
 
 def _is_part(inner: Field, outer: Field) -> bool:

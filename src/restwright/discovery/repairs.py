@@ -46,7 +46,11 @@ def _repair(change: Recipe, field: Field, message: str, recipe: Recipe, refusal:
     elif Complaint("", message).is_of_absence and field.one.properties:
         change.constraints[place] = known | {"full": True}
     elif not field.required and place not in recipe.extra and not misses_a_record(message):
-        change.omit.add(place)
+        # It was sent only to fill the body. Where it is missed together with another input, it must stay.
+        if Complaint("", message).is_of_absence:
+            change.extra[place] = field
+        else:
+            change.omit.add(place)
 
 
 def _undocumented(operation: Operation, inputs: dict[Place, Field], complaint: Complaint) -> Field | None:

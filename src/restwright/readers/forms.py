@@ -87,6 +87,8 @@ _ADDRESS = re.compile(
     re.I,
 )
 _CLOCK_OR_DURATION = re.compile(r"\d\d?:\d\d(:\d\d)?|PT?\d[\dYMWDTHS.]*|\d+(ms|s|m|h|d)")
+_DIRECTIVES = {"yyyy": "%Y", "YYYY": "%Y", "MM": "%m", "dd": "%d", "DD": "%d", "HH": "%H", "mm": "%M", "ss": "%S"}
+_DATE_PARTS = re.compile("|".join(_DIRECTIVES))
 _BACKTICKED = re.compile(r"[`'\"]([\w.:/+-]{1,40})[`'\"]")
 LATER = vocabulary(
     "end ends until to due expires expiry expiration deadline before finish checkout out max maximum valid stop "
@@ -120,6 +122,12 @@ def names_a_host(value: object) -> bool:
     if isinstance(value, dict | list):
         return any(map(names_a_host, value.values() if isinstance(value, dict) else value))
     return isinstance(value, str) and bool(_ADDRESS.search(value))
+
+
+def date_layout(example: str) -> str:
+    """The format for `strftime`, if an example is only the layout of a date, such as `dd.MM.yyyy`."""
+    layout = _DATE_PARTS.sub(lambda part: _DIRECTIVES[part[0]], example)
+    return layout if re.fullmatch(r"(%\w|[-./: T])+", layout) and "%Y" in layout else ""
 
 
 def is_clock_or_duration(value: object) -> bool:

@@ -129,7 +129,8 @@ def likeness(wanted: str, offered: str, holder: str, prose: str = "") -> float:
         return 1.0
     if ours in (f"{holder}_{theirs}", f"{holder.rpartition('_')[2]}_{theirs}"):
         return 0.95
-    if (is_generic and ours == holder) or theirs == f"default_{ours}":
+    spelled = holder if is_generic else theirs
+    if ours in (spelled, spelled.replace("_", "")) or theirs == f"default_{ours}":  # a path may run words together
         return 0.9
     our_words = set(ours.split("_")) - KEY_WORDS
     their_words = set(f"{holder}_{theirs}".split("_") if is_generic else theirs.split("_")) - KEY_WORDS

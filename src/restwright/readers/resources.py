@@ -19,6 +19,7 @@ _CHANGES = vocabulary(
 )
 _CREATING_VERBS = ("add", "create", "new")
 _BULK = vocabulary("bulk batch import")
+_LOGINS = vocabulary("login signin authenticate")
 _PROFILE = re.compile(r"/(me|user|whoami|profile|account|(users?|accounts?|auth)/(me|self|current))/?$")
 _WIPES = re.compile("clear|reset|drop|purge|delete|truncate")
 _LEAST_SHARED_FIELDS = 3  # with fewer, two unnamed schemas may be alike by chance
@@ -130,7 +131,7 @@ class CreatorReader:
             return None  # it answers as the list does, so it is a search
         if listing and (is_plural(shape[-1]) or documents_a_list(listing)):
             return _creates(post, shape, "schema", "There is a list at the same path.")
-        if HOLE in shape:
+        if HOLE in shape or mentions(shape[-1], _LOGINS):  # some generators give every POST a 201
             return None
         if "201" in post.responses:
             return _creates(post, shape, "schema", "It is documented to answer 201.")

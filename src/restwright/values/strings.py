@@ -4,6 +4,7 @@ import base64
 import random
 import re
 from collections.abc import Iterator
+from datetime import datetime
 
 from restwright.readers import forms
 from restwright.readers.forms import FORMATS, date_kind, is_identifying, names_a_host
@@ -26,6 +27,9 @@ _RESERVED = (
 def candidates(name: str, schema: Schema, rng: random.Random, mail_domain: str) -> Iterator[str]:
     """Strings to try, the most natural first."""
     kind = schema.get("format", "")
+    for layout in filter(None, (forms.date_layout(str(example)) for example in schema.get("examples", ()))):
+        day = RelativeDate.of(rng.randint(*forms.usual_days(name)), with_time=True)
+        yield datetime.fromisoformat(day).strftime(layout)
     if dated := date_kind(name, schema):
         yield RelativeDate.of(rng.randint(*forms.usual_days(name)), dated == "date-time")
     examples = [e for e in schema.get("examples", ()) if isinstance(e, str) and e and not names_a_host(e)]
