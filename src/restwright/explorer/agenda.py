@@ -19,6 +19,7 @@ from restwright.explorer.experiments import (
     repeats,
     revivals,
     rivals,
+    salvos,
     twins,
 )
 from restwright.explorer.experiments.stage import Trial, stage
@@ -71,6 +72,7 @@ class Agenda:
         self._stocks: dict[Resource, Stock] = {}
         # A source whose work builds on that of others starts with something spent, and so a little later.
         self.sources = [
+            Source("salvos", 1.5, partial(salvos.salvos, world, may_write)),
             Source("surveys", 0.16, self._surveys, only_reads=True, fading=0.85, spent=500),
             Source("browsing", 0.08, self._browsing, only_reads=True, fading=0.85, spent=500, tires=True),
             Source("fuzzing", 0.22, partial(self._trials, fuzzing.fuzz_trials), fading=0.15, spent=400),

@@ -12,6 +12,8 @@ from restwright.spec import Schema
 from restwright.values import Unique, invalid_values
 from restwright.values.valid import number_range
 
+_LONG = "??????".ljust(300, "x")
+_UNICODE_KEY = "??????é東🙂"
 _WRONG_TYPES: dict[str, list[Any]] = {
     "string": [12345678901, ["x"], {"a": 1}, True],
     "integer": ["abc", 1.5, [1], {"a": 1}],
@@ -63,9 +65,17 @@ def hostile_keys(is_number: bool, writes: bool) -> list[Hostile]:
         Hostile("huge", 2**63 + 11),
         Hostile("negative", -987654321, 2),
         Hostile("nul", ref("unique('??????') + '\\x00é'"), 2),
-        Hostile("long", ref(f"unique({'??????'.ljust(300, 'x')!r})"), 3),
+        Hostile("long", ref(f"unique({_LONG!r})"), 3),
     ]
+    if not is_number:
+        found.append(Hostile("unicode", ref(f"unique({_UNICODE_KEY!r})"), 2))
     return found if writes else [*found, Hostile("zero", 0, 2), Hostile("special", "%'\"[(*\\", 2)]
+
+
+def new_keys(rng: random.Random) -> list[Hostile]:
+    """For a key that the client chooses. Each still passes for one segment of a path, so its record can be removed."""
+    templates = {"long": _LONG, "unicode": _UNICODE_KEY, "special": "??????' (x)"}
+    return [Hostile(sort, Unique.of(template, rng)) for sort, template in templates.items()]
 
 
 def _by_type(schema: Schema, name: str, rng: random.Random) -> Iterator[Hostile]:
@@ -122,7 +132,7 @@ def _texts(schema: Schema, rng: random.Random) -> Iterator[Hostile]:
     yield Hostile("unicode", Unique.of("??????İß🙂\u202e", rng))
     longest = schema.get("maxLength", 2**31)
     if longest > 5000:
-        yield Hostile("long", Unique.of("??????".ljust(300, "x"), rng))
+        yield Hostile("long", Unique.of(_LONG, rng))
         yield Hostile("very long", Unique.of("??????".ljust(5000, "x"), rng), 2)
     elif longest > 6:
         yield Hostile("most", Unique.of("??????".ljust(longest, "x"), rng))

@@ -6,7 +6,15 @@ from functools import partial
 from typing import Any
 
 from restwright.explorer.accusing import accuse
-from restwright.explorer.experiments.odd_requests import BOUNDS, Input, send_odd, where_stored
+from restwright.explorer.experiments.odd_requests import (
+    BOUNDS,
+    Input,
+    bare_body,
+    is_too_slow,
+    note_slowness,
+    send_odd,
+    where_stored,
+)
 from restwright.explorer.experiments.siblings import compare_with_siblings
 from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
@@ -45,6 +53,9 @@ def _inputs(world: World, form: Form) -> Iterator[Input]:
         yield Input(place, field.schema, field.required, is_key and field.schema.type != "array")
         if place[0] == "body":
             yield from _inner(place, field.schema, is_key, form.inner_references.get(place, {}))
+    whole = bare_body(form)
+    if whole and form.operation.body and is_json(form.operation.body.type):
+        yield Input(whole.place, whole.schema, required=False)
 
 
 def _inner(spot: Spot, schema: Schema, is_key: bool, references: Any) -> Iterator[Input]:
@@ -83,14 +94,13 @@ def _siblings(world: World, form: Form, input: Input) -> Iterator[Schema]:
 
 
 def _fuzz(world: World, intent: Intent, input: Input, hostile: Hostile) -> Episode[None]:
-    experience, operation = world.experience, intent.operation
-    if hostile.is_huge and experience.times("too slow", operation):
+    operation = intent.operation
+    if hostile.is_huge and is_too_slow(world, operation):
         return
     move = yield from send_odd(world, intent, input, hostile)
     if move is None or move.outcome.blocked:
         return
-    if move.outcome.exchange and (move.outcome.exchange.error == "timeout" or move.outcome.exchange.seconds > 2):
-        experience.count("too slow", operation)
+    note_slowness(world, move)
     if world.forms.of(operation).is_read or input.spot[0] != "body" or input.is_key:
         return
     stored = yield from where_stored(world, move, input)

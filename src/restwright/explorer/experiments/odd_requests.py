@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from restwright.discovery import Field
+from restwright.discovery.styles import is_file, is_whole_file
 from restwright.explorer.accusing import accuse
+from restwright.explorer.forms import Form
 from restwright.explorer.hostile import Hostile
 from restwright.explorer.intents import Intent, Spot, last_name, part_at, parts
 from restwright.explorer.planning import with_input
@@ -13,11 +16,12 @@ from restwright.readers.keys import record_place
 from restwright.runner import Episode
 from restwright.scenario import MISSING, Step, at, is_ref
 from restwright.scenario.values import equal, is_number
-from restwright.spec import Schema
+from restwright.spec import Operation, Schema
 from restwright.values.markers import plain
 
 BOUNDS = frozenset({"negative", "minimum", "maximum", "maxLength", "enum", "format", "pattern", "impossible"})
 KEYWORD_FOR = {"negative": "minimum", "zero": "minimum", "huge": "maximum", "impossible": "format"}
+_SLOW = 2  # seconds
 _WORD_SIZES = [2**16, 2**32, 2**64]
 _BREACHES = BOUNDS | {"type", "null", "required", "minLength", "minItems"}
 
@@ -32,6 +36,15 @@ class Input:
     @property
     def name(self) -> str:
         return last_name(self.spot)
+
+
+def bare_body(form: Form) -> Field | None:
+    """The body, where it is one text or number and no file."""
+    media = form.operation.body
+    if media is None or is_whole_file(media):
+        return None
+    field = Field(("body",), media.schema, required=True)
+    return field if field.is_scalar and not (field.schema.enum or is_file(field.schema)) else None
 
 
 def send_odd(world: World, intent: Intent, input: Input, hostile: Hostile) -> Episode[Move | None]:
@@ -54,6 +67,17 @@ def send_odd(world: World, intent: Intent, input: Input, hostile: Hostile) -> Ep
     move = yield from world.send(intent, draft)
     move.idle = True
     return move
+
+
+def note_slowness(world: World, move: Move) -> None:
+    exchange = move.outcome.exchange
+    if exchange and (exchange.error == "timeout" or exchange.seconds > _SLOW):
+        world.experience.count("too slow", move.operation)
+
+
+def is_too_slow(world: World, operation: Operation) -> bool:
+    """Whether it may take a huge number for an amount of work."""
+    return bool(world.experience.times("too slow", operation))
 
 
 def _expect_refusal(step: Step, input: Input, hostile: Hostile) -> None:
