@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from restwright.discovery import Field, Resource
+from restwright.discovery.fields import recorded
 from restwright.explorer.accusing import accuse
 from restwright.explorer.examining import examine
 from restwright.explorer.experiments.repeats import exact
@@ -100,7 +101,8 @@ def _stored_spelling(world: World, first: Move, again: Move) -> Episode[None]:
 
 
 def _unique_fields(world: World, form: Form, first: Move) -> Episode[None]:
-    texts = [f for f in form.data if "unique(" in str(first.intent.values.get(f.place)) and f.schema.type == "string"]
+    written = recorded(first.intent.values)
+    texts = [f for f in form.data if "unique(" in str(written.get(f.place)) and f.schema.type == "string"]
     plain = replace(first.intent, prepared=False)
     other = (yield from world.play(plain, "other")) if texts else None
     if other is None or other.made is None or first.made is None:
