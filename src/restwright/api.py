@@ -48,7 +48,9 @@ def run(
     Raises `RestwrightError` for a bad document or setting.
     """
     with _prepared(**locals()) as (document, settings):
-        return run_with(document, settings)
+        report = run_with(document, settings)
+    report.passed = list(report.passed)
+    return report
 
 
 def check(spec: Document, **options: Any) -> Report:

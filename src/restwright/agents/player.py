@@ -214,7 +214,7 @@ class Player:
         played.findings = [finding for finding in findings if finding and finding.severity != "enhancement"]
         failures = [verdict.check for outcome in story.sent for verdict in outcome.failures]
         if played.scenario and not story.surprises and all(check.severity == "enhancement" for check in failures):
-            self._session.passed.setdefault(played.plan.title, played.scenario)
+            self._session.passed.add(played.scenario)
 
 
 def _expectations(plan: Plan, order: Order, outcome: Outcome) -> list[Expectation]:

@@ -62,7 +62,7 @@ def _harden_output() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000, 20, 100)  # documents and answers make many objects, and hardly any garbage
+    gc.set_threshold(50_000, 2, 2)  # documents and answers make many objects, and little garbage
     gc.disable()  # and what imports make lives to the end
     _harden_output()
     try:

@@ -102,9 +102,8 @@ class Checklist:
             "enum_value": [f"{place}={text}" for place, members in self.members.items() for text in members],
         }
         own = (Item(criterion, operation.name, label) for criterion in labels for label in labels[criterion])
-        self.items = dict.fromkeys([Item("path", operation.path), *own])
-        self.inputs = {item for item in self.items if item.criterion in _OF_INPUTS}
-        self._by_label = {(item.criterion, item.label): item for item in self.items}
+        self.items = {item: item for item in (Item("path", operation.path), *own)}
+        self.inputs = [item for item in self.items if item.criterion in _OF_INPUTS]
 
     def shown(self, exchange: Exchange, path: dict[str, str]) -> set[Item]:
         return self.shown_by_answer(exchange) | self._documented(self._input_labels(exchange, Sent(exchange, path)))
@@ -112,7 +111,6 @@ class Checklist:
     def shown_by_answer(self, exchange: Exchange) -> set[Item]:
         """All but the `inputs`."""
         labels = [
-            ("path", ""),
             ("operation", ""),
             ("status", str(exchange.status)),
             ("status_class", f"{exchange.status // 100}XX"),
@@ -120,10 +118,11 @@ class Checklist:
         ]
         if exchange.ok:
             labels.append(("answered_2xx", ""))
-        return self._documented(labels)
+        return self._documented(labels) | {Item("path", self.operation.path)}
 
     def _documented(self, labels: Iterable[tuple[str, str]]) -> set[Item]:
-        return set(filter(None, map(self._by_label.get, labels)))
+        keys: list[Any] = [(criterion, self.operation.name, label) for criterion, label in labels]  # equal to items
+        return set(filter(None, map(self.items.get, keys)))
 
     def _input_labels(self, exchange: Exchange, sent: Sent) -> Iterator[tuple[str, str]]:
         yield "request_type", sent.media_type

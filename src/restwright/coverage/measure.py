@@ -28,7 +28,7 @@ class Coverage:
             return
         self.requests += 1
         known = self.checklists.get(exchange.operation)
-        if known and known.inputs <= self.covered:  # the request need not be taken apart
+        if known and self.covered.issuperset(known.inputs):  # the request need not be taken apart
             self.covered |= known.shown_by_answer(exchange)
         elif items := self.shown(exchange):
             self.covered |= items

@@ -36,6 +36,8 @@ class Graph(Layout):
         self._inputs: dict[tuple[Operation, Form], dict[Place, Field]] = {}
         self._sources: dict[Operation, dict[Form, dict[Place, Source]]] = {}
         self._references: dict[Operation, dict[Field, Resource]] = {}
+        self._referents: dict[Operation, list[Resource]] = {}
+        self._concerning: dict[bool, dict[Resource, list[Operation]]] = {}
         self._effects: dict[Operation, Effect] = {}
 
     def adopt(self, resource: Resource, creator: Operation, evidence: str) -> None:
@@ -46,8 +48,9 @@ class Graph(Layout):
     def reconsider(self, operation: Operation) -> None:
         """The facts about its inputs have changed."""
         self._has_fixed_values = bool(self.facts.of_kind(FIXED))
-        for derived in (self._sources, self._references, self._effects):
+        for derived in (self._sources, self._references, self._referents, self._effects):
             derived.pop(operation, None)
+        self._concerning.clear()
 
     # The inputs
 
@@ -223,19 +226,24 @@ class Graph(Layout):
 
     def referents(self, operation: Operation) -> list[Resource]:
         """The resources that a request must name outside its path, at any depth."""
-        required = [field for field in self.fields(operation) if field.required]
-        direct = [resource for field, resource in self.references(operation).items() if field.required]
-        return direct + [r for field in required for r in self.nested_references(operation, field).values()]
+        if operation not in self._referents:
+            required = [field for field in self.fields(operation) if field.required]
+            direct = [resource for field, resource in self.references(operation).items() if field.required]
+            nested = [r for field in required for r in self.nested_references(operation, field).values()]
+            self._referents[operation] = direct + nested
+        return list(self._referents[operation])
 
     def concerning(self, resource: Resource, at_any_depth: bool = False) -> list[Operation]:
         """The operations that name such a record: last in their path, as what they add to, or in their inputs."""
-        found = []
-        for operation, slots in self.slots.items():
-            named = [slot.resource for slot in slots if slot.resource is not self.creates.get(operation)]
-            in_path = resource in (named if at_any_depth else named[-1:])
-            if in_path or (not self.is_read(operation) and resource in self.referents(operation)):
-                found.append(operation)
-        return found
+        if at_any_depth not in self._concerning:
+            found: dict[Resource, list[Operation]] = {}
+            for operation, slots in self.slots.items():
+                in_path = [slot.resource for slot in slots if slot.resource is not self.creates.get(operation)]
+                in_inputs = [] if self.is_read(operation) else self.referents(operation)
+                for named in {*(in_path if at_any_depth else in_path[-1:]), *in_inputs}:
+                    found.setdefault(named, []).append(operation)
+            self._concerning[at_any_depth] = found
+        return list(self._concerning[at_any_depth].get(resource, ()))
 
     def effect(self, operation: Operation) -> Effect:
         if operation not in self._effects:

@@ -38,6 +38,7 @@ class Layout:
             facts.add(fact)
         self._reads = {op for op in self.shapes if op.method in SAFE_METHODS or facts.value(READ, op.name)}
         self.slots = {operation: self._slots_of(operation) for operation in self.shapes}
+        self.shown_by: dict[Operation | None, list[Resource]] = {}  # by their read, and by their list
         self._find_creators()
         self._assign_operations()
 
@@ -157,8 +158,11 @@ class Layout:
                 slot.resource = self._by_shape[slot.shape]
         self._inside = Counter(slot.resource for slots in self.slots.values() for slot in slots)
         self._children = defaultdict(list)
+        self.shown_by = defaultdict(list)
         for resource in self.resources:
             self._describe(resource)
+            self.shown_by[resource.read].append(resource)
+            self.shown_by[resource.listing].append(resource)
             if resource.creators:
                 self._children[resource.parent].append(resource)
         listings = {resource.listing for resource in self.resources}

@@ -110,7 +110,8 @@ class Census:
 
     def _next_reads(self, queue: list[_Queued], left: int) -> tuple[dict[Collection, int], dict[Collection, int]]:
         """The turns and the allowances of as many collections as can be read at once, with no smaller share for any."""
-        turns, shares = {}, {}
+        turns: dict[Collection, int] = {}
+        shares: dict[Collection, int] = {}
         unclaimed, tops = left, sum(item[0] == 0 for item in queue)
         while queue and len(turns) < self._config.workers:
             share = max(left // max(tops, 1), min(left, 2))

@@ -23,6 +23,7 @@ from restwright.runner.execution import spoils_set_up
 from restwright.runner.lanes import for_each
 from restwright.runner.target import documented_base_path
 from restwright.scenario import Check, Role, Scenario, Step
+from restwright.scenario.packed import Scenarios
 from restwright.scenario.rules import Rules
 from restwright.spec import Api, Operation
 
@@ -51,7 +52,7 @@ class Session:
         self.reach = Reach(self.client)
         self.findings = Findings(runner, self.graph, config, rules, emit, self.census.reset)
         self.tape = Tape()
-        self.passed: dict[str, Scenario] = {}
+        self.passed = Scenarios()
         self.probed: set[tuple[str, Resource | None]] = set()  # the cases that have been played
         self.followed: set[str] = set()  # unreached operations that another source has made succeed
         self.decided_rules: set[str] = set()  # the invariants that passed or failed at least once
@@ -177,7 +178,7 @@ class Session:
     def _record(self, title: str, outcomes: list[Outcome]) -> None:
         """Keep what was seen to be right, for the exported suite."""
         has_failed = any(v.check.severity != "enhancement" for outcome in outcomes for v in outcome.failures)
-        if not title or title in self.passed or has_failed:
+        if not title or title in self.passed.titles or has_failed:
             return
         steps = []
         for outcome in outcomes:
@@ -189,4 +190,4 @@ class Session:
         if any(step.is_named_in(title) if named else step.checks for step in steps):
             for step in steps:
                 step.checks += observed_checks(self.api, self.tape.outcomes[step.name])
-            self.passed[title] = self.tape.scenario(title, steps).tidied()
+            self.passed.add(self.tape.scenario(title, steps).tidied())

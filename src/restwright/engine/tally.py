@@ -67,7 +67,7 @@ class Tally:
             fail_on=session.config.fail_on,
             coverage=self._coverage.to_json(),
             model=session.model_usage,
-            passed=list(session.passed.values()),
+            passed=session.passed.so_far(),
         )
         apply_gate(report, session.config)
         return report

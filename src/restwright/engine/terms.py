@@ -87,7 +87,7 @@ class Terms:
 
     def shows_creatable(self, operation: str) -> bool:
         known = self._graph.operations.get(operation)
-        return any(kind.creators and known in (kind.listing, kind.read) for kind in self._graph.resources)
+        return any(kind.creators for kind in self._graph.shown_by.get(known, ()))
 
 
 def _without_lists(place: Place) -> Place:

@@ -16,7 +16,8 @@ def cases(client: Client, resource: Resource) -> Iterator[Case]:
     delete = resource.delete
     if not client.works(delete):
         return
-    for dependent in list(client.memory.traits):
+    near = {*client.graph.children(resource), *map(client.graph.creates.get, client.graph.concerning(resource))}
+    for dependent in list(filter(near.__contains__, client.memory.traits)):
         creator = client.creator(dependent)
         if not creator or not (dependent.parent is resource or resource in client.graph.referents(creator)):
             continue

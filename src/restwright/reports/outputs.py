@@ -62,12 +62,12 @@ class Outputs:
                 continue
             with self._noting_errors(name):
                 if name == "json":
-                    _write(path, report.to_text())
+                    _write(path, report.pieces())
                 elif name == "har" and self._har:
                     self._har.finish()
                     self._open.close()
                 elif name in _RENDERERS and self._api:
-                    _write(path, self._render(name, report, self._api))
+                    _write(path, [self._render(name, report, self._api)])
 
     def _render(self, name: str, report: Report, api: Api) -> str:
         from restwright.reports.subject import Subject
@@ -93,9 +93,10 @@ def _writing(path: Path) -> AbstractContextManager[Callable[[str], None]]:
     return nullcontext(_to_stdout) if path == STDOUT else writing(path)
 
 
-def _write(path: Path, text: str) -> None:
+def _write(path: Path, pieces: Iterable[str]) -> None:
     with _writing(path) as write:
-        write(text)
+        for piece in pieces:
+            write(piece)
 
 
 def _to_stdout(text: str) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from time import monotonic
 
+from restwright.runner.addresses import ReadsByAddress
 from restwright.runner.budget import Purpose, Stop
 from restwright.runner.logins import Grant, LoginFailed
 from restwright.runner.users import Account
@@ -27,6 +28,7 @@ class LoginKeeper:
     def __init__(self, account: Account, base_url: str, deliver: Deliver) -> None:
         self.account = account
         self.reads: dict[str, RawRequest] = {}  # the latest that worked, for each operation; without credentials
+        self._addresses = ReadsByAddress()
         self._base_url = base_url
         self._deliver = deliver
         self._is_public: dict[str, bool] = {}
@@ -90,8 +92,9 @@ class LoginKeeper:
 
     def forget_reads_under(self, address: str) -> None:
         """A record was deleted, so reading it is no witness any more."""
-        for operation in [name for name, read in self.reads.items() if "{" in name and read.is_under(address)]:
-            del self.reads[operation]
+        for operation in self._addresses.take_under(address):
+            if operation in self.reads and self.reads[operation].is_under(address):
+                del self.reads[operation]
 
     def _is_mostly_forbidden(self) -> bool:
         if self._accepted or len(self._forbidden) < 2:
@@ -176,6 +179,8 @@ class LoginKeeper:
             self._relapses.clear()
         if request.method == "GET" and not response.error:
             self.reads[operation] = request
+            if "{" in operation:
+                self._addresses.add(request)
 
     async def _renew(self, spent: Grant | None, purpose: Purpose) -> None:
         name = self.account.name

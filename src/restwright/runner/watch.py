@@ -7,6 +7,7 @@ No number of such answers tells the two apart. A *landmark* does: a read that wo
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
+from restwright.runner.addresses import ReadsByAddress
 from restwright.runner.budget import Purpose, Stop
 from restwright.runner.delivery import NOT_IDEMPOTENT, Delivery
 from restwright.runner.target import Target
@@ -54,6 +55,7 @@ class ServiceWatch:
         self._delivery = delivery
         self._has_credentials = has_credentials
         self._landmarks: dict[str, _Landmark] = {}  # by operation
+        self._addresses = ReadsByAddress()
         self._worked: set[str] = set()
         self._has_written = False
         self._streak: list[_Doubt] = []  # the doubtful answers since the last one that was not
@@ -69,7 +71,8 @@ class ServiceWatch:
 
     def forget_under(self, address: str) -> None:
         """What was deleted is no landmark any more. The list that it was in still is."""
-        self._forget([landmark for landmark in self._landmarks.values() if landmark.request.is_under(address)])
+        landmarks = filter(None, map(self._landmarks.get, self._addresses.take_under(address)))
+        self._forget([landmark for landmark in landmarks if landmark.request.is_under(address)])
 
     async def review(self, request: RawRequest, role: Role, purpose: Purpose, response: RawResponse) -> RawResponse:
         """The response, or a later one if the service was away for a moment. Raises `Stop` if it stays away."""
@@ -102,6 +105,7 @@ class ServiceWatch:
         for path in controls:
             request = RawRequest("GET", self._target.url + path, operation=f"GET {path}")
             self._landmarks.setdefault(request.operation, _Landmark(request, is_fixed=True))
+            self._addresses.add(request)
         try:
             served, missing = await self._survey(purpose)
         except Stop as stop:
@@ -140,6 +144,7 @@ class ServiceWatch:
         if is_fixed:  # unless it was missing before, as a list is that answers 404 when it is empty
             is_fixed = not any(doubt.operation == operation and doubt.role == "first" for doubt in self._usual)
         self._landmarks[operation] = _Landmark(request, is_fixed, known.is_public if known else None)
+        self._addresses.add(request)
 
     def _is_survey_due(self, request: RawRequest, role: Role, response: RawResponse) -> bool:
         look = (response.status, response.media_type)

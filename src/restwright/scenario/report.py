@@ -1,7 +1,8 @@
 """What a run found, and its saved form."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -97,7 +98,7 @@ class Report:
     fail_on: str = "bug"
     coverage: dict[str, Any] = field(default_factory=dict)
     model: dict[str, Any] = field(default_factory=dict)  # what the model agents did and cost
-    passed: list[Scenario] = field(default_factory=list)  # one for each behaviour that was seen to be right
+    passed: Sequence[Scenario] = field(default_factory=list)  # one for each behaviour that was seen to be right
     format: Literal[1] = 1
 
     @property
@@ -131,11 +132,16 @@ class Report:
         return {"format": FORMAT, **data, "passed": [to_json(scenario) for scenario in self.passed]}
 
     def to_text(self) -> str:
-        data = self.to_json()
-        try:
-            return pydantic_core.to_json(data, indent=1, inf_nan_mode="null").decode() + "\n"
-        except ValueError:  # half a surrogate pair; the standard encoder is slower, but can escape it
-            return json.dumps(data, indent=1) + "\n"
+        return "".join(self.pieces())
+
+    def pieces(self) -> Iterator[str]:
+        """Its text, with one passed scenario at a time. Together they may be a hundred megabytes."""
+        opening, _, closing = _as_text(replace(self, passed=[]).to_json()).rpartition("[]")
+        yield f"{opening}["
+        for index, scenario in enumerate(self.passed):
+            lines = f"\n{_as_text(to_json(scenario))}".replace("\n", "\n  ")
+            yield f",{lines}" if index else lines
+        yield f"\n ]{closing}\n" if self.passed else f"]{closing}\n"
 
     def save(self, path: str | Path) -> None:
         write_text(Path(path), self.to_text())
@@ -153,6 +159,13 @@ class Report:
         if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
             raise RestwrightError(f"{source} has format {data['format']}, which is newer.", "Upgrade restwright.")
         return from_json(Report, data, source)
+
+
+def _as_text(data: dict[str, Any]) -> str:
+    try:
+        return pydantic_core.to_json(data, indent=1, inf_nan_mode="null").decode()
+    except ValueError:  # half a surrogate pair; the standard encoder is slower, but can escape it
+        return json.dumps(data, indent=1)
 
 
 @cache

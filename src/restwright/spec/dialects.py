@@ -76,6 +76,7 @@ class SchemaReader:
         self._names: dict[tuple[str, str], str] = {}
         self._pending: list[tuple[str, Any, str]] = []
         self._known: dict[tuple[int, str], tuple[Schema, Any]] = {}
+        self._alike: dict[str, Schema] = {}
         self._count = 0
         self.saw_null = False
 
@@ -90,7 +91,8 @@ class SchemaReader:
         while self._pending:  # a queue, because chains of references can be longer than the stack
             name, target, file = self._pending.pop()
             self._definitions.nodes[name] = self._convert(target, file)
-        return self._definitions.schema(node)
+        # Generators repeat one inline schema for many operations.
+        return self._alike.setdefault(repr(node), self._definitions.schema(node))
 
     def finish(self) -> None:
         for name in self._definitions.drop_explosive():

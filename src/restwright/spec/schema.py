@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import jsonschema_rs
@@ -256,7 +257,8 @@ class Schema:
     def _validator(self, direction: Direction) -> Any:
         if direction not in self._validators:
             try:
-                self._validators[direction] = compile_schema(self.standalone(direction))
+                node = self.standalone(direction)
+                self._validators[direction] = compile_schema(node) if "$defs" in node else _shared(json.dumps(node))
             except ValueError:
                 self._validators[direction] = compile_schema({})
         return self._validators[direction]
@@ -278,6 +280,12 @@ def _violations(error: Any) -> Iterator[Violation]:
 
 def _wants_null(errors: list[Any], path: tuple[str | int, ...]) -> bool:
     return any(tuple(e.instance_path) == path and getattr(e.kind, "types", None) == ["null"] for e in errors)
+
+
+@lru_cache(maxsize=2048)
+def _shared(text: str) -> Any:
+    """Most small schemas differ only in their descriptions, and one validator serves them all."""
+    return compile_schema(json.loads(text))
 
 
 def compile_schema(node: Node) -> Any:
