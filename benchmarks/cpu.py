@@ -16,7 +16,9 @@ from benchmarks import machine
 from benchmarks.measure import measure, print_header, print_row, read_report
 
 _START_SECONDS = 30
-_PILOT_EXAMPLES = 15
+_REQUESTS_AN_EXAMPLE = 45  # a first guess, for a service of some 20 operations
+_MOST_TRIALS = 3
+_TOLERANCE = 0.15
 
 
 @dataclass
@@ -78,12 +80,24 @@ def run_trial(tool: Callable[[Subject, int, Path], list[Any]], subject: Subject,
         return Result(len((folder / "requests.log").read_text().splitlines()), usage.cpu_seconds)
 
 
+def _near(subject: Subject, requests: int) -> tuple[int, Result]:
+    """Schemathesis has no limit on requests, only on the examples for each operation. So that limit is searched for."""
+    examples = max(1, requests // _REQUESTS_AN_EXAMPLE)
+    results = {}
+    for _ in range(_MOST_TRIALS):
+        result = results[examples] = run_trial(_schemathesis, subject, examples)
+        if abs(result.requests - requests) <= requests * _TOLERANCE:
+            break
+        examples = max(1, round(examples * requests / result.requests))
+    return min(results.items(), key=lambda pair: abs(pair[1].requests - requests))
+
+
 @click.command()
 @click.argument("script", type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path))
 @click.option("--base-path", default="", help="What precedes the document's paths.")
 @click.option("--token", "tokens", multiple=True, help="A user's bearer token; repeatable.")
 @click.option("--requests", type=click.IntRange(100), default=2000, show_default=True)
-@click.option("--examples", type=click.IntRange(1), help="Schemathesis's -n. By default a pilot run finds it.")
+@click.option("--examples", type=click.IntRange(1), help="Schemathesis's -n. By default a few runs find it.")
 @click.option("--seed", type=int, default=1, show_default=True)
 def main(script: Path, base_path: str, tokens: tuple[str, ...], requests: int, examples: int | None, seed: int) -> None:
     """Print a Markdown table.
@@ -92,10 +106,7 @@ def main(script: Path, base_path: str, tokens: tuple[str, ...], requests: int, e
     """
     machine.unwind_on_termination()
     subject = Subject(script, base_path, tokens, seed)
-    if examples is None:  # Schemathesis has no limit on requests, only on the examples for each operation
-        pilot = run_trial(_schemathesis, subject, _PILOT_EXAMPLES)
-        examples = max(1, round(_PILOT_EXAMPLES * requests / pilot.requests))
-    theirs = run_trial(_schemathesis, subject, examples)
+    examples, theirs = (examples, run_trial(_schemathesis, subject, examples)) if examples else _near(subject, requests)
     ours = run_trial(_restwright, subject, requests)
     print_header("Tool", "Requests", "CPU seconds", "CPU ms a request")
     for name, result in {f"Schemathesis, -n {examples}": theirs, "restwright": ours}.items():
