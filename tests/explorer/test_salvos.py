@@ -88,6 +88,28 @@ def test_an_input_that_is_refused_does_not_hide_one_that_crashes():
     assert ("crash", "POST /crates") in raised(explore(service, ("crash", "POST /crates", "bug"), max_requests=BUDGET))
 
 
+@pytest.mark.parametrize(
+    "crashes",
+    [
+        lambda kind, content: not kind and not content,
+        lambda kind, content: kind == "application/json" and not content,
+        lambda kind, content: kind == "multipart/form-data",
+    ],
+    ids=["absent", "empty", "without a boundary"],
+)
+def test_a_body_that_cannot_be_read_is_one_finding_for_all_operations(crashes):
+    service = crates(lambda _, r: r.method in ("POST", "PATCH") and crashes(r.headers.get("content-type"), r.content))
+    (finding,) = explore(service, max_requests=BUDGET).bugs
+    assert "missing or cannot be read" in finding.summary
+    assert len({finding.operation, *finding.related_operations}) == 3
+
+
+def test_an_unknown_parent_is_one_cause_for_a_creation_and_an_action():
+    service = crates(lambda service, r: r.method in ("PUT", "POST") and r.path and not has_crate(service, r))
+    (finding,) = explore(service, max_requests=BUDGET).bugs
+    assert len({finding.operation, *finding.related_operations}) == 2
+
+
 def test_a_correct_service_has_no_finding_and_keeps_only_its_own_records():
     service = crates()
     service.rows["7"] = {"id": 7, "name": "theirs"}

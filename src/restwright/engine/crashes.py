@@ -13,7 +13,7 @@ from restwright.discovery import Field, Graph
 from restwright.readers.prose.crashes import complaint, exceptions
 from restwright.runner import Outcome
 from restwright.runner.pages import dig
-from restwright.scenario import MISSING
+from restwright.scenario import MISSING, Step
 from restwright.scenario.language import expressions_in
 from restwright.values.markers import plain
 
@@ -31,6 +31,7 @@ class Trigger:
     should_be_refused: bool = False
 
 
+UNREADABLE = Trigger("a body that is missing or cannot be read", "service", should_be_refused=True)
 NUL = Trigger("a NUL character", "service")
 INVALID = Trigger("input that breaks its schema", "resource", should_be_refused=True)
 HUGE = Trigger("a huge number", "parameter")
@@ -41,7 +42,8 @@ PUNCTUATION = Trigger("punctuation", "resource")
 EMPTY = Trigger("a null or empty value", "resource")
 ABSENT = Trigger("a record that does not exist", "service", should_be_refused=True)
 STRANGER = Trigger("missing or wrong credentials", "service")
-_TRIGGERS = (NUL, INVALID, HUGE, LOW, LONG, UNICODE, PUNCTUATION, EMPTY, ABSENT, STRANGER)  # the likeliest cause first
+# The likeliest cause comes first.
+_TRIGGERS = (UNREADABLE, NUL, INVALID, HUGE, LOW, LONG, UNICODE, PUNCTUATION, EMPTY, ABSENT, STRANGER)
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,11 @@ def collection_of(template: str) -> str:
 def _triggers(graph: Graph, outcomes: list[Outcome]) -> list[tuple[Trigger, Field | None]]:
     crash = outcomes[-1]
     found: list[tuple[Trigger, Field | None]] = list(_odd_inputs(graph, crash))
-    if _names_an_absent_record(outcomes):
+    if _has_no_readable_body(graph, crash.step):
+        found.append((UNREADABLE, None))
+    elif isinstance(text := dig(crash.view.get("request"), ("body",)), str):  # the whole body is one text
+        found += [(trigger, None) for trigger in _oddities(text)]
+    if _names_an_absent_record(graph, outcomes):
         found.append((ABSENT, None))
     if crash.step.user in ("anonymous", "invalid"):
         found.append((STRANGER, None))
@@ -154,9 +160,21 @@ def _oddities(value: Any) -> Iterator[Trigger]:
         yield LOW
 
 
-def _names_an_absent_record(outcomes: list[Outcome]) -> bool:
+def _has_no_readable_body(graph: Graph, step: Step) -> bool:
+    operation = graph.operations.get(step.operation)
+    if operation is None or operation.body is None:
+        return False
+    return not step.media_type or (step.media_type.startswith("multipart/") and isinstance(step.body, str))
+
+
+def _names_an_absent_record(graph: Graph, outcomes: list[Outcome]) -> bool:
     *before, crash = outcomes
     if any(earlier.status in (404, 410) or (earlier.ok and earlier.step.method == "DELETE") for earlier in before):
         return True
-    is_made_up = any("unique(" in expression for expression in expressions_in(crash.step.path))
-    return is_made_up and crash.step.effect.kind != "create"
+    operation = graph.operations.get(crash.step.operation)
+    if operation is None:
+        return False
+    made = graph.creates.get(operation)
+    new = {name for slot in graph.slots[operation] if slot.resource is made for name in slot.variables}
+    keys = [value for name, value in crash.step.path.items() if name not in new]
+    return any("unique(" in expression for expression in expressions_in(keys))

@@ -54,7 +54,9 @@ def send_odd(world: World, intent: Intent, input: Input, hostile: Hostile) -> Ep
         members = intent.values.get(tuple(map(str, input.spot)))
         first = members[0] if isinstance(members, list) and members else None
         value = [world.client.values.valid(input.schema.items, input.name) if first is None else first] * 2
-    is_direct = input.spot[0] == "path" or value is MISSING or input.spot == ("body",)
+    # A read's own value for a variable saves the request that would fetch the usual one.
+    is_in_path_of_write = input.spot[0] == "path" and not world.forms.of(intent.operation).is_read
+    is_direct = is_in_path_of_write or value is MISSING or input.spot == ("body",)
     is_direct = is_direct and not any(isinstance(key, int) for key in input.spot)
     intent = intent if is_direct else intent.with_value(input.spot, value)
     draft = yield from world.draft(intent, "odd")

@@ -7,6 +7,7 @@ they are all cleared. If it crashes, the proof finds the input. Only a refusal h
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -27,6 +28,7 @@ from restwright.values.markers import plain
 # Each pairs a sort of text with a sort of number.
 _SORTS = (("long", "huge"), ("unicode", "negative"), ("special", "zero"), ("nul",), ("empty",), ("null",))
 _KEY_SORTS = ("unknown", "unicode", "huge")
+_UNREADABLE = ("absent", "empty", "without a boundary")  # bodies
 _MAX_SHOTS = 3  # for one salvo and the parts that it is split into
 
 
@@ -84,8 +86,23 @@ def _fire(world: World, form: Form) -> Episode[None]:
         salvo = {field: found[sort] for field, found in loads.items() for sort in sorts if sort in found}
         if salvo:
             trials.append(partial(_salvo, salvo=salvo))
+    # Without its body, a write that names its records only there might be taken to mean all of them.
+    if form.operation.body and (form.creates or form.path or form.is_read):
+        trials += (partial(_unreadable, how=how) for how in _UNREADABLE)
     if trials:
         yield from stage(world, form.operation, trials, len(trials))
+
+
+def _unreadable(world: World, intent: Intent, how: str) -> Episode[None]:
+    draft = yield from world.draft(intent, "odd")
+    if draft is None:
+        return
+    step = draft.step
+    if how == "empty":
+        step.headers["Content-Type"] = step.media_type or "application/json"
+    step.media_type, step.body = ("multipart/form-data", "x") if how == "without a boundary" else (None, None)
+    move = yield from world.send(intent, draft)
+    move.idle = True
 
 
 def _open_inputs(world: World, form: Form) -> Iterator[Field]:
@@ -164,6 +181,8 @@ def _what_it_hides(group: list[Field], refused: Move) -> list[list[Field]]:
 
 
 def _shoot(world: World, intent: Intent, values: dict[Place, Any]) -> Episode[Move | None]:
+    if world.forms.of(intent.operation).is_read:  # so that no value is first fetched from a list
+        intent = replace(intent, values=intent.values | values)
     draft = yield from world.draft(intent, "odd")
     if draft is None:
         return None
