@@ -180,6 +180,10 @@ def _named_law(figure: _Figure, rows: _Rows) -> _Law | None:
     """What the figure's name alone says that it counts."""
     if terms.counts(figure.name, rows.label) or (rows.is_summed_up and terms.counts_all(figure.name)):
         return _Law("count")
+    averaged = [word for word in words(figure.name) if not terms.is_mean(word)] if terms.is_mean(figure.name) else []
+    for key, value in rows.items[0].items() if rows.items and averaged else ():
+        if list(words(key)) == averaged and is_figure(key, value):
+            return _Law("mean", key)
     states = _states_named(figure.name, rows.items) if rows.is_summed_up else []
     return _Law("count", where=states[0]) if states and terms.counts_state(figure.name, states[0][1]) else None
 
