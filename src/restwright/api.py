@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -74,7 +75,7 @@ def operation_names(spec: Document, **options: Any) -> list[str]:
 
 def run_with(spec: Document, config: Config, listeners: Sequence[Listener] = ()) -> Report:
     journals = None if config.app else JOURNALS  # `restwright clean` could not reach the application
-    api = load_document(spec, config)
+    api = replace(load_document(spec, config), files={})  # a large document as plain data, which a run never reads
     job = Run(api, config, sources=sources_for(config), listeners=listeners, journals=journals)
     return complete(job.execute(), job.interrupt, job.abandon)
 

@@ -86,9 +86,10 @@ class Checklist:
     def __init__(self, operation: Operation) -> None:
         self.operation = operation
         self.fields = _fields(operation)
-        self.members = {f"{p.location} {p.name}": _members([p.schema]) for p in operation.parameters} | {
+        members = {f"{p.location} {p.name}": _members([p.schema]) for p in operation.parameters} | {
             f"body {'.'.join(path)}": _members(schemas) for path, schemas in self.fields.items()
         }
+        self.members = {place: found for place, found in members.items() if found}
         codes = sorted(code for code in operation.responses if code.isdecimal())
         labels = {
             "operation": [""],
@@ -130,7 +131,7 @@ class Checklist:
             place = f"{parameter.location} {parameter.name}"
             if (texts := sent.texts(parameter)) or parameter.location == "path":
                 yield "parameter", place
-            for text in texts if self.members[place] else ():
+            for text in texts if place in self.members else ():
                 members = _listed(text) if parameter.schema.type == "array" else [text]
                 yield from (("enum_value", f"{place}={member}") for member in members)
         if self.fields and exchange.request_body:

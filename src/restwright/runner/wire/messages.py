@@ -1,5 +1,6 @@
 """Requests and responses as they travel, credentials included. Above the transport there are only `Exchange`s."""
 
+import sys
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -54,7 +55,7 @@ class RawResponse:
         self.status = status
         joined = self.headers
         for name, value in headers:
-            name = name.lower()
+            name = sys.intern(name.lower())  # thousands of answers are kept
             if not value.isascii() and not value.isprintable():
                 value = value.encode(errors="surrogateescape").decode("latin-1")
             if name == "set-cookie":
