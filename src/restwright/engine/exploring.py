@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import closing
 
 from restwright.engine import schedule
 from restwright.engine.events import Gained
@@ -20,7 +21,8 @@ _WRITING_SHARE = 0.8  # of a round
 async def explore(session: Session, on_episode: Callable[[Explored], None] | None = None) -> None:
     """Returns when the requests are used up, or nothing is left to try."""
     try:
-        await _Driver(session, on_episode).run()
+        with closing(_Driver(session, on_episode)) as driver:
+            await driver.run()
     except Stop as stop:
         if stop.reason != "max_requests":
             raise
@@ -37,6 +39,9 @@ class _Driver:
         self._reported = Gained(0, 0, self._findings())  # the totals at the last report
         self._catch_up_at = _INTERVAL
         self._followed = len(session.followed)  # operations that were unreached until something else made them succeed
+
+    def close(self) -> None:
+        self._explorer.close()
 
     async def run(self) -> None:
         if self._session.runner.is_crowded:

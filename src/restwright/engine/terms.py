@@ -9,7 +9,7 @@ from restwright.readers import dangers
 from restwright.runner.content import leaves
 from restwright.runner.selection import Place
 
-_MAX_INPUTS = 20_000  # a fuzzer can make up names without end
+_MAX_INPUTS = 4096  # a fuzzer can make up names without end
 
 
 class Terms:

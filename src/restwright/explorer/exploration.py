@@ -53,6 +53,10 @@ class Explorer:
         """Take in what discovery has learned since."""
         self._forms.forget()
 
+    def close(self) -> None:
+        """The sources refer back to the agenda, which would keep all of it in memory until the report is written."""
+        self._agenda.sources.clear()
+
     def start_afresh(self) -> None:
         """For a stretch of another kind of episode, which may have something to try although the last had not."""
         self._idle = 0
