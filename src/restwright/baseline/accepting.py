@@ -77,7 +77,7 @@ class _Editor:
                     return updated + sequence[index:]
             kept = {one.step.name for one in updated}
             step = replace(recorded.step, after=[name for name in recorded.step.after if name in kept])
-            updated.append(Recorded(step, answer))
+            updated.append(replace(recorded, step=step, answer=answer))
         return updated
 
     def _learned(self, sample: Samples) -> Answer:

@@ -53,6 +53,8 @@ class Occurrence:
         place = self.difference.place
         if self.difference.how == "status":
             return self._status_key()
+        if place == places.SUCCESSES:
+            return "changed-status", f"{self.operation} at once"
         if self._is_wording():
             return "reworded-message", "" if self.observation.outcome.refused else places.field_name(place)
         if places.last(place) in (places.ORDER, places.OTHERS_ORDER):

@@ -101,16 +101,17 @@ class _Pair:
             return bool(expected.value == actual.value) or (is_related and (not existing or actual.kind == "order"))
         if existing and not self.same_records and not self._relates_despite_data(place, actual):
             return True
-        return is_related or not expected.relations
+        return is_related or not set(expected.relations) - ({COUNT} if not self._is_whole() else set())
 
     def _relates_despite_data(self, place: str, actual: Reading) -> bool:
         """A count still goes up by one with other data. An average does not, nor is a page still the whole list."""
         if actual.kind != "number" or not isinstance(actual.raw, int) or "/[" in place or self._borrows():
             return False
+        return self._is_whole() or (self.same_data and COUNT not in self.expected[place].relations)
+
+    def _is_whole(self) -> bool:
         lists = [one for one, reading in self.actual.items() if reading.kind == "list" and "/[" not in one]
-        if lists and all(f"{one}/{places.WHOLE}" in self.actual for one in lists):
-            return True
-        return self.same_data and COUNT not in self.expected[place].relations
+        return bool(lists) and all(f"{one}/{places.WHOLE}" in self.actual for one in lists)
 
     def _has_same_items(self, place: str, of_others: bool) -> bool:
         if of_others:

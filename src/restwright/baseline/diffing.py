@@ -12,6 +12,7 @@ from restwright.baseline.comparison import Comparer
 from restwright.baseline.controls import Controls
 from restwright.baseline.file import with_variables
 from restwright.baseline.knowledge import facts_for_replay
+from restwright.baseline.leftovers import refusal_mark
 from restwright.baseline.model import Baseline, Recorded
 from restwright.baseline.observation import Observation
 from restwright.baseline.playing import Player, cues_of
@@ -68,6 +69,7 @@ class Diff:
         self._seen: dict[int, list[Observation]] = {}  # for accepting, by the id of the sequence
         self._compared = 0
         self._skipped: Counter[str] = Counter()  # steps, by the reason
+        self._working: set[str] = set()  # the operations that have succeeded where they should
         self._other_data: list[str] = []
 
     async def execute(self) -> Report:
@@ -97,6 +99,7 @@ class Diff:
             for sequence in baseline.sequences:
                 occurrences += await self._play(sequence, controls)
         controls.require_logins()
+        occurrences = [one for one in occurrences if not self._lacks_leftovers(one)]
         if not occurrences:
             return
         session.emit(PhaseBegan("confirming"))
@@ -130,6 +133,8 @@ class Diff:
                 continue
             self._compared += 1
             controls.note(recorded, observation)
+            if recorded.succeeded and observation.outcome.ok:
+                self._working.add(recorded.step.operation)
             differences = self._comparer.differences(recorded, observation)
             found = [Occurrence(sequence, index, difference, observation) for difference in differences]
             if any(one.key[0] in ("changed-list", "changed-order") for one in found):
@@ -143,12 +148,24 @@ class Diff:
         outcome = observation.outcome
         if outcome.blocked:
             return "an earlier answer lacks a value for them" if "not available" in outcome.blocked else outcome.blocked
+        if self._other_data and recorded.consults and outcome.status < 500:
+            return "they rest on existing data, which differs"
         if self._other_data and outcome.status != recorded.status and outcome.status < 500:
             refers_to_own = any(".request.body" in text for text in recorded.step.expressions())
             may_clash = 409 in (outcome.status, recorded.status) and not recorded.step.path and not refers_to_own
             if recorded.borrows or may_clash or self._may_be_empty(recorded, observation):
                 return "they rest on existing data, which differs"
         return ""
+
+    def _lacks_leftovers(self, occurrence: Occurrence) -> bool:
+        """An operation that works elsewhere is refused here as the recorded version refused it, too."""
+        known = self._baseline.surroundings.refusals.get(occurrence.operation, ())
+        is_usual = occurrence.recorded.succeeded and refusal_mark(occurrence.observation.outcome) in known
+        if is_usual and occurrence.operation in self._working:
+            self._skipped["they rest on what other sequences leave behind"] += 1
+            self._compared -= 1
+            return True
+        return False
 
     def _may_be_empty(self, recorded: Recorded, observation: Observation) -> bool:
         """Some services answer 404 in place of an empty list."""
@@ -179,6 +196,8 @@ class Diff:
         """A change comes back every time. Once it has stayed away, it must come back more often to be believed."""
         tries = _MANY_TRIES if change.check == "changed-order" else _TRIES
         for occurrence in change.plainest()[:_PLACES_TRIED]:
+            if any(recorded.step.copies > 1 for recorded in occurrence.sequence[: occurrence.index + 1]):
+                tries = _MANY_TRIES  # a race that the recording won may be lost now and then
             least, whole = occurrence.least_steps(), occurrence.sequence[: occurrence.index + 1]
             for steps in [least, whole] if len(least) < len(whole) else [whole]:
                 for _ in range(tries - 1):

@@ -24,6 +24,7 @@ FORMAT = 1
 _KIND = "restwright baseline"
 _THIS = "this_step"
 _LONGEST_PAUSE = 10
+_MOST_COPIES = 4
 _TIP = "Restore it from version control, or make it anew with `restwright record`."
 
 
@@ -45,6 +46,8 @@ def dumps(baseline: Baseline) -> str:
                 data["creates"] = True
         if recorded.borrows:
             data["borrows"] = True
+        if recorded.consults:
+            data["consults"] = True
         if answer := packers[_group(recorded.step.operation, recorded.status)].pack(_without_status(recorded.answer)):
             data["answer"] = answer
         return _compact(data)
@@ -115,7 +118,7 @@ def _baseline(data: dict[str, Any], source: str) -> Baseline:
     packers = {group: Packer(answer) for group, answer in data["usual"].items()}
 
     def recorded(line: dict[str, Any]) -> Recorded:
-        written = {key: value for key, value in line.items() if key not in ("status", "borrows", "answer")}
+        written = {key: value for key, value in line.items() if key not in ("status", "borrows", "consults", "answer")}
         if written.get("creates") is True:
             written["creates"] = data["creations"][written["operation"]]
         step = from_json(Step, written, source)
@@ -124,9 +127,11 @@ def _baseline(data: dict[str, Any], source: str) -> Baseline:
         if step.operation not in api.operations:
             raise KeyError(step.operation)
         # The file may be anyone's, so it does not say what a step does, nor to send it many times.
-        step = replace(step, effect=Effect(), checks=[], copies=1, pause=min(step.pause, _LONGEST_PAUSE))
+        copies, pause = min(max(step.copies, 1), _MOST_COPIES), min(step.pause, _LONGEST_PAUSE)
+        step = replace(step, effect=Effect(), checks=[], copies=copies, pause=pause)
         answer = packers[_group(step.operation, line["status"])].unpack(line.get("answer", {}))
-        return Recorded.of(step, line["status"], bool(line.get("borrows")), answer)
+        found = Recorded.of(step, line["status"], bool(line.get("borrows")), answer)
+        return replace(found, consults=bool(line.get("consults")))
 
     return Baseline(
         api=api,

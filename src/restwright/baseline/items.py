@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from restwright.words import noun
 
 _RESEMBLANCE = 0.6  # the share of an item's fields that a record must have, to be the same record
 _LONGEST_LABEL = 60
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass
@@ -128,11 +130,14 @@ def _label_field(value: Any) -> str | None:
 
 
 def _label(value: Any, symbols: Symbols) -> str:
-    if isinstance(value, dict):
+    is_name = isinstance(value, dict)
+    if is_name:
         value = value.get(_label_field(value))
     if not isinstance(value, str) or value.isdecimal():
         return ""
     label = symbols.portable(value)
+    if " " in label and not SYMBOL.search(label) and value not in symbols.sent_texts and not is_name:
+        label = _DIGITS.sub("#", label)  # a sentence may quote an id
     is_private = "@" in label and not SYMBOL.search(label)
     return digest(label) if is_private or len(label) > _LONGEST_LABEL else label or "empty"
 

@@ -4,7 +4,7 @@ What differs between two playings is noise. Two playings may also agree by chanc
 an operation is taken for noise in all of them.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -15,6 +15,8 @@ from restwright.baseline.reading import COUNT, Reading
 from restwright.scenario import MISSING
 
 Key = tuple[str, bool, str, bool]  # an operation, whether it refused, a general place, and whether it is existing data
+Names = frozenset[str]
+_SAME_RECORD = 0.7  # the share of their fields that two views of one record have in common
 _MOST_RELATIONS = 4
 _EXPLANATIONS = 2  # after this many second replays that found no noise at a place, one replay is believed
 
@@ -42,7 +44,7 @@ class Samples:
         return outcome.step.operation, outcome.refused, places.general(place), reading.existing
 
     def trusts_original(self, reading: Reading) -> bool:
-        if self.first.is_own:
+        if self.first.is_own or not reading.existing:
             return self.original_shows_own
         return reading.existing and self.original_shows_existing
 
@@ -85,6 +87,9 @@ class Noise:
     explained: Counter[Key] = field(default_factory=Counter)  # doubts that a second replay looked into
     existing_fields: set[str] = field(default_factory=set)  # of existing data, in the answer of any operation
 
+    moving_figures: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # of those, by operation
+    own_fields: dict[str, set[Names]] = field(default_factory=lambda: defaultdict(set))  # each with its neighbours
+
     def learn(self, samples: Samples) -> None:
         for place, column in samples.columns():
             present = [cell for cell in column if cell]
@@ -97,6 +102,10 @@ class Noise:
             elif not _has_other_members(place, samples):
                 if any(cell.value != present[0].value for cell in present):
                     self.values.add(key)
+                    if not present[0].existing and not present[0].is_echo:
+                        if present[0].kind == "number":
+                            self.moving_figures[key[0]].add(places.last(place))
+                        self.own_fields[places.last(place)].add(_neighbours(place, samples))
                 if all(cell.relations for cell in present) and not _common_relations(present):
                     self.relations.add(key)
                 self._learn_counts(key, samples.first.readings, place)
@@ -146,22 +155,32 @@ class Noise:
             elif key in self.kinds:
                 answer[place] = Expected(ANY_KIND, existing=existing)
             else:
-                answer[place] = replace(self._expected(present, key), existing=existing)
+                varies = key in self.values or self._varies_elsewhere(place, samples)
+                answer[place] = replace(self._expected(present, key, varies), existing=existing)
         return answer
 
-    def _expected(self, column: list[Reading], key: Key) -> Expected:
+    def _varies_elsewhere(self, place: str, samples: Samples) -> bool:
+        """Whether another operation shows a record much like this one, in which the same field is noise."""
+        known = self.own_fields.get(places.last(place), ())
+        ours = _neighbours(place, samples) if known else frozenset()
+        return any(len(ours & theirs) > _SAME_RECORD * min(len(ours), len(theirs)) for theirs in known)
+
+    def _expected(self, column: list[Reading], key: Key, varies: bool) -> Expected:
         first = column[0]
         is_steady = all(cell.value == first.value for cell in column)
-        is_constant = is_steady and first.value is not MISSING and (first.is_echo or key not in self.values)
+        is_constant = is_steady and first.value is not MISSING and (first.is_echo or not varies)
         if first.existing and places.field_name(key[2]) in self.existing_fields and not places.is_about_list(key[2]):
             is_constant = False
         relations = set() if key in self.relations else _common_relations(column)
         if key not in self.totals or key in self.no_totals:
             relations.discard(COUNT)
+        elif first.existing and first.kind == "number":
+            relations.add(COUNT)  # on a service with fewer records, this list may be whole too
         if is_constant and first.kind == "number" and not first.existing:
             relations = set()  # the constant says more than a difference to an earlier reading
         # A number that never varied, and is no constant, may equal a key by chance.
-        if is_constant or any(cell.raw != first.raw for cell in column):
+        # A count of all records rises in step with their ids.
+        if key not in self.totals and (is_constant or any(cell.raw != first.raw for cell in column)):
             relations |= {one for one in first.coincidences if all(cell.shows(one) for cell in column)}
         if len(relations) > _MOST_RELATIONS and first.kind != "order":
             relations = set()
@@ -180,6 +199,12 @@ class Noise:
         about_others = (places.OTHERS, places.MEMBERS)
         keys = self.values | self.presence
         return {key[0] for key in keys if places.last(key[2]) in about_others and "/[" not in key[2]}
+
+
+def _neighbours(place: str, samples: Samples) -> Names:
+    """The fields of the object that holds a place."""
+    holder = samples.first.readings.get(places.parent(place))
+    return frozenset(holder.raw) if holder and isinstance(holder.raw, dict) else frozenset()
 
 
 def _common_relations(column: list[Reading]) -> set[str]:

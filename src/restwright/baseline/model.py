@@ -28,6 +28,7 @@ Answer = dict[str, Expected]
 class Recorded:
     step: Step
     answer: Answer
+    consults: bool = False  # it or an earlier write takes a value from a catalogue, which testing leaves as it is
 
     @classmethod
     def of(cls, step: Step, status: int | str, borrows: bool, rest: Answer) -> "Recorded":
@@ -59,6 +60,7 @@ class Surroundings:
     queries: dict[str, dict[str, Any]] = field(default_factory=dict)  # what those reads ask for
     unsettled: list[str] = field(default_factory=list)  # reads whose answer testing itself changes for good
     catalogues: list[str] = field(default_factory=list)  # reads of records that the API cannot write
+    refusals: dict[str, list[str]] = field(default_factory=dict)  # of operations that rest on what others leave
 
     def vouches_for(self, step: Step) -> bool:
         """Whether the same digests mean the same existing records in this step's answer."""

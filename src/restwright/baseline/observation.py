@@ -9,7 +9,10 @@ from typing import Any
 from restwright.baseline import places
 from restwright.baseline.reading import Context, Reader, Reading
 from restwright.baseline.symbols import Symbols
+from restwright.readers.lists import is_paging
+from restwright.readers.selectors import takes_a_key
 from restwright.runner import Outcome
+from restwright.runner.content import leaves
 from restwright.scenario import MISSING, Step
 from restwright.scenario.language import expressions_in, names
 from restwright.spec import Api
@@ -40,23 +43,35 @@ def _write_only(api: Api) -> frozenset[str]:
     return frozenset(name for name, schema in fields if schema.get("writeOnly") or schema.get("format") == "password")
 
 
+def _holds(item: Any, asked: Any) -> bool:
+    if isinstance(asked, str) and not asked.isdecimal():
+        return asked.lower() in str(item).lower()
+    return str(asked) in map(str, leaves(item))
+
+
 class Observer:
     """Reads the answers of one playing of a sequence, in order."""
 
-    def __init__(self, api: Api, base_path: str, catalogues: Collection[str], most_others: int = 25) -> None:
+    def __init__(
+        self, api: Api, base_path: str, catalogues: Collection[str], most_others: int = 25, shift: int = 0
+    ) -> None:
         prefix = re.compile(rf"(^|(?<=\{{origin}})){re.escape(base_path)}(?=/|$)") if base_path else None
-        self._context = Context(api, prefix, catalogues, most_others)
+        self._context = Context(api, prefix, catalogues, most_others, shift)
         self._symbols = self._context.symbols
         self._own_steps: set[str] = set()
         self._numbers: dict[tuple[str, str, str], Reading] = {}  # the latest, by user, address and place
 
     def observe(self, outcome: Outcome, borrows: bool = False) -> Observation:
-        is_own = self._is_own(outcome.step)
+        is_own = self._is_own(outcome.step) or self._is_narrowed(outcome)
         status = Reading("status", outcome.status, f"{outcome.name}.status", status_of(outcome), borrows)
         readings = {places.STATUS: status}
         if outcome.exchange:
             self._symbols.take_in(outcome)
-        if outcome.exchange and outcome.status < 500:
+        successes = outcome.view.get("successes", 1)
+        if outcome.step.copies > 1 and outcome.exchange:
+            readings[places.SUCCESSES] = Reading("number", successes, f"{outcome.name}.successes", successes, borrows)
+        # Of several copies that succeed, any may be the one whose answer is at hand.
+        if outcome.exchange and outcome.status < 500 and successes <= 1:
             existing = borrows or not (is_own or outcome.refused)
             Reader(self._context, outcome, readings, borrows).read(existing)
             self._remember(outcome, readings)
@@ -68,6 +83,22 @@ class Observer:
             return True
         if step.creates:  # a list that gives a new record's key is not own, but what takes that key is
             self._own_steps.add(step.name)
+        return False
+
+    def _is_narrowed(self, outcome: Outcome) -> bool:
+        """Whether a query leaves of a list only what belongs to the sequence, so that no other data has a say."""
+        step = outcome.step
+        items = outcome.view.get("items")
+        if not outcome.ok or items is None:
+            return False
+        for parameter in self._context.api.operations[step.operation].parameters:
+            written = step.query.get(parameter.name)
+            is_cursor = is_paging(parameter) or takes_a_key(parameter.name, parameter.schema)
+            if is_cursor or not sources_of(written) & self._own_steps:
+                continue
+            asked = list(leaves([outcome.view["request"]["query"][parameter.name]]))
+            if len(asked) == 1 and self._symbols.is_mark(asked[0]) and all(_holds(item, asked[0]) for item in items):
+                return True
         return False
 
     def _remember(self, outcome: Outcome, readings: dict[str, Reading]) -> None:

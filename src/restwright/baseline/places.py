@@ -6,6 +6,7 @@ An item of a list is named in brackets by what it is, since its position may var
 import re
 from collections.abc import Iterator
 
+SUCCESSES = "successes"  # of the copies of a request that is sent several times at once
 STATUS = "status"
 ORDER = "#order"  # of the sequence's own items
 OTHERS = "#others"  # how many items are not the sequence's own

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from restwright.baseline.calendar import Calendar, moved
 from restwright.baseline.model import Recorded
 from restwright.baseline.observation import Observation, Observer, status_of
 from restwright.baseline.settings import SettingsKeeper
@@ -11,6 +12,8 @@ from restwright.discovery.removal import removal_step
 from restwright.engine import Session
 from restwright.runner import Claim, Outcome, Tape
 from restwright.scenario import Creation, Step
+
+_CONFLICTS = (400, 409, 422)
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Cue:
     step: Step
     status: int | str | None = None
     borrows: bool = False
+    consults: bool = False
 
 
 def cues_of(steps: Sequence[Recorded]) -> list[Cue]:
@@ -30,26 +34,46 @@ class Player:
     def __init__(self, session: Session, catalogues: Collection[str] = ()) -> None:
         self.session = session
         self.catalogues = catalogues
+        self.clashes: list[Observation] = []  # refusals that other days have overcome
+        self._calendar = Calendar(session.config.seed)
 
-    def observer(self, most_others: int = 25) -> Observer:
-        return Observer(self.session.api, self.session.runner.target.base_path, self.catalogues, most_others)
+    def observer(self, most_others: int = 25, shift: int = 0) -> Observer:
+        return Observer(self.session.api, self.session.runner.target.base_path, self.catalogues, most_others, shift)
 
     async def play(self, cues: Sequence[Cue], most_others: int = 25) -> list[Observation]:
         """It ends after a write with another status than its cue's, since the records are then in another state.
 
-        What a step does is worked out anew from the document, so a file cannot talk the guard into a write.
+        If that write may only have found its dates taken, the sequence is played again on other days.
         """
+        steps = [cue.step for cue in cues]
+        observations = await self._play(cues, most_others, self._calendar.usual_shift(steps))
+        while observations and _may_be_booked(cues[len(observations) - 1], observations[-1].outcome):
+            refused = steps[len(observations) - 1]
+            shift = self._calendar.another_shift(refused)
+            if not shift:
+                break
+            shifted = await self._play(cues, most_others, shift)
+            reached = shifted[len(observations) - 1 :]
+            has_helped = bool(reached) and reached[0].outcome.ok
+            self._calendar.note(refused, shift, has_helped)
+            if has_helped:
+                self.clashes.append(observations[-1])
+                observations = shifted
+        return observations
+
+    async def _play(self, cues: Sequence[Cue], most_others: int, shift: int) -> list[Observation]:
+        """What a step does is worked out anew from the document, so a file cannot talk the guard into a write."""
         session = self.session
         tape = Tape()
         aside = session.tape, session.runner.observers  # the checks of a run have no say here
         session.tape, session.runner.observers = tape, []
-        observer = self.observer(most_others)
+        observer = self.observer(most_others, shift)
         settings = SettingsKeeper(session.graph, partial(Session.perform, session))
         outcomes: list[Outcome] = []
         observations = []
         try:
             for cue in cues:
-                outcome = await settings.perform(replace(cue.step, creates=None))
+                outcome = await settings.perform(replace(moved(cue.step, shift), creates=None))
                 outcomes.append(outcome)
                 if cue.step.creates and outcome.ok and outcome.step.effect.kind == "read":
                     self._claim(outcome, cue.step.creates, tape)
@@ -75,6 +99,10 @@ class Player:
                 runner.claim(Claim(outcome, None), tape)
                 runner.claim(Claim(finder, replace(recorded, location=resource.location, undo=undo)), tape)
                 return
+
+
+def _may_be_booked(cue: Cue, outcome: Outcome) -> bool:
+    return outcome.status in _CONFLICTS and _alters_state(cue, outcome)
 
 
 def _alters_state(cue: Cue, outcome: Outcome) -> bool:

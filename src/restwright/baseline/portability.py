@@ -12,15 +12,18 @@ from typing import Any
 from restwright.baseline import places
 from restwright.baseline.capture import Captured
 from restwright.baseline.observation import sources_of
-from restwright.baseline.surroundings import Look, has_other_records
+from restwright.baseline.surroundings import Look, has_other_records, is_writable, moved
 from restwright.discovery import Graph, Resource
 from restwright.readers.generated import holds_a_token, names_an_id
 from restwright.runner import Outcome
 from restwright.scenario import MISSING, Inconclusive, Step, evaluate, is_ref, ref
 from restwright.scenario.language import expressions_in
 from restwright.scenario.model import LOCATIONS
+from restwright.words import noun
 
 _OPEN_START = re.compile(r"^unique\('[%#](?=([^%#?^]*[%#?^]){6})")  # with enough to spare
+_TEMPLATE = re.compile(r"unique\('([^']*)'\)")
+_FEW_RANDOM = 2  # characters
 _SURELY_ABSENT = 100_000  # an id this large is taken to name no record
 _NOT_ITSELF = (0, 408, 429, 502, 503, 504)  # statuses that say nothing about the operation
 
@@ -36,6 +39,7 @@ class Portable:
     step: Step
     original: Outcome
     borrows: bool = False  # it names existing data
+    consults: bool = False  # it names only records of a catalogue, which nothing has changed
 
     @property
     def name(self) -> str:
@@ -57,6 +61,11 @@ class Porter:
         self._outcomes = [outcome for episode in captured for outcome in episode.outcomes if outcome.exchange]
         self.unsettled = {name for name in before if has_other_records(before[name], after[name])}
         self.is_settled = left_nothing and not self.unsettled
+        self._catalogues = {
+            name
+            for name in before
+            if not is_writable(graph, graph.operations[name]) and not moved(before[name], after[name])
+        }
         self._existing = _lasting_values(before, after)
         self._ours = {text for outcome in self._outcomes for text in _made_by(outcome)}
         self._damaged = {_address(outcome) for outcome in self._outcomes if _changes_existing(outcome)}
@@ -67,6 +76,8 @@ class Porter:
         ported: dict[str, Portable] = {}
         own: set[str] = set()
         for outcome in sorted([*episode.fixtures, *episode.outcomes], key=lambda outcome: outcome.serial):
+            if outcome.step.effect.kind == "create" and outcome.view.get("successes", 1) > 1:
+                break  # which of the new records is which differs from one playing to the next
             if outcome.step.effect.kind == "create" or outcome.step.creates or sources_of(outcome.step.path) & own:
                 own.add(outcome.name)
             try:
@@ -77,7 +88,7 @@ class Porter:
 
     def _port(self, outcome: Outcome, ported: dict[str, Portable], own: set[str]) -> Portable:
         step = outcome.step
-        if outcome.status in _NOT_ITSELF or step.copies > 1:
+        if not set(outcome.view.get("statuses", [outcome.status])).isdisjoint(_NOT_ITSELF):
             raise _Unportable
         after = [name for name in step.after if name in ported]
         finds = step.creates if step.effect.kind == "read" else None
@@ -108,6 +119,13 @@ class Porter:
             raise _Unportable
         reads = [ported[name] for name in sources if not ported[name].writes and f"{name}.request" not in expression]
         if not reads or sources & own:
+            return value
+        if (
+            portable.writes
+            and all(read.step.operation in self._catalogues for read in reads)
+            and value not in portable.step.path.values()
+        ):
+            portable.consults = True
             return value
         portable.borrows = True
         if not any(read.step.operation in self.unsettled for read in reads):
@@ -158,8 +176,10 @@ class Porter:
         if resource is None:
             return
         listing = resource.listing.name if resource.listing else None
-        if any(read == listing for read, _ in self._existing.get(text, ())):
-            return
+        key_names = ("id", noun(place[-1]), f"{resource.name}_id")
+        for read, expression in self._existing.get(text, ()):
+            if read == listing and noun(expression.rpartition(".")[2]) in key_names:  # not the id of what it refers to
+                return
         if resource.creators or not (self.is_settled or (listing in self._before and listing not in self.unsettled)):
             raise _Unportable
 
@@ -194,11 +214,19 @@ class Porter:
 
 
 def _with_steady_starts(written: Any, sent: Any) -> Any:
-    """Whether a random value begins with a letter, a digit or a zero may decide its answer, so that is fixed."""
+    """Whether a random value begins with a letter, a digit or a zero may decide its answer, so that is fixed.
+
+    One with little randomness, such as a price, is fixed whole: two playings would often agree in it by chance.
+    """
     if is_ref(written):
+        template = _TEMPLATE.fullmatch(written["$"])
+        if template and sum(map(template[1].count, "%#?^")) <= _FEW_RANDOM:
+            return sent
         return ref(_OPEN_START.sub(lambda _: f"unique('{str(sent)[0]}", written["$"]))
     if isinstance(written, dict) and isinstance(sent, dict):
         return {key: _with_steady_starts(child, sent.get(key)) for key, child in written.items()}
+    if isinstance(written, list) and isinstance(sent, list) and len(written) == len(sent):
+        return list(map(_with_steady_starts, written, sent))
     return written
 
 
@@ -234,7 +262,7 @@ def _value_of(expression: str, *outcomes: Outcome) -> Any:
 
 def _uniques(written: Any, sent: Any) -> Iterator[str]:
     if is_ref(written):
-        if "unique(" in written["$"]:
+        if "unique(" in written["$"] and is_ref(_with_steady_starts(written, sent)):
             yield str(sent)
     elif isinstance(written, dict) and isinstance(sent, dict):
         for key, child in written.items():

@@ -56,6 +56,7 @@ class Context:
     base_path: re.Pattern[str] | None
     catalogues: Collection[str]  # only in these operations' lists are the existing records read
     most_others: int  # and only if there are no more than this
+    shift: int  # the days by which this playing has moved the sequence's dates away from today
     symbols: Symbols = field(default_factory=Symbols)
     opaque: dict[tuple[str, str], list[str]] = field(default_factory=dict)  # by name and value, where it was seen
 
@@ -215,6 +216,8 @@ class Reader:
             return Reading(kind, value)
         if kind == "text" and (moment := parse_time(value)):
             relations, excuses = self._clock.relations(value, moment, self._symbols.sent_times)
+            if self._context.shift and (meant := self._clock.unshifted(value, moment, self._context.shift)):
+                relations, excuses = relations | meant, excuses | meant
             return Reading(kind_of_time(value), value, relations=_NONE if spot.existing else relations, excuses=excuses)
         sources = set(self._symbols.sources.get(str(value), ()))
         if names_a_made_up_value(spot.name) and not is_echo:
@@ -248,6 +251,9 @@ class Reader:
             return constant if len(constant) <= _LONGEST_TEXT else f"{{text {digest(constant)}}}"
         if _ADDRESS.fullmatch(constant):
             constant = self._context.base_path.sub("", constant) if self._context.base_path else constant
+            head, _, last = constant.rpartition("/")
+            if spot.name == "location" and self._is_the_new_key(last):
+                constant = f"{head}/{{its key}}"
             constant = _NUMBER.sub("{number}", constant)
         elif self._outcome.refused:
             constant = _NUMBER.sub("{number}", constant)
@@ -255,6 +261,16 @@ class Reader:
             constant = _NUMBER.sub(lambda run: "{number}" if self._may_vary(run[0]) else run[0], constant)
         is_private = spot.existing and "@" in constant and not SYMBOL.search(constant)
         return f"{{text {digest(constant)}}}" if is_private or len(constant) > _LONGEST_TEXT else constant
+
+    def _is_the_new_key(self, text: str) -> bool:
+        """As the answer's own body gives it."""
+        made = self._symbols.records[-1] if self._symbols.records else None
+        return (
+            made is not None
+            and made.name == self._outcome.name
+            and text.isdecimal()
+            and text == str(made.fields.get("id"))
+        )
 
     def _may_vary(self, number: str) -> bool:
         """Whether a number within a text may be an id or the present year."""

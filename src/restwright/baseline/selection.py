@@ -40,6 +40,8 @@ def candidate(episode: Captured, ported: list[Portable]) -> Candidate:
     history: list[Portable] = []
     for portable in steps:
         found.shows[portable] = set(_behaviours(portable, history))
+        if episode.is_explored:
+            found.shows[portable].add((1, portable))
         history.append(portable)
     if steps and episode.title:
         found.shows[steps[-1]].add((4, episode.title))

@@ -86,6 +86,10 @@ class Symbols:
         """Whether the text holds something that only this sequence can have put there."""
         return len(self._split(text)) > 1
 
+    def is_mark(self, value: Any) -> bool:
+        """Whether a value is the key of an own record, or a text that only this sequence has."""
+        return any(str(value) in record.keys for record in self.records) or self.is_in(str(value))
+
     def portable(self, text: str) -> str:
         """The text as every playing of the sequence gives it: with symbols, and without what the service made up."""
         if text in self.sent_texts:

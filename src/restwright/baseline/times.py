@@ -1,15 +1,14 @@
 """Dates and times of an answer, as relations that hold on another day."""
 
-import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
+from restwright.dates import DATE_OR_MOMENT, has_zone
+
 PAST = "the past"
-_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
-_ZONE = re.compile(r"(Z|[+-]\d\d:?\d\d)$")
 _STEP = 10  # minutes; a time ahead is rounded to these
 _YEAR = 366 * 86400
 _WIDEST_ZONE = timedelta(hours=14)
@@ -17,7 +16,7 @@ _WIDEST_ZONE = timedelta(hours=14)
 
 def parse_time(text: str) -> datetime | None:
     """An ISO date or time. One without a zone is taken as UTC."""
-    if _TIME.fullmatch(text):
+    if DATE_OR_MOMENT.fullmatch(text):
         with suppress(ValueError, OverflowError):
             moment = datetime.fromisoformat(text)
             return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -27,7 +26,7 @@ def parse_time(text: str) -> datetime | None:
 def kind_of_time(text: str) -> str:
     if len(text) == len("2000-01-01"):
         return "date"
-    return "time" if _ZONE.search(text) else "local time"
+    return "time" if has_zone(text) else "local time"
 
 
 @dataclass(frozen=True)
@@ -53,10 +52,7 @@ class Clock:
     def relations(self, text: str, moment: datetime, sent: Collection[datetime]) -> tuple[set[str], set[str]]:
         """What to expect of this time from now on, and what else it would pass for."""
         is_date = kind_of_time(text) == "date"
-        calendar = {moment.date().isoformat() if is_date else moment.isoformat()}
-        for now in (self.ours, self.theirs, self.theirs.astimezone()):
-            days = (moment.date() - now.date()).days
-            calendar.add(f"today({days})" if is_date else f"today({days}) at {moment:%H:%M:%S}")
+        calendar = {moment.date().isoformat() if is_date else moment.isoformat(), *self._from_today(text, moment)}
         # A time without a zone may be the present, somewhere.
         slack = _WIDEST_ZONE if kind_of_time(text) == "local time" else timedelta(minutes=_STEP)
         is_past = moment <= max(self.ours, self.theirs, self.theirs.astimezone().replace(tzinfo=UTC)) + slack
@@ -68,3 +64,15 @@ class Clock:
         if is_past:
             return {PAST}, excuses
         return (calendar if is_date else {*calendar, ahead[0]}), excuses
+
+    def unshifted(self, text: str, moment: datetime, shift: int) -> set[str]:
+        """What a time would be, if it comes from a date that was moved `shift` days away from today."""
+        distance = moment - self.ours
+        if abs(distance.days) < shift - 1:
+            return set()
+        return self._from_today(text, moment - timedelta(shift if distance.days > 0 else -shift))
+
+    def _from_today(self, text: str, moment: datetime) -> set[str]:
+        clock = "" if kind_of_time(text) == "date" else f" at {moment:%H:%M:%S}"
+        todays = (self.ours, self.theirs, self.theirs.astimezone())
+        return {f"today({(moment.date() - now.date()).days}){clock}" for now in todays}

@@ -60,6 +60,8 @@ def _summary(check: str, shown: Occurrence) -> str:
     name = "The body" if places.field_name(place) == "body" else f"`{places.field_name(place)}`"
     listed = "The list" if name == "The body" else f"The list {name}"
     who = _WHO.get(outcome.step.user, "A request with other credentials")
+    if place == places.SUCCESSES:
+        return f"Sent {outcome.step.copies} times at once, it succeeds another number of times."
     return {
         "changed-access": f"{who} is now {'let in' if outcome.ok else 'kept out'}.",
         "exposed-field": f"{name} is now in the answer, although it is write-only.",

@@ -16,7 +16,7 @@ from restwright.discovery.graph import Graph
 from restwright.discovery.instances import Context, Done, Instance
 from restwright.discovery.memory import Memory
 from restwright.discovery.places import Place
-from restwright.discovery.recipes import Recipe
+from restwright.discovery.recipes import Prelude, Recipe
 from restwright.discovery.resources import Resource
 from restwright.discovery.steps import bare_step
 from restwright.facts import SERVICE
@@ -88,6 +88,22 @@ class Client:
     def without_preludes(self, operation: Operation) -> Recipe:
         """For a test of the state that a record is in: a prelude would change it."""
         return self.memory.recipes[operation].copy(before=(), set_up=None)
+
+    def general_preludes(self, operation: Operation) -> list[Prelude]:
+        """Those that concern no record of the request, as a top-up of the user's account does."""
+        graph = self.graph
+        related = {slot.resource for slot in graph.slots[operation]} | set(graph.referents(operation))
+        general = []
+        for prelude in self.memory.recipes[operation].before:
+            other = graph.operations.get(prelude.operation)
+            if (
+                other
+                and not graph.slots[other]
+                and not graph.referents(other)
+                and graph.creates.get(other) not in related
+            ):
+                general.append(prelude)
+        return general
 
     def learns_mail_domain(self, refusal: Outcome) -> bool:
         """Switch to the other reserved domain if this refusal is of the first. Whether it did."""

@@ -18,10 +18,10 @@ _ROUND = 400  # requests of each lane. Twice in a round, the lanes wait for each
 _WRITING_SHARE = 0.8  # of a round
 
 
-async def explore(session: Session, on_episode: Callable[[Explored], None] | None = None) -> None:
-    """Returns when the requests are used up, or nothing is left to try."""
+async def explore(session: Session, on_episode: Callable[[Explored], None] | None = None, judges: bool = True) -> None:
+    """Returns when the requests are used up, or nothing is left to try. For a baseline it `judges` nothing."""
     try:
-        with closing(_Driver(session, on_episode)) as driver:
+        with closing(_Driver(session, on_episode, judges)) as driver:
             await driver.run()
     except Stop as stop:
         if stop.reason != "max_requests":
@@ -29,12 +29,12 @@ async def explore(session: Session, on_episode: Callable[[Explored], None] | Non
 
 
 class _Driver:
-    def __init__(self, session: Session, on_episode: Callable[[Explored], None] | None) -> None:
+    def __init__(self, session: Session, on_episode: Callable[[Explored], None] | None, judges: bool) -> None:
         self._session, self._on_episode = session, on_episode
         operations = [op for op in session.graph.operations.values() if not session.reach.is_sweeping(op)]
         may_write = session.runner.target.writes != "none"
         aims = [op for op in operations if any(rule.applies_to(op.name) for rule in session.rules.rule)]
-        self._explorer = Explorer(session.client, operations, session.config.seed, may_write, aims)
+        self._explorer = Explorer(session.client, operations, session.config.seed, may_write, aims, judges)
         self._start = session.runner.budget.used
         self._reported = Gained(0, 0, self._findings())  # the totals at the last report
         self._catch_up_at = _INTERVAL

@@ -8,6 +8,8 @@ from restwright.discovery.places import EACH
 from restwright.readers import dangers
 from restwright.runner.content import leaves
 from restwright.runner.selection import Place
+from restwright.spec.shapes import HOLE
+from restwright.words import noun
 
 _MAX_INPUTS = 4096  # a fuzzer can make up names without end
 
@@ -38,14 +40,16 @@ class Terms:
         return any(value in leaves(self._graph.fixed(known, field)) for field in fields)
 
     def borrows(self, operation: str, place: Place) -> bool:
-        return self._borrowed(operation, place) is not None
+        return self._borrowed(operation, place) is not None or bool(self._catalogue(operation, place))
 
     def captures(self, operation: str, place: Place) -> bool:
-        borrowed = self._borrowed(operation, place)
-        if borrowed is None:
+        borrowed, catalogue = self._borrowed(operation, place), self._catalogue(operation, place)
+        if borrowed is None and not catalogue:
             return False
         known = self._graph.operations[operation]
         holders = [slot.resource for slot in self._graph.slots[known]] + [self._graph.creates.get(known)]
+        if borrowed is None:
+            return any(holder and holder.delete and dangers.takes_along(holder.delete, catalogue) for holder in holders)
         # In /rooms/{room}/devices/{device} the last part is a kind of its own, so the devices are found by name.
         kinds = [kind for kind in self._graph.resources if kind.name == borrowed.name]
         return any(_would_hold(holder, kind) for holder in holders if holder and holder.creators for kind in kinds)
@@ -60,6 +64,19 @@ class Terms:
             places = [known_place for known_place in self._graph.sources(known) if _without_lists(known_place) == place]
             kinds = [kind for kind in (self._graph.referent(known, found) for found in places) if kind]
         return next((kind for kind in kinds if not kind.creators), None)
+
+    def _catalogue(self, operation: str, place: Place) -> str:
+        """What the items are called, if the input comes from a list of things that no operation creates."""
+        graph, known = self._graph, self._graph.operations.get(operation)
+        if known is None or place[0] != "body":
+            return ""
+        for field in graph.fields(known):
+            name = noun(field.name).removesuffix("_id")
+            if field.place == place and not any(kind.creators and kind.name == name for kind in graph.resources):
+                shapes = [shape for shape in graph.shapes.values() if shape and noun(shape[-1]) == name]
+                if shapes and all(HOLE not in shape and graph.at(shape).keys() == {"GET"} for shape in shapes):
+                    return name
+        return ""
 
     def kind_made(self, operation: str) -> str:
         known = self._graph.operations.get(operation)

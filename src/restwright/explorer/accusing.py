@@ -30,6 +30,8 @@ def accuse(
     after: Iterable[str] = (),
 ) -> bool:
     """Put a check on the last step that it speaks of, if it fails. `after` names other steps that it needs."""
+    if not world.experience.judges:
+        return False
     check = Check(name, expect, summary, ground, given, blame.name, field, quote, cause)
     experience = world.experience
     asked = experience.notes.setdefault(("questions", name), set())

@@ -69,23 +69,30 @@ class Agenda:
         """`world` is an empty one, through which the agenda sees what the run knows."""
         self._world, self._forms, self._experience = world, world.forms, world.experience
         self._may_write = may_write
+        self._writes = may_write and not all(world.graph.is_read(operation) for operation in self._forms.operations)
+        self._aims = aims
         self._stocks: dict[Resource, Stock] = {}
-        # A source whose work builds on that of others starts with something spent, and so a little later.
-        self.sources = [
-            Source("salvos", 1.5, partial(salvos.salvos, world, may_write)),
+        self.sources = self._sources()
+
+    def _sources(self) -> list[Source]:
+        """One whose work builds on that of others starts with something spent, and so a little later."""
+        aims = self._aims
+        sources = [
+            Source("salvos", 1.5, partial(salvos.salvos, self._world, self._may_write)),
             Source("surveys", 0.16, self._surveys, only_reads=True, fading=0.85, spent=500),
             Source("browsing", 0.08, self._browsing, only_reads=True, fading=0.85, spent=500, tires=True),
             Source("fuzzing", 0.22, partial(self._trials, fuzzing.fuzz_trials), fading=0.15, spent=400),
         ]
-        if may_write and not all(world.graph.is_read(operation) for operation in self._forms.operations):
-            self.sources += [
+        if self._writes:
+            sources += [
                 Source("walk", 0.36, lambda: [walk], tires=True),
                 Source("stock", 0.3, self._stockings, fading=0.05, spent=250),
-                Source("misuse", 0.22, partial(self._trials, _misuse_trials), fading=0.3, spent=400),
+                Source("misuse", 0.22, partial(self._trials, misuse_trials), fading=0.3, spent=400),
                 Source("experiments", 0.26, self._experiments, fading=0.4, spent=700),
                 Source("rules", 0.1, lambda: [partial(aim, operation=op) for op in aims], fading=0.7, spent=100),
                 Source("follow-ups", 0.2, self._follow_ups, spent=1000),
             ]
+        return sources
 
     def _usable(self, or_unreached: bool = False) -> list[Form]:
         """The operations that have succeeded."""
@@ -171,6 +178,7 @@ class Agenda:
     def _surveys(self) -> Iterator[Script]:
         """A list gets an episode for every few of its parameters."""
         reads = [form for form in self._usable() if form.is_read and len(form.fields) > len(form.operation.variables)]
+        reads = list(filter(self._is_surveyed, reads))
         stocked = {kind.listing for kind in self._stocks}
         reads.sort(key=lambda form: form.operation not in stocked)
         for turn in range(3):
@@ -179,6 +187,9 @@ class Agenda:
                 is_list = not is_known or listing_of(self._world, form.operation)
                 if is_list and len(form.fields) - len(form.operation.variables) > 3 * turn:
                     yield partial(self._survey, form)
+
+    def _is_surveyed(self, form: Form) -> bool:
+        return True
 
     def _survey(self, form: Form, world: World) -> Episode[None]:
         writes = self._lend(form, world)
@@ -202,7 +213,7 @@ class Agenda:
         return touring.tour(world, resource)
 
 
-def _misuse_trials(world: World, form: Form) -> list[tuple[int, Trial]]:
+def misuse_trials(world: World, form: Form) -> list[tuple[int, Trial]]:
     sources = (
         repeats.repeat_trials,
         references.reference_trials,

@@ -95,11 +95,21 @@ class Drawing:
         if key not in self._experience.notes:
             self._experience.notes[key] = variants(schema, self._rng)
         sorts: dict[str, list[Any]] = self._experience.notes[key]
+        if not self._experience.judges:
+            sorts = self._for_a_baseline(schema, sorts)
         if is_numeric(schema) and not self._form.is_update:
             sorts = sorts | self._amounts_at_hand(schema)
         has_no_others = bool(sorts) and (schema.enum or schema.type == "boolean")
         sort = self._pick(place, [*sorts] if has_no_others else [USUAL, *sorts])
+        if sort == USUAL and "thousands" in sorts and not self._experience.judges and not self._form.needs:
+            sort = "thousands"  # a budget or a stock should leave room for what draws on it
         return MISSING if sort == USUAL else self._rng.choice(sorts[sort])
+
+    def _for_a_baseline(self, schema: Schema, sorts: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        """Odd texts and extreme numbers have trials of their own, and would only be in the way of a workflow."""
+        if is_numeric(schema):
+            return {sort: values for sort, values in sorts.items() if sort not in ("least", "most")}
+        return sorts if schema.enum or schema.type == "boolean" else {}
 
     def _amounts_at_hand(self, schema: Schema) -> dict[str, list[Any]]:
         """All of what a related record holds, and just more: the edges that no schema gives."""

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from restwright.discovery import Draft
 from restwright.explorer.drawing import learn_from
+from restwright.explorer.glancing import glance, last_looks
 from restwright.explorer.intents import Intent, part_at
 from restwright.explorer.judges import (
     access,
@@ -44,11 +46,13 @@ class Examined:
 def examine(world: World, intent: Intent, stem: str = "", is_ordinary: bool = True) -> Episode[Examined | None]:
     """A request that is not ordinary is expected to be refused: nothing is learned from it about how to succeed."""
     subject = world.subject_of(intent)
-    if subject and world.forms.of(intent.operation).is_update:
+    if subject and world.forms.of(intent.operation).is_update and world.experience.judges:
         yield from world.current(subject)  # discovery may need a read too, and this one then serves
     draft = yield from world.draft(intent, stem)
     if draft is None:
         return None
+    if not world.experience.judges:
+        return (yield from _follow(world, intent, draft, is_ordinary))
     is_read = world.forms.of(intent.operation).is_read
     hidden = yield from access.hidden_records(world, intent)
     before = {} if is_read else (yield from _look_before(world, intent))
@@ -70,6 +74,31 @@ def examine(world: World, intent: Intent, stem: str = "", is_ordinary: bool = Tr
     else:
         move.idle = True
     return examined
+
+
+def _follow(world: World, intent: Intent, draft: Draft, is_ordinary: bool) -> Episode[Examined]:
+    """The same without a judge: only what the next steps must know is looked at."""
+    is_read = world.forms.of(intent.operation).is_read
+    before = {} if is_read else (yield from last_looks(world, intent))
+    old_states = {record: states.state_of(world, record) for record in before}
+    move = yield from world.send(intent, draft)
+    examined = Examined(move)
+    if not is_read and not move.outcome.blocked and (move.outcome.ok or _is_a_new_refusal(world, move)):
+        examined.changes = yield from glance(world, move, before, old_states)
+    if is_ordinary:
+        learn_from(world, move)
+        _remember(world, examined, old_states)
+    else:
+        move.idle = True
+    return examined
+
+
+def _is_a_new_refusal(world: World, move: Move) -> bool:
+    text = move.outcome.exchange.text if move.outcome.exchange else ""
+    is_about_the_state = move.outcome.status != 422 and move.subject is not None
+    return is_about_the_state and not world.experience.count(
+        "refusal", move.operation, move.outcome.status, text.count(" ")
+    )
 
 
 def settle(world: World) -> Episode[None]:

@@ -25,8 +25,9 @@ class Habits:
 
 
 class Experience:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, judges: bool = True) -> None:
         self.rng = random.Random(seed)
+        self.judges = judges  # false for a baseline, which only keeps the answers
         self.behaviours: set[Hashable] = set()
         self.counts: Counter[Hashable] = Counter()
         self.habits: defaultdict[Resource, Habits] = defaultdict(Habits)

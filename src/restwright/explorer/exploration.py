@@ -7,12 +7,13 @@ from restwright.discovery import Client
 from restwright.explorer.agenda import Agenda, Script, Source
 from restwright.explorer.experience import Experience
 from restwright.explorer.forms import Forms
+from restwright.explorer.roaming.agenda import RoamingAgenda
 from restwright.explorer.world import World
 from restwright.runner import Episode, Outcome
 from restwright.scenario import Step
 from restwright.spec import Operation
 
-MAX_STEPS = 120
+MAX_STEPS = 130
 _MAX_SHAPES = 24  # of one operation's answers, that count as new
 _USUAL_COST = 30  # requests, which an episode is charged in advance so that other lanes turn to other sources
 _LEAST_COST = 4  # so that a source whose episodes send nothing gives way
@@ -40,13 +41,19 @@ class Turn:
 
 class Explorer:
     def __init__(
-        self, client: Client, operations: Iterable[Operation], seed: int, may_write: bool, aims: Sequence[Operation]
+        self,
+        client: Client,
+        operations: Iterable[Operation],
+        seed: int,
+        may_write: bool,
+        aims: Sequence[Operation],
+        judges: bool = True,
     ) -> None:
-        """`aims` are the operations that the user has rules for."""
+        """`aims` are the operations that the user has rules for. One that `judges` nothing explores for a baseline."""
         self._client = client
         self._forms = Forms(client, operations)
-        self.experience = Experience(seed)
-        self._agenda = Agenda(self._new_world(), may_write, aims)
+        self.experience = Experience(seed, judges)
+        self._agenda = (Agenda if judges else RoamingAgenda)(self._new_world(), may_write, aims)
         self._idle = 0
 
     def refresh(self) -> None:
@@ -84,7 +91,7 @@ class Explorer:
         script = turn.script(world)
         try:
             move = next(script)
-            while len(world.outcomes) < MAX_STEPS:
+            while len(world.outcomes) < MAX_STEPS and not world.is_spent:
                 outcome = yield move
                 if isinstance(move, Step):
                     self._note(world, outcome)

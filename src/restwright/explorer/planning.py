@@ -10,9 +10,11 @@ from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Link, Place
 from restwright.explorer.records import Record
 from restwright.explorer.world import World
+from restwright.readers.forms import UUID_TEMPLATE
 from restwright.readers.prose.names import is_state
+from restwright.readers.terms import is_idempotency_key
 from restwright.runner import Episode
-from restwright.scenario import MISSING, Role
+from restwright.scenario import MISSING, Role, ref
 from restwright.spec import Operation, Schema
 
 _MAX_DEPTH = 4  # of records that are made only because another needs them
@@ -99,7 +101,7 @@ class _Planner:
         drawing.choices += [(field.place, USUAL) for field in usual]
         values: dict[Place, Any] = {}
         for place in dict.fromkeys([*form.references, *form.inner_references]):
-            if drawing.wants(form.fields[place], share=0.6):
+            if drawing.wants(form.fields[place], share=0.6 if self._world.experience.judges else 1.3):
                 values[place] = yield from self._naming(form.fields[place])
         drawing.records = [*self._path, *self._named]
         values |= self._agreeing(form, [*self._path[: -1 if form.is_update else None], *self._named])
@@ -107,6 +109,9 @@ class _Planner:
             values[field.place] = drawing.value(field.schema, field.place)
             if values[field.place] is MISSING:
                 usual.append(field)
+        if not self._world.experience.judges:  # so that any write can be retried later
+            keys = [place for place in form.fields if is_idempotency_key(place[-1])]
+            values |= dict.fromkeys(keys, ref(f"unique({UUID_TEMPLATE!r})"))
         values = {place: value for place, value in values.items() if value is not MISSING}
         path = tuple(record.number for record in self._path)
         return Intent(form.operation, self._sender(), path, values, tuple(usual), tuple(drawing.choices))
@@ -186,6 +191,10 @@ class _Planner:
         world, taken = self._world, [*self._path, *self._named]
         fitting = [record for record in world.live(resource) if self._fits(record, taken)]
         near = [record for record in self._near if record in fitting]
+        for record in self._near[:1]:  # deleted, but still shown: a state like any other
+            is_shown = record.resource is resource and record.deleted and record.look and record.look.data
+            if is_shown and not world.experience.judges and self._fits(record, taken):
+                return record
         if near:
             return near[0]
         if fitting and world.rng.random() < 0.7:

@@ -83,7 +83,7 @@ def _choose(world: World, record: Record, holders: list[Record], write: Operatio
     """
     experience = world.experience
     read_before = {outcome.step.operation for outcome in world.outcomes}
-    views = [_View(intent, holder) for holder in holders for intent in _views_of(world, holder)]
+    views = [_View(intent, holder) for holder in holders for intent in views_of(world, holder)]
     overviews = dict.fromkeys(form for other in [record, *holders[:2]] for form in _overviews(world, other))
     views += [_View(Intent(form.operation, record.owner), None) for form in overviews]
     world.rng.shuffle(views)
@@ -120,7 +120,7 @@ def _overviews(world: World, record: Record) -> Iterator[Form]:
             yield form
 
 
-def _views_of(world: World, record: Record) -> Iterator[Intent]:
+def views_of(world: World, record: Record) -> Iterator[Intent]:
     """The reads below a record, and the lists that can be narrowed to it."""
     for form in world.forms.about(record.resource):
         if not form.is_read or not world.client.works(form.operation):

@@ -10,21 +10,40 @@ from restwright.explorer.world import World
 from restwright.runner import Episode
 from restwright.scenario import Role
 from restwright.spec import Operation
+from restwright.values.markers import further_from_today
+
+_MOST_WEEKS = 40
 
 
 def follow(world: World, route: Route, varied: bool = False) -> Episode[dict[int, int] | None]:
     """Repeat a route's writes; if `varied`, with other values. Returns the new number of each of its records."""
     numbers: dict[int, int] = {}
-    for leg in route:
+    for leg in on_free_days(world, route):
         intent = leg.intent.moved(numbers)
         move = (yield from _play_varied(world, intent)) if varied else None
         if move is None or not move.outcome.ok:
             move = yield from world.play(intent)
         if move is None or not move.outcome.ok:
+            note_obstacle(world, intent)
             return None
         if leg.made is not None and move.made:
             numbers[leg.made] = move.made.number
     return numbers
+
+
+def on_free_days(world: World, route: Route) -> Route:
+    """A booking that was left behind keeps its day, so a route that has met one moves by some weeks."""
+    if not any(world.experience.times("booked", leg.intent.operation) for leg in route):
+        return route
+    days = 7 * world.rng.randint(1, _MOST_WEEKS)
+    return tuple(
+        replace(leg, intent=replace(leg.intent, values=further_from_today(leg.intent.values, days))) for leg in route
+    )
+
+
+def note_obstacle(world: World, refused: Intent) -> None:
+    if further_from_today(refused.values, 1) != refused.values and not world.experience.judges:
+        world.experience.count("booked", refused.operation)
 
 
 def approach(world: World, operation: Operation, route: Route | None = None) -> Episode[Intent | None]:

@@ -31,12 +31,12 @@ def walk(world: World) -> Episode[None]:
     routes = world.experience.routes.get(goal)
     if routes:
         yield from follow(world, world.rng.choice(routes), varied=world.rng.random() < 0.6)
-        for record in _recent(world)[:2]:
+        for record in recent(world)[:2]:
             yield from world.current(record)
     elif isinstance(goal, Operation):
         yield from step(world, world.forms.of(goal), None)
     for _ in range(_MAX_MOVES):
-        choice = None if world.is_full else next_step(world, _recent(world))
+        choice = None if world.is_full else next_step(world, recent(world))
         if choice is None:
             break
         move = yield from step(world, *choice)
@@ -134,7 +134,7 @@ def _share_of_strangers(world: World, operation: Operation) -> float:
     return max(0.12 * stranger, (1 - owner) * stranger, 0.04)
 
 
-def _recent(world: World) -> list[Record]:
+def recent(world: World) -> list[Record]:
     named = [record for move in reversed(world.moves) for record in (move.made, *reversed(move.named)) if record]
     named[1:1] = named[0].links[-1:] if named else []
     return [record for record in dict.fromkeys(named) if not any(other.is_gone for other in record.lineage)][:_RECENT]

@@ -21,6 +21,7 @@ from restwright.scenario import MISSING, Inconclusive, Role, Step, is_ref, ref, 
 from restwright.scenario.language import names, substitute
 
 _FULL = 60  # steps, after which an episode starts nothing new
+_FULL_UNJUDGED = 80
 
 
 class World:
@@ -34,12 +35,14 @@ class World:
         self.outcomes: list[Outcome] = []
         self.novelties: list[Hashable] = []
         self.clock = 0  # the number of writes sent so far
+        self.is_spent = False  # nothing that follows could be replayed
         self._reads: dict[Hashable, Outcome] = {}
         self._reads_since = 0
 
     @property
     def is_full(self) -> bool:
-        return len(self.outcomes) >= _FULL or self.experience.is_hurried
+        most = _FULL if self.experience.judges else _FULL_UNJUDGED
+        return len(self.outcomes) >= most or self.experience.is_hurried
 
     def notice(self, *behaviour: Hashable) -> bool:
         """Whether the run sees this for the first time."""
@@ -167,8 +170,10 @@ class World:
 
     def current(self, record: Record) -> Episode[Look | None]:
         """The last look at a record, or a new one if a write may have changed it since."""
-        if record.look and not record.is_pending and not self.has_written_since(record.look):
-            return record.look
+        if record.look and not record.is_pending:
+            is_touched = any(move.outcome.ok for move in record.unseen)
+            if not (self.has_written_since(record.look) if self.experience.judges else is_touched):
+                return record.look
         return (yield from self.look(record, "before"))
 
     def read(self, step: Step) -> Episode[Outcome]:
@@ -244,6 +249,13 @@ class World:
         """Discovery's, with the intent's inputs in place of the optional ones that it would choose."""
         known = self.client.memory.recipes[intent.operation]
         recipe = known.copy() if intent.prepared else self.client.without_preludes(intent.operation)
+        if not intent.prepared and not self.experience.judges:  # a baseline must not live on earlier episodes' money
+            done = {
+                outcome.step.operation for outcome in self.outcomes if outcome.ok and outcome.step.user == intent.user
+            }
+            recipe.before = tuple(
+                one for one in self.client.general_preludes(intent.operation) if one.operation not in done
+            )
         recipe.user, recipe.fresh = "first", True
         recipe.extra |= {field.place: field for field in intent.usual}
         recipe.omit -= recipe.extra.keys()

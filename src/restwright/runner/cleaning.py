@@ -1,5 +1,6 @@
 """Removing the run's records, and making sure that an address still holds one of them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from copy import deepcopy
 from dataclasses import replace
@@ -22,6 +23,7 @@ from restwright.words import snake
 Occupant = Literal["ours", "another", "nothing", "unknown"]
 _ABSENT = (404, 410)
 _SHORTEST_PAGE = 10  # a list with fewer records has no second page
+_SURELY_HELD_UP = 3
 _STALE = (409, 412, 428)
 _NOT_ITSELF = "The answers prove nothing, because no read shows that it is the service itself that gives them."
 
@@ -45,6 +47,9 @@ class Cleaner:
         self._serials = count(1)
         self._unvouched: list[Entry] = []  # taken for gone on an answer that a gateway gives too
         self._was_served = False
+        self._held_up: Counter[str] = Counter()  # refusals of each removal while a dependent record was there
+        self._heedless: set[str] = set()  # removals that have succeeded in spite of one
+        self._waiting: dict[Entry, list[Entry]] = {}
 
     def note_answer(self, outcome: Outcome) -> None:
         """An answer that only the service itself gives vouches for the 404s before it."""
@@ -55,13 +60,33 @@ class Cleaner:
     async def undo(self, outcomes: list[Outcome], tape: Tape) -> list[Outcome]:
         """Remove what these steps created, the latest first. Returns the outcomes of the removals."""
         removals = []
+        staying: dict[str, list[Entry]] = defaultdict(
+            list
+        )  # the records that refer to each step's, and are still there
         for outcome in reversed(outcomes):
+            entry = self._books.entries.get(outcome)
             for twin in outcome.twins:
                 await self._undo(twin, Tape())
             removal = await self._undo(outcome, tape)
             if removal:
                 removals.append(removal)
+            if entry and removal and staying[outcome.name]:
+                self._note_dependents(entry, removal, staying[outcome.name])
+            if entry and self._ledger.open.get(entry.path) is entry:
+                for name in outcome.step.needs():
+                    staying[name].append(entry)
         return removals
+
+    def _note_dependents(self, entry: Entry, removal: Outcome, dependents: list[Entry]) -> None:
+        """Where a removal is always refused while dependents stay, it is repeated only after those have gone."""
+        operation = removal.step.operation
+        if removal.ok:
+            self._heedless.add(operation)
+        elif removal.refused and operation not in self._heedless:
+            self._held_up[operation] += 1
+            if self._held_up[operation] > _SURELY_HELD_UP:
+                self._waiting[entry] = dependents
+                self._ledger.keep_back(entry, 0)
 
     async def _undo(self, outcome: Outcome, tape: Tape) -> Outcome | None:
         entry = self._books.entries.pop(outcome, None)
@@ -92,6 +117,13 @@ class Cleaner:
             await self._vouch()
 
     async def _remove_if_open(self, entry: Entry) -> None:
+        dependents = self._waiting.get(entry, ())
+        if (
+            entry.undo
+            and entry.undo.operation not in self._heedless
+            and any(one.path in self._ledger.open for one in dependents)
+        ):
+            return
         if entry.undo and entry.path in self._ledger.open:
             await self.remove(entry, entry.undo, Tape())
 

@@ -59,14 +59,14 @@ class Ledger:
         if entry.undo:
             look = entry.undo.look
             reads_first = entry.undo.operation in self.read_first or (look is not None and look.is_needed)
-            self._keep_back(entry, 2 if reads_first else 1)
+            self.keep_back(entry, 2 if reads_first else 1)
             self.journal.write(_line(entry))
             if self.controls and not self._has_controls:
                 self._has_controls = True
                 self.journal.write({"controls": self.controls})
         elif not any(parent.undo for parent in parents):
             self.note_lasting(entry)
-            self._keep_back(entry, entry.is_sought)
+            self.keep_back(entry, entry.is_sought)
 
     def parents_of(self, path: str) -> list[Entry]:
         prefixes = (path[:end] for end, character in enumerate(path) if character == "/")
@@ -134,11 +134,11 @@ class Ledger:
             self.lasting[entry.operation] -= 1
 
     def _strike(self, entry: Entry) -> None:
-        self._keep_back(entry, 0)
+        self.keep_back(entry, 0)
         if entry.undo:
             self.journal.write({"removed": entry.path})
 
-    def _keep_back(self, entry: Entry, requests: int) -> None:
+    def keep_back(self, entry: Entry, requests: int) -> None:
         self._budget.owed += requests - entry.cost
         entry.cost = requests
 

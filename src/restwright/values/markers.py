@@ -1,12 +1,15 @@
 """Strings that remember how they were made, so that a recorded scenario can make them anew."""
 
 import random
+import re
 from datetime import UTC, datetime, timedelta
-from typing import Self
+from typing import Any, Self
 
 from restwright.words import fill_template
 
 _NOON = 12
+
+DAY = re.compile(r"\b(today|noon)\((-?\d+)")  # in an expression
 
 
 class Unique(str):
@@ -61,3 +64,17 @@ def plain(value: object) -> object:
     if isinstance(value, list):
         return [plain(child) for child in value]
     return str(value) if isinstance(value, str) else value
+
+
+def further_from_today(value: Any, days: int) -> Any:
+    """An input with each of its dates, but for today, so many days further into the future or the past."""
+
+    def move(day: re.Match[str]) -> str:
+        offset = int(day[2])
+        return f"{day[1]}({offset + days * ((offset > 0) - (offset < 0))}"
+
+    if isinstance(value, dict) and isinstance(value.get("$"), str):
+        return {"$": DAY.sub(move, value["$"])}
+    if isinstance(value, dict):
+        return {key: further_from_today(child, days) for key, child in value.items()}
+    return [further_from_today(child, days) for child in value] if isinstance(value, list) else value

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from restwright.baseline import places
 from restwright.baseline.export.answers import AnswerChecks, History
@@ -24,13 +25,17 @@ def scenarios_of(baseline: Baseline, *, seed_data: bool = True) -> list[Scenario
     Without `seed_data`, nothing rests on records that the test did not create.
     """
     exporter = _Exporter(baseline, seed_data)
-    sequences = (sequence if seed_data else _before_borrowing(sequence) for sequence in baseline.sequences)
+    sequences = (_exportable(sequence, seed_data) for sequence in baseline.sequences)
     return [exporter.scenario(sequence) for sequence in sequences if sequence]
 
 
-def _before_borrowing(sequence: Sequence) -> Sequence:
-    first = next((index for index, recorded in enumerate(sequence) if recorded.borrows), len(sequence))
-    return sequence[:first]
+def _exportable(sequence: Sequence, seed_data: bool) -> Sequence:
+    """It ends before a request that is sent several times at once, or that needs seed data where there is none."""
+
+    def is_usable(recorded: Recorded) -> bool:
+        return recorded.step.copies == 1 and (seed_data or not (recorded.borrows or recorded.consults))
+
+    return list(takewhile(is_usable, sequence))
 
 
 def _has_a_moving_figure(recorded: Recorded) -> bool:

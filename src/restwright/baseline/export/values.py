@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from restwright.baseline.claims import equality
 from restwright.baseline.model import Expected
+from restwright.dates import DATE, is_date, is_day
 
 _DAY = re.compile(r"today\(-?\d+\)")
 _TIME_OF_DAY = re.compile(r"(today\(-?\d+\)) at (\d\d:\d\d:\d\d)")
 _AHEAD = re.compile(r"in (\d+) minutes")
-_FIXED = re.compile(r"\d{4}-\d\d-\d\d")
 _SLACK = 15  # minutes; the recording rounds to ten
 _TIMES = ("date", "time", "local time")
 
@@ -29,8 +29,8 @@ def constant_of(expected: Expected) -> str | None:
 
 def _times(where: str, relations: Sequence[str], sent_a_fixed_date: bool) -> list[str]:
     """One day's recording cannot tell a fixed date from one that moves with today. What was sent decides."""
-    fixed = [one for one in relations if _FIXED.match(one) and sent_a_fixed_date]
-    claims = [f"{where} == {one!r}" if _FIXED.fullmatch(one) else f"date({where}) == date({one!r})" for one in fixed]
+    fixed = [one for one in relations if is_date(one) and sent_a_fixed_date]
+    claims = [f"{where} == {one!r}" if is_day(one) else f"date({where}) == date({one!r})" for one in fixed]
     claims += [f"{where} == {one}" for one in relations if _DAY.fullmatch(one)]
     ahead = [match[1] for match in map(_AHEAD.fullmatch, relations) if match]
     times = [match for match in map(_TIME_OF_DAY.fullmatch, relations) if match]
@@ -42,4 +42,4 @@ def _times(where: str, relations: Sequence[str], sent_a_fixed_date: bool) -> lis
 
 
 def holds_a_fixed_date(value: object) -> bool:
-    return bool(_FIXED.search(str(value)))
+    return bool(DATE.search(str(value)))

@@ -35,14 +35,18 @@ _MAX_INPUTS = 40
 def fuzz_trials(world: World, form: Form) -> list[tuple[int, Trial]]:
     """Each with its rank."""
     trials: list[tuple[int, Trial]] = []
-    for input in list(_inputs(world, form))[:_MAX_INPUTS]:
-        for hostile in _values(world, form, input):
-            trials.append((hostile.rank, partial(_fuzz, input=input, hostile=hostile)))
+    for input, hostile in odd_values(world, form):
+        trials.append((hostile.rank, partial(_fuzz, input=input, hostile=hostile)))
     if form.operation.body and is_json(form.operation.body.type) and ("body",) not in form.fields:
         whole = Input(("body",), Schema(), True)
         for rank, value in ((1, {}), (2, []), (2, None), (3, "text")):
             trials.append((rank, partial(_fuzz, input=whole, hostile=Hostile("body", value))))
     return trials
+
+
+def odd_values(world: World, form: Form) -> Iterator[tuple[Input, Hostile]]:
+    for input in list(_inputs(world, form))[:_MAX_INPUTS]:
+        yield from ((input, hostile) for hostile in _values(world, form, input))
 
 
 def _inputs(world: World, form: Form) -> Iterator[Input]:

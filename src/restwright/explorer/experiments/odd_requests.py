@@ -1,13 +1,14 @@
 """A request that is valid but for one value, and where that value then shows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from restwright.discovery import Field
 from restwright.discovery.styles import is_file, is_whole_file
 from restwright.explorer.accusing import accuse
 from restwright.explorer.forms import Form
 from restwright.explorer.hostile import Hostile
-from restwright.explorer.intents import Intent, Spot, last_name, part_at, parts
+from restwright.explorer.intents import Intent, Link, Spot, last_name, part_at, parts
 from restwright.explorer.planning import with_input
 from restwright.explorer.records import Move
 from restwright.explorer.world import World
@@ -51,9 +52,7 @@ def send_odd(world: World, intent: Intent, input: Input, hostile: Hostile) -> Ep
     intent = yield from _with_holder(world, intent, input)
     value = hostile.value
     if hostile.sort == "duplicates":
-        members = intent.values.get(tuple(map(str, input.spot)))
-        first = members[0] if isinstance(members, list) and members else None
-        value = [world.client.values.valid(input.schema.items, input.name) if first is None else first] * 2
+        value = _with_a_double(world, intent, input)
     # A read's own value for a variable saves the request that would fetch the usual one.
     is_in_path_of_write = input.spot[0] == "path" and not world.forms.of(intent.operation).is_read
     is_direct = is_in_path_of_write or value is MISSING or input.spot == ("body",)
@@ -69,6 +68,17 @@ def send_odd(world: World, intent: Intent, input: Input, hostile: Hostile) -> Ep
     move = yield from world.send(intent, draft)
     move.idle = True
     return move
+
+
+def _with_a_double(world: World, intent: Intent, input: Input) -> list[Any]:
+    """A member twice, and then another, which must move up if the double is dropped."""
+    members = intent.values.get(tuple(map(str, input.spot)))
+    is_drawn_anew = input.schema.items.type == "string" and not any(
+        isinstance(part, Link) for _, part in parts(members)
+    )
+    if not isinstance(members, list) or not members or is_drawn_anew:  # a unique text would differ from itself
+        members = [plain(world.client.values.valid(input.schema.items, input.name)) for _ in range(2)]
+    return [members[0], *members[:2]]
 
 
 def note_slowness(world: World, move: Move) -> None:

@@ -17,7 +17,7 @@ from restwright.readers import terms
 from restwright.runner import Episode
 from restwright.spec import Operation
 
-_COPIES = 4
+COPIES = 4
 _MAX_COMPARED = 3
 
 Looks = list[tuple[Record, Look]]
@@ -46,17 +46,17 @@ def race(world: World, operation: Operation, drains: bool = False) -> Episode[No
     serial = yield from _in_turn(world, route, drains)
     if serial is None or not _has_something_to_lose(world, serial):
         return
-    intent = yield from _set_up(world, route, drains)
+    intent = yield from set_up(world, route, drains)
     draft = (yield from world.draft(intent, "race")) if intent else None
     if intent is None or draft is None:
         return
-    draft.step.copies = _COPIES
+    draft.step.copies = COPIES
     raced = yield from world.send(intent, draft)
     successes = raced.outcome.view.get("successes", 0)
     is_removal = operation.method == "DELETE"  # twice gone is gone, unless a figure shows otherwise
     if successes > serial.successes and not is_removal:
         summary = (
-            f"Sent {_COPIES} times at once, it succeeds more often than the {serial.successes} that it does in turn."
+            f"Sent {COPIES} times at once, it succeeds more often than the {serial.successes} that it does in turn."
         )
         claim = f"{raced.name}.successes <= {serial.successes}"
         accuse(world, "race", claim, summary, given=serial.went_so, blame=operation)
@@ -65,12 +65,12 @@ def race(world: World, operation: Operation, drains: bool = False) -> Episode[No
 
 
 def _in_turn(world: World, route: Route, drains: bool) -> Episode[_InTurn | None]:
-    intent = yield from _set_up(world, route, drains)
+    intent = yield from set_up(world, route, drains)
     first = intent and (yield from world.play(intent, "first"))
     if not first or not first.outcome.ok:
         return None
     moves = [first]
-    while len(moves) < _COPIES and moves[-1].outcome.ok:
+    while len(moves) < COPIES and moves[-1].outcome.ok:
         move = yield from world.play(exact(first), "next")
         if move is None or not (move.outcome.ok or move.outcome.refused):
             return None
@@ -79,7 +79,7 @@ def _in_turn(world: World, route: Route, drains: bool) -> Episode[_InTurn | None
     return _InTurn(moves, looks)
 
 
-def _set_up(world: World, route: Route, drains: bool) -> Episode[Intent | None]:
+def set_up(world: World, route: Route, drains: bool) -> Episode[Intent | None]:
     numbers = yield from follow(world, route[:-1])
     if numbers is None:
         return None
@@ -102,7 +102,7 @@ def _related(world: World, named: list[Record]) -> list[Record]:
     """Without what the request itself makes, so that the list is the same however often it succeeds."""
     last = max((record.number for record in named), default=-1)
     made_by_it = {
-        move.made for move in world.moves[-_COPIES:] if move.named == named and move.made and move.made.number > last
+        move.made for move in world.moves[-COPIES:] if move.named == named and move.made and move.made.number > last
     }
     return [record for record in world.concerned(named) if record not in made_by_it][:_MAX_COMPARED]
 
@@ -118,7 +118,7 @@ def _looks(world: World, move: Move) -> Episode[Looks]:
 
 def _has_something_to_lose(world: World, serial: _InTurn) -> bool:
     """A copy is refused, or the copies add up in some figure."""
-    if serial.successes < _COPIES:
+    if serial.successes < COPIES:
         return True
     sent = serial.moves[0].body
     return any(
@@ -152,7 +152,7 @@ def _compare_figures(world: World, serial: _InTurn, raced: Move, again: Episode[
                 world,
                 "race",
                 f"{found.of(name)} == {expected.of(name)}",
-                f"Sent {_COPIES} times at once, it leaves the {record.resource.label}'s {name} other than in turn.",
+                f"Sent {COPIES} times at once, it leaves the {record.resource.label}'s {name} other than in turn.",
                 given=" and ".join(given),
                 blame=raced.operation,
             )

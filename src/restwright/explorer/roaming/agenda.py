@@ -1,0 +1,67 @@
+"""The sources of episodes for a baseline."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from restwright.explorer.agenda import Agenda, Script, Source, misuse_trials
+from restwright.explorer.experiments import conflicts, fuzzing, revivals
+from restwright.explorer.experiments.stage import Trial
+from restwright.explorer.forms import Form
+from restwright.explorer.roaming.bursts import drain
+from restwright.explorer.roaming.crowds import crowd, parameters_of
+from restwright.explorer.roaming.journeys import Journeys
+from restwright.explorer.roaming.lists import lists_own_records
+from restwright.explorer.roaming.roam import roam
+from restwright.explorer.variants import is_numeric
+from restwright.explorer.world import World
+from restwright.readers import effects
+
+
+class RoamingAgenda(Agenda):
+    def _sources(self) -> list[Source]:
+        sources = [
+            Source("surveys", 0.05, self._surveys, only_reads=True, fading=0.7, spent=600),
+            Source("browsing", 0.025, self._browsing, only_reads=True, fading=0.7, spent=600, tires=True),
+            Source("odd reads", 0.05, partial(self._trials, _trials_of_a_read), fading=0.15, spent=2000),
+        ]
+        if self._writes:
+            sources += [
+                Source("roam", 0.3, lambda: [roam]),
+                Source("journeys", 0.45, self._journeys, fading=0.3, spent=400),
+                Source("crowds", 0.26, self._crowds, fading=0.35, spent=400),
+                Source("experiments", 0.07, self._experiments, fading=0.1, spent=1200),
+            ]
+        return sources
+
+    def _is_surveyed(self, form: Form) -> bool:
+        """The lists of what the run can create are left to the crowds."""
+        return not (self._writes and lists_own_records(self._world, form))
+
+    def _journeys(self) -> Iterator[Script]:
+        journeys = self._experience.notes.setdefault("journeys", Journeys())
+        for destination in journeys.destinations(self._world):
+            yield partial(journeys.travel, destination=destination)
+
+    def _crowds(self) -> Iterator[Script]:
+        resources = [resource for resource in self._world.graph.resources if self._world.client.creator(resource)]
+        resources.sort(key=lambda resource: -parameters_of(self._world, resource))
+        for resource in resources:
+            if parameters_of(self._world, resource) or resource.updates:
+                yield partial(crowd, resource=resource)
+
+    def _experiments_on(self, form: Form) -> Iterator[tuple[int, Script]]:
+        operation = form.operation
+        if form.creates:
+            yield 1, partial(conflicts.conflicts, creator=operation)
+        creator = self._world.client.creator(form.subject) if form.subject else None
+        if creator and form.is_action and effects.revives(operation):
+            yield 1, partial(revivals.there_and_back, creator=creator)
+        if form.needs and not form.is_update and any(is_numeric(field.schema) for field in form.data):
+            yield 2, partial(drain, operation=operation)
+
+
+def _trials_of_a_read(world: World, form: Form) -> list[tuple[int, Trial]]:
+    if not form.is_read:
+        return []
+    misuses = [(0, trial) for rank, trial in misuse_trials(world, form) if len(form.path) > 1 or rank == 1]
+    return [*misuses, *(() if form.path else fuzzing.fuzz_trials(world, form))]
