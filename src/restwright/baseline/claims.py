@@ -50,6 +50,8 @@ def _constant(value: object) -> str | None:
 
 
 def _absent(place: str, observation: Observation) -> str | None:
+    if not places.parent(place):
+        return None
     around = observation.readings[places.parent(place)].expression
     if not places.is_item(place):
         return at(around, [places.field_name(place)])

@@ -31,6 +31,8 @@ class Comparer:
         expected, actual = recorded.answer, observation.readings
         if expected[places.STATUS].value != actual[places.STATUS].value:
             return [Difference("status", places.STATUS, expected[places.STATUS], actual[places.STATUS])]
+        if "headers" not in actual:  # the answer was not read, as when several copies of the request succeeded
+            expected = {place: cell for place, cell in expected.items() if place in actual}
         operation = recorded.step.operation
         is_settled = observation.is_own or self.baseline.surroundings.vouches_for(recorded.step)
         pair = _Pair(expected, actual, self.same_data, self.same_data and is_settled)
