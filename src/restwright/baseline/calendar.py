@@ -52,6 +52,11 @@ def moved(step: Step, days: int) -> Step:
     return replace(step, **{location: further_from_today(getattr(step, location), days) for location in LOCATIONS})
 
 
+def overlap(one: Step, other: Step) -> bool:
+    ours, theirs = days_in(one), days_in(other)
+    return bool(ours and theirs) and min(ours) <= max(theirs) and min(theirs) <= max(ours)
+
+
 def days_in(step: Step) -> list[int]:
     """The dates that a step sends, counted from today."""
     return [int(day[2]) for expression in step.expressions() for day in DAY.finditer(expression)]

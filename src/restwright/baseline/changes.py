@@ -55,6 +55,9 @@ class Occurrence:
             return self._status_key()
         if place == places.SUCCESSES:
             return "changed-status", f"{self.operation} at once"
+        if places.law(place):
+            is_order = places.law(place).startswith("sorted")
+            return "changed-order" if is_order else "changed-list", f"{self.operation} body"
         if self._is_wording():
             return "reworded-message", "" if self.observation.outcome.refused else places.field_name(place)
         if places.last(place) in (places.ORDER, places.OTHERS_ORDER):

@@ -63,6 +63,8 @@ class _Pair:
 
     def differences(self) -> Iterator[Difference]:
         for place, expected in self.expected.items():
+            if places.law(place) and not self.same_data:
+                continue  # other data may hold what is exempt, such as a pinned record
             if expected.kind != NOISE and self._is_open(places.parent(place)):
                 yield from self._of_expected(place, expected, self.actual.get(place))
         for place, actual in self.actual.items():

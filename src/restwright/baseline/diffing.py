@@ -7,7 +7,7 @@ from pathlib import Path
 
 from restwright.baseline import surroundings
 from restwright.baseline.accepting import accept
-from restwright.baseline.changes import Change, Occurrence, changes_in, folded
+from restwright.baseline.changes import HARMLESS, Change, Occurrence, changes_in, folded
 from restwright.baseline.comparison import Comparer
 from restwright.baseline.controls import Controls
 from restwright.baseline.file import with_variables
@@ -71,6 +71,7 @@ class Diff:
         self._skipped: Counter[str] = Counter()  # steps, by the reason
         self._working: set[str] = set()  # the operations that have succeeded where they should
         self._other_data: list[str] = []
+        self._unconfirmed: dict[str, str] = {}  # by operation, why a difference could not be tried again
 
     async def execute(self) -> Report:
         async with self._run.open() as session:
@@ -206,7 +207,10 @@ class Diff:
                     if again is None:
                         break
                 if again:
+                    self._unconfirmed.pop(occurrence.operation, None)
                     return finding_for(change, again, observations, tries)
+                if change.check not in HARMLESS and (obstacle := _obstacle(observations)):
+                    self._unconfirmed[occurrence.operation] = obstacle
                 tries = _MANY_TRIES
         return None
 
@@ -257,7 +261,10 @@ class Diff:
 
     def _shortfalls(self, report: Report) -> list[str]:
         """A diff that compared only a part is not green, unless the user asked for that part."""
-        shortfalls = []
+        shortfalls = [
+            f"{operation} answered differently, and could not be tried again ({obstacle})"
+            for operation, obstacle in self._unconfirmed.items()
+        ]
         if report.stop_reason in ("max_requests", "max_time"):
             shortfalls.append(f"the replay did not finish (raise --{report.stop_reason.replace('_', '-')})")
         is_narrower = _MODES.index(report.writes) < min(_MODES.index(self._baseline.writes), _MODES.index("own"))
@@ -275,3 +282,9 @@ class Diff:
         did_succeed = any(one.succeeded for one in recorded)
         reason = "it succeeded in the baseline, and not now" if did_succeed else "the baseline has no success of it"
         return OperationResult(result.operation, False, reason)
+
+
+def _obstacle(observations: list[Observation]) -> str:
+    """Why a step was not sent, unless that was for want of a value from an earlier answer."""
+    reasons = (observation.outcome.blocked for observation in observations)
+    return next((reason for reason in reasons if reason and "not available" not in reason), "")

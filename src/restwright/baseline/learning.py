@@ -12,6 +12,7 @@ from restwright.baseline import places
 from restwright.baseline.model import ANY_KIND, NOISE, Answer, Expected
 from restwright.baseline.observation import Observation
 from restwright.baseline.reading import COUNT, Reading
+from restwright.readers import terms
 from restwright.scenario import MISSING
 
 Key = tuple[str, bool, str, bool]  # an operation, whether it refused, a general place, and whether it is existing data
@@ -84,6 +85,7 @@ class Noise:
     relations: set[Key] = field(default_factory=set)
     totals: set[Key] = field(default_factory=set)
     no_totals: set[Key] = field(default_factory=set)
+    _lengths: dict[Key, set[int]] = field(default_factory=lambda: defaultdict(set))  # that a number has equalled
     explained: Counter[Key] = field(default_factory=Counter)  # doubts that a second replay looked into
     existing_fields: set[str] = field(default_factory=set)  # of existing data, in the answer of any operation
 
@@ -94,7 +96,10 @@ class Noise:
         for place, column in samples.columns():
             present = [cell for cell in column if cell]
             key = samples.key(place, present[0])
-            if len(present) < len(column):
+            if places.law(place):
+                if not all(cell.value for cell in present):
+                    self.values.add(key)
+            elif len(present) < len(column):
                 if not _may_be_paging(place, samples):
                     self.presence.add(key)
             elif len({cell.kind for cell in present}) > 1:
@@ -117,6 +122,9 @@ class Noise:
             return
         if COUNT in reading.relations:
             if reading.raw:
+                self._lengths[key].add(reading.raw)
+            # Any small number may equal one list's length by chance.
+            if len(self._lengths[key]) > 1 or (reading.raw and terms.may_count_all(places.field_name(place))):
                 self.totals.add(key)
         elif any(places.last(other) == places.WHOLE for other in readings):
             self.no_totals.add(key)
@@ -129,7 +137,7 @@ class Noise:
             key = samples.key(place, present[0])
             is_steady = len(present) == len(column) and len({(cell.kind, str(cell.value)) for cell in present}) == 1
             is_known = key in self.values or key in self.kinds or key in self.presence
-            if is_steady or is_known or samples.trusts_original(present[0]):
+            if is_steady or is_known or places.law(place) or samples.trusts_original(present[0]):
                 continue
             if self.explained[key] >= _EXPLANATIONS:
                 samples.excused.add(place)
@@ -149,7 +157,10 @@ class Noise:
                 continue
             key = samples.key(place, present[0])
             existing = any(cell.existing for cell in present)
-            if len(present) < len(column) or key in self.presence:
+            if places.law(place):
+                if key not in self.values:
+                    answer[place] = Expected("boolean", True)
+            elif len(present) < len(column) or key in self.presence:
                 if places.is_item(place) or key not in self.presence:
                     answer[place] = Expected(NOISE, existing=existing)
             elif key in self.kinds:

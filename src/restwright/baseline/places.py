@@ -13,6 +13,7 @@ OTHERS = "#others"  # how many items are not the sequence's own
 MEMBERS = "#members"  # a digest of which those are
 OTHERS_ORDER = "#others-order"
 WHOLE = "#whole"  # no further page can hold an item
+_LAW = "body/#is "
 _ITEM = re.compile(r"/\[[^/]*]")
 
 
@@ -23,6 +24,15 @@ def of_key(place: str, key: str) -> str:
 
 def of_item(place: str, label: str) -> str:
     return f"{place}/[{label.replace('/', '~1')}]"
+
+
+def of_law(law: str) -> str:
+    return _LAW + law.replace("/", "~1")
+
+
+def law(place: str) -> str:
+    """What a list is said to be at this place, such as `sorted by price`. Empty for any other place."""
+    return place.removeprefix(_LAW) if place.startswith(_LAW) else ""
 
 
 def parent(place: str) -> str:

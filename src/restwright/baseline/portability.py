@@ -75,9 +75,11 @@ class Porter:
         """The episode after its fixtures and the reads that find existing data, without what cannot be carried over."""
         ported: dict[str, Portable] = {}
         own: set[str] = set()
+        is_blurred = False  # copies have made several records, and which is which differs from one playing to the next
         for outcome in sorted([*episode.fixtures, *episode.outcomes], key=lambda outcome: outcome.serial):
-            if outcome.step.effect.kind == "create" and outcome.view.get("successes", 1) > 1:
-                break  # which of the new records is which differs from one playing to the next
+            if is_blurred and outcome.step.effect.kind != "read":
+                break
+            is_blurred |= outcome.step.effect.kind == "create" and outcome.view.get("successes", 1) > 1
             if outcome.step.effect.kind == "create" or outcome.step.creates or sources_of(outcome.step.path) & own:
                 own.add(outcome.name)
             try:
@@ -120,11 +122,8 @@ class Porter:
         reads = [ported[name] for name in sources if not ported[name].writes and f"{name}.request" not in expression]
         if not reads or sources & own:
             return value
-        if (
-            portable.writes
-            and all(read.step.operation in self._catalogues for read in reads)
-            and value not in portable.step.path.values()
-        ):
+        is_from_a_catalogue = all(read.step.operation in self._catalogues for read in reads)
+        if portable.writes and is_from_a_catalogue and value not in portable.step.path.values():
             portable.consults = True
             return value
         portable.borrows = True

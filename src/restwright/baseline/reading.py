@@ -11,6 +11,7 @@ from typing import Any
 
 from restwright.baseline import places
 from restwright.baseline.items import Item, bears_mark, digest, has_id, identify, keys_named, orders, own_record
+from restwright.baseline.laws import laws_of
 from restwright.baseline.symbols import SYMBOL, Symbols
 from restwright.baseline.times import Clock, kind_of_time, parse_time
 from restwright.readers.generated import TOKEN, names_a_made_up_value, names_an_id
@@ -106,6 +107,8 @@ class Reader:
                 spot = _Spot("headers", f"{name}.headers").under(header, header, existing)
                 self._read(int(text) if text.isdecimal() and len(text) < 19 else text, spot)
         self._relate_to_lengths()
+        for law, holds in laws_of(self._outcome, self._operation):
+            self._readings[places.of_law(law)] = Reading("boolean", holds, value=holds)
         for key, where in self._sighted:
             self._context.opaque.setdefault(key, []).append(where)
 

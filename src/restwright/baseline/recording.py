@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from restwright.baseline import places, surroundings
-from restwright.baseline.calendar import days_in
+from restwright.baseline.calendar import overlap
 from restwright.baseline.capture import CapturingSession
 from restwright.baseline.knowledge import facts_of
 from restwright.baseline.learning import Noise, Samples, without_existing_data
@@ -280,11 +280,7 @@ class _Recorder:
                 break
             answer = self._noise.expect(samples)
             if cue.step.operation in unsettled and not samples.first.is_own:
-                if (
-                    cue.step.pages
-                    and cue.step.query.get(cue.step.pages.parameter, cue.step.pages.first) != cue.step.pages.first
-                    and cue.step.pages.kind == "number"
-                ):
+                if _asks_for_a_later_page(cue.step):
                     continue  # with fewer records there may be no such page
                 answer = without_existing_data(answer, self._before.get(cue.step.operation))
             sequence.append(
@@ -295,10 +291,8 @@ class _Recorder:
     def _is_worn_out(self, step: Step, observation: Observation, earlier: list[Recorded]) -> bool:
         """A refusal such as a quota or a taken name, unless the sequence itself repeated a value to provoke it."""
         repeats = any(".request.body" in expression for expression in step.expressions())
-        days = [day for one in earlier if one.succeeded and one.step.method != "GET" for day in days_in(one.step)]
-        repeats |= not set(days).isdisjoint(days_in(step)) and any(
-            one.step.operation == step.operation for one in earlier
-        )
+        booked = [one.step for one in earlier if one.succeeded and one.step.operation == step.operation]
+        repeats |= any(overlap(step, other) for other in booked)
         # Existing stock or credit that the exploration has used up is there again on a fresh instance.
         borrows = observation.readings[places.STATUS].existing
         may_be_used_up = borrows and observation.outcome.status in (402, 409, 422) and bool(self._noise.existing_fields)
@@ -314,6 +308,13 @@ def _spread(portables: list[Portable], starts: Callable[[Portable], bool]) -> se
             found.add(portable.name)
             is_in_the_data |= portable.changes_state
     return found
+
+
+def _asks_for_a_later_page(step: Step) -> bool:
+    paging = step.pages
+    if paging is None or paging.kind != "number":
+        return False
+    return bool(step.query.get(paging.parameter, paging.first) != paging.first)
 
 
 def _is_success(status: int | str | None) -> bool:

@@ -93,7 +93,7 @@ def digests_of(observation: Observation) -> dict[str, str]:
     values = defaultdict(list)
     for place, reading in observation.readings.items():
         is_data = place.startswith("body") and places.last(place) not in (places.OTHERS_ORDER, places.WHOLE)
-        if is_data and reading.value is not MISSING:
+        if is_data and not places.law(place) and reading.value is not MISSING:
             values[places.general(place)].append(str(reading.value))
     return {place: digest(sorted(found)) for place, found in values.items()}
 
@@ -107,8 +107,12 @@ def moved(before: Observation, after: Observation) -> set[str]:
 def has_other_records(before: Observation, after: Observation) -> bool:
     if shape_of(before) != shape_of(after):
         return True
-    keys_before, keys_after = ({p for p in one.readings if "/[" not in p} for one in (before, after))
+    keys_before, keys_after = (_outline(one) for one in (before, after))
     return keys_before != keys_after or any(map(_says_which_records, moved(before, after)))
+
+
+def _outline(observation: Observation) -> set[str]:
+    return {place for place in observation.readings if "/[" not in place and not places.law(place)}
 
 
 def _says_which_records(place: str) -> bool:

@@ -60,6 +60,8 @@ def _summary(check: str, shown: Occurrence) -> str:
     name = "The body" if places.field_name(place) == "body" else f"`{places.field_name(place)}`"
     listed = "The list" if name == "The body" else f"The list {name}"
     who = _WHO.get(outcome.step.user, "A request with other credentials")
+    if places.law(place):
+        return f"The list is no longer {places.law(place)}."
     if place == places.SUCCESSES:
         return f"Sent {outcome.step.copies} times at once, it succeeds another number of times."
     return {
@@ -87,6 +89,8 @@ def _before_and_after(shown: Occurrence) -> tuple[str, str]:
         assert expected and actual and outcome.exchange
         said = "" if outcome.ok else " ".join(outcome.exchange.text.split())[:160]
         return str(expected.value), f"{actual.value or 'no answer'} {said}".strip()
+    if law := places.law(difference.place):
+        return law, "not so"
     if places.is_item(difference.place) and not (expected and actual):
         return ("listed", "not listed") if expected else ("not listed", "listed")
     if expected and actual and places.last(difference.place) == places.OTHERS:

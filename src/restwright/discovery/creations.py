@@ -5,11 +5,12 @@ from itertools import product
 from typing import Any
 
 from restwright.discovery.graph import Graph
-from restwright.discovery.keys import key_options, unnamed_options, value_expression
+from restwright.discovery.keys import key_options, tail_options, unnamed_options, value_expression
 from restwright.discovery.removal import removal_step
 from restwright.discovery.resources import Resource, Slot
 from restwright.facts import Fact
 from restwright.facts.structure import KEY, LOOKUP
+from restwright.readers.keys import is_path_of
 from restwright.runner import Outcome
 from restwright.scenario import Creation, at, ref
 from restwright.spec import Operation, Schema
@@ -41,6 +42,9 @@ def key_rivals(graph: Graph, creator: Operation, outcome: Outcome, wanted: str =
         schema = variable_schema(resource, name)
         linked = [(option, "schema") for option in _linked(graph, creator, slot, name)]
         named = [(option, "name") for option in key_options(outcome, resource, wanted or name, schema)]
+        tails = [(option, "name") for option in tail_options(outcome, resource)[:1] if name in resource.variables]
+        is_a_path = bool(named) and is_path_of(outcome.value(f"{outcome.name}.{named[0][0]}"), resource.name)
+        named = [*tails, *named] if is_a_path else [*named, *tails]
         others = [(option, "experiment") for option in unnamed_options(outcome, schema)]
         best: dict[str, tuple[str, Any]] = {}  # one option for each value
         for option, origin in [*linked, *named, *others]:

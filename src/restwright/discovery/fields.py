@@ -12,6 +12,7 @@ from restwright.readers.names import ENVELOPES
 from restwright.readers.references import key_name
 from restwright.scenario import ref
 from restwright.spec import Media, Operation, Schema
+from restwright.spec.shapes import shape_of
 from restwright.values import RelativeDate, Unique
 from restwright.words import noun
 
@@ -123,7 +124,7 @@ def envelope_of(operation: Operation, schema: Schema | None = None) -> Place:
     properties = (schema or body_schema(operation)).properties
     if any(child.type not in ("object", "array") for child in properties.values()):
         return BODY
-    nouns = {noun(part) for part in operation.path.split("/")}
+    nouns = {noun(part) for part in (*operation.path.split("/"), *shape_of(operation))}
     for name, child in properties.items():
         if child.type == "object" and (name in ENVELOPES or noun(name) in nouns):
             return (*BODY, name)

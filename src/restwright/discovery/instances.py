@@ -10,10 +10,10 @@ from restwright.discovery.keys import key_options, value_expression
 from restwright.discovery.places import Place
 from restwright.discovery.recipes import Prelude
 from restwright.discovery.resources import Resource
-from restwright.readers.keys import fits, record_place
+from restwright.readers.keys import fits, is_path_of, kinds_in_path, record_place
 from restwright.runner import Outcome
 from restwright.runner.pages import dig
-from restwright.scenario import Creation, at, is_ref
+from restwright.scenario import Creation, at, is_ref, ref
 from restwright.spec import Schema
 from restwright.words import noun, words
 
@@ -68,6 +68,8 @@ class Instance:
     def source(self, wanted: str, schema: Schema) -> str | None:
         """The expression for the value that names it in an input: one that is named so, or else its key."""
         keys = [key["$"] for key in self.keys[-1:] if fits(self.outcome.value(key["$"]), schema)]
+        if keys and (path := self._path_for(schema)):
+            return path
         if keys and (self.located or wanted in self.resource.variables):
             return str(keys[0])
         is_namesake = f"_{noun(wanted)}".endswith(f"_{self.resource.name}") and wanted not in self.data
@@ -79,6 +81,14 @@ class Instance:
         if self.creation and not keys and schema.get("format") != "uri":
             keys = [key["$"] for key in self.creation.keys if fits(self.outcome.value(key["$"]), schema)]
         return next(iter(keys), None)
+
+    def _path_for(self, schema: Schema) -> str | None:
+        """Where the key is the end of a path such as `shelves/7`, an input may want all of that."""
+        for name, value in self.data.items():
+            path = at(self.record, [name])
+            if is_path_of(value, self.resource.name) and self.keys[-1] == ref(f"last_segment({path})"):
+                return path if self.resource.name in kinds_in_path(schema) else None
+        return None
 
     def _own_name_for(self, wanted: str) -> str:
         """Its field `parent_id` names another record, although an input of that name is to name this one."""

@@ -1,7 +1,7 @@
 """The values in a creation's exchange that may be the new record's key.
 
-Each is spelled as a fact holds it: `body.id`, `request.body.name`, `headers.x-id`, or `location` for the last segment
-of that header.
+Each is spelled as a fact holds it: `body.id`, `request.body.name`, `headers.x-id`, `last_segment(body.name)`, or
+`location` for the last segment of that header.
 """
 
 from restwright.discovery.resources import Resource
@@ -9,10 +9,12 @@ from restwright.readers.keys import (
     IDS,
     Location,
     fits,
+    is_path_of,
     key_places,
     may_be_a_key,
     part_at,
     place_by_content,
+    place_in_holder,
     scalars,
     strangeness,
 )
@@ -20,17 +22,28 @@ from restwright.readers.keys import record_place as record_by_name
 from restwright.runner import Outcome
 from restwright.scenario import at, is_ref
 from restwright.spec import Schema
-from restwright.words import noun, words
+from restwright.words import words
 
 LOCATION = "location"
+_TAIL = "last_segment("
 _LONGEST_BARE_KEY = 64
 
 
 def value_expression(step: str, option: str, schema: Schema) -> str:
-    if option != LOCATION:
+    if option != LOCATION and not option.startswith(_TAIL):
         return f"{step}.{option}"
-    segment = f"last_segment({step}.headers.location)"
+    whole = "headers.location" if option == LOCATION else option[len(_TAIL) : -1]
+    segment = f"{_TAIL}{step}.{whole})"
     return f"int({segment})" if schema.type == "integer" else segment
+
+
+def tail_options(outcome: Outcome, resource: Resource) -> list[str]:
+    """The ends of the values in the answer that give a record of this kind by its path."""
+    place = answered_record(outcome, resource)
+    found = scalars(part_at(outcome.body, place), place)
+    written = [value for _, value in scalars(outcome.view["request"]["body"])]
+    paths = [where for where, value in found if is_path_of(value, resource.name) and value not in written]
+    return [f"{_TAIL}{at('body', where)})" for where in paths]
 
 
 def answered_record(outcome: Outcome, resource: Resource) -> Location:
@@ -39,7 +52,9 @@ def answered_record(outcome: Outcome, resource: Resource) -> Location:
     if isinstance(sent, list) and sent:
         sent = sent[0]
     sent = part_at(sent, record_by_name(sent, resource.name))
-    return place_by_content(outcome.body, set(sent) if isinstance(sent, dict) else set(), resource.name)
+    fields = sent if isinstance(sent, dict) else {}
+    within_parent = place_in_holder(outcome.body, fields, resource.name) if resource.parent else None
+    return within_parent or place_by_content(outcome.body, set(fields), resource.name)
 
 
 def key_options(outcome: Outcome, resource: Resource, wanted: str, schema: Schema) -> list[str]:
@@ -84,5 +99,4 @@ def _is_made_up(outcome: Outcome, location: str, place: Location) -> bool:
 
 def _location_names(outcome: Outcome, resource: Resource) -> bool:
     """A Location may point at something else, such as a job, whose id must not be taken for the record's."""
-    segments = str(outcome.view["headers"].get("location", "")).partition("?")[0].rstrip("/").split("/")
-    return len(segments) > 1 and noun(segments[-2]) == resource.name
+    return is_path_of(outcome.view["headers"].get("location"), resource.name)

@@ -6,13 +6,14 @@ from typing import Any
 from restwright.discovery import Graph, Resource
 from restwright.discovery.lists import learn_listing
 from restwright.discovery.removal import least_request
-from restwright.readers.keys import key_places, record_place
+from restwright.readers.keys import is_path_of, key_places, record_place
 from restwright.runner import Outcome, Runner, Tape
 from restwright.runner.budget import Purpose
 from restwright.runner.encoding import fill_path
 from restwright.runner.lanes import for_each
 from restwright.runner.pages import dig
 from restwright.scenario import Inconclusive
+from restwright.scenario.functions import FUNCTIONS
 from restwright.spec import Operation, Schema
 from restwright.spec.model import VARIABLE
 
@@ -188,7 +189,8 @@ def _is_one_object(listing: Operation, resource: Resource, body: Any) -> bool:
 def _key(item: Any, name: str, resource: Resource) -> Any:
     if not isinstance(item, dict):
         return item if type(item) in (str, int) else None
-    return next((dig(item, place) for place in key_places(item, name, resource.name, Schema())), None)
+    key = next((dig(item, place) for place in key_places(item, name, resource.name, Schema())), None)
+    return FUNCTIONS["last_segment"](key) if is_path_of(key, resource.name) else key
 
 
 def _address(resource: Resource, keys: tuple[Any, ...]) -> str:

@@ -37,7 +37,8 @@ def glance(world: World, move: Move, before: dict[Record, Look], old: dict[Recor
     situation = old.get(move.subject) if move.subject else None
     for record in [*filter(None, [target]), *relatives]:
         relation = (move.operation, record.resource, record in move.named)
-        is_new = not world.experience.count("glanced", *relation, situation and situation.coarse)
+        theirs = old[record].coarse if record in old and move.subject and move.subject.deleted else None
+        is_new = not world.experience.count("glanced", *relation, situation and situation.coarse, theirs)
         if record is target:
             after = yield from _look_at_target(world, move, record, is_new)
         elif is_new or (

@@ -17,6 +17,8 @@ from restwright.runner import Episode
 from restwright.scenario import MISSING, Role, ref
 from restwright.spec import Operation, Schema
 
+_SURELY_EXCLUSIVE = 4  # refusals
+_STUCK = 8  # refusals
 _MAX_DEPTH = 4  # of records that are made only because another needs them
 _MAX_OPTIONAL = 12
 _RICHNESS = (0.2, 0.5, 0.9)
@@ -97,6 +99,8 @@ class _Planner:
             if innermost is None:
                 return None
             self._path = innermost.lineage
+        if self._is_stuck():
+            return Intent(form.operation, self._sender(), tuple(one.number for one in self._path), prepared=True)
         usual = [field for field in form.borrowed if drawing.wants(field)]
         drawing.choices += [(field.place, USUAL) for field in usual]
         values: dict[Place, Any] = {}
@@ -115,6 +119,12 @@ class _Planner:
         values = {place: value for place, value in values.items() if value is not MISSING}
         path = tuple(record.number for record in self._path)
         return Intent(form.operation, self._sender(), path, values, tuple(usual), tuple(drawing.choices))
+
+    def _is_stuck(self) -> bool:
+        """Only discovery's requests have succeeded so far. So now and then the whole request is left to it."""
+        world, operation = self._world, self._form.operation
+        refusals, successes = (world.experience.times("sent", operation, ok) for ok in (False, True))
+        return refusals >= _STUCK and not successes and world.client.works(operation) and world.rng.random() < 0.5
 
     def other_value(self, field: Field, subject: Record) -> Episode[Any]:
         self._path, self._named = subject.lineage, list(subject.links)
@@ -169,10 +179,14 @@ class _Planner:
     def _object_with_links(self, field: Field, schema: Schema) -> Episode[Any]:
         found = self._drawing.fields(schema, field.place)
         for name, resource in self._form.inner_references[field.place].items():
-            found[name] = yield from self._link(Field((*field.place, name), schema.at((name,))), resource)
+            found[name] = yield from self._naming_one_or_many(Field((*field.place, name), schema.at((name,))), resource)
             if found[name] is MISSING:
                 return MISSING
         return found
+
+    def _naming_one_or_many(self, field: Field, resource: Resource) -> Episode[Any]:
+        link = yield from self._link(field, resource)
+        return [link] if field.schema.type == "array" and link is not MISSING else link
 
     def _link(self, field: Field, resource: Resource) -> Episode[Any]:
         record = yield from self._record(resource)
@@ -212,8 +226,17 @@ class _Planner:
             return False
         if record in self._near[:1]:
             return True
+        if self._is_taken(record):
+            return False
         is_at_hand = record.owner == self._user or record in self._near
         return is_at_hand and (not self._agrees or all(_agree(record, other) for other in taken))
+
+    def _is_taken(self, record: Record) -> bool:
+        """Such records have never taken a second of the kind that is being made, and this one has its first."""
+        made, times = self._form.creates, self._world.experience.times
+        key = ("second of its kind", self._form.operation, record.resource)
+        is_exclusive = times(*key, False) >= _SURELY_EXCLUSIVE and not times(*key, True)
+        return is_exclusive and any(other.resource is made for other in self._world.dependents(record))
 
 
 def _without_lists(place: Place) -> Place:

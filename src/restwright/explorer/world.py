@@ -104,6 +104,10 @@ class World:
         if form.is_read or outcome.blocked:
             return move
         self.moves.append(move)
+        self.experience.count("sent", intent.operation, outcome.ok)
+        for record in named if form.creates else ():
+            if any(other.resource is form.creates for other in self.dependents(record)):
+                self.experience.count("second of its kind", intent.operation, record.resource, outcome.ok)
         concerned = self.concerned(named)
         for record in concerned:
             record.unseen.append(move)

@@ -13,7 +13,7 @@ _closed = with_config(ConfigDict(extra="forbid"))
 
 def _readable(place: str) -> str:
     try:
-        parse(f"step.{place}")
+        parse(place.replace("(", "(step.", 1) if place.startswith("last_segment(") else f"step.{place}")
     except ExpressionError:
         raise ValueError("write a place such as body.id, request.body.name or location") from None
     return place

@@ -15,6 +15,7 @@ _OWN_FIELDS = frozenset({*IDS, "name"})  # an envelope has none of these
 _NAMES = ("login", "username", "name", "slug", "key", "code", "handle", "namespace")
 _SYNONYMS = {"index": ("number",), "iid": ("number",), "filepath": ("path",), "pagename": ("title",)}
 _UUID = re.compile(r"[0-9a-f-]{32,36}", re.I)
+_COLLECTION = re.compile(r"([A-Za-z_]+)/[\[{]")
 _LONGEST_KEY = 200
 _DEEPEST = 4
 
@@ -54,6 +55,20 @@ def place_by_content(body: Any, fields: set[str], name: str) -> Location:
         return by_name
     is_in_list = any(isinstance(key, int) for key in best)
     return best if scores.get(best) or is_in_list else by_name
+
+
+def place_in_holder(body: Any, sent: dict[str, Any], name: str) -> Location | None:
+    """Where a new record is, if the answer shows the one that holds it: last or first in a list of such records."""
+    place = record_place(body)
+    holder = part_at(body, place)
+    if not isinstance(holder, dict) or (sent and sent.keys() <= holder.keys()):
+        return None
+    for key, items in holder.items():
+        for index in (-1, 0) if noun(key) == name and isinstance(items, list) and items else ():
+            echoed = sent.keys() & items[index].keys() if isinstance(items[index], dict) else set()
+            if any(items[index][field] == sent[field] for field in echoed):
+                return (*place, key, index)
+    return None
 
 
 def _objects(value: Any, place: Location) -> Iterator[tuple[Location, dict[str, Any]]]:
@@ -111,6 +126,18 @@ def _guesses(wanted: str, resource: str, schema: Schema, keys: dict[str, str]) -
     if last in (*IDS, "number"):
         return [*guesses, *by_id, *by_name]
     return [*guesses, f"{snake(wanted)}_name", *by_name, *by_id]
+
+
+def is_path_of(value: Any, resource: str) -> bool:
+    """Whether a value names a record by its collection and key, as `shelves/7` or a link does."""
+    segments = value.partition("?")[0].rstrip("/").split("/") if isinstance(value, str) else []
+    return len(segments) > 1 and noun(segments[-2]) == resource
+
+
+def kinds_in_path(schema: Schema) -> list[str]:
+    """The kinds of record in an input whose pattern or description spells a path, such as `shelves/{shelf}`."""
+    said = f"{schema.get('pattern', '')} {schema.get('description', '')}"
+    return [noun(collection) for collection in _COLLECTION.findall(said)]
 
 
 def is_uuid(text: str) -> bool:

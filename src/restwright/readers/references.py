@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from restwright.readers.keys import kinds_in_path
 from restwright.readers.names import KEY_WORDS, is_bounded, is_plural, looks_like_id, names_an_amount
 from restwright.spec import Schema
 from restwright.words import mentions, noun, singular, snake, vocabulary, words
@@ -41,6 +42,8 @@ def naming(name: str, schema: Schema, description: str) -> Naming | None:
     if stem == ["parent"] and (ends_in_key or one.type == "integer"):
         return Naming([], is_parent=True)
     if ends_in_key:
+        return Naming(_endings(stem))
+    if (kinds := kinds_in_path(one)) and kinds[-1] == stem[-1]:
         return Naming(_endings(stem))
     if described := _described_kind(description):
         return Naming([*_endings(stem), *_endings(described)])

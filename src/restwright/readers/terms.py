@@ -153,6 +153,11 @@ def counts_all(name: str) -> bool:
     return snake(name) in ("total", "count", "total_count")
 
 
+def may_count_all(name: str) -> bool:
+    """As `totalElements` does, beside a list."""
+    return not {"total", "count"}.isdisjoint(words(name)) and not counts_pages(name)
+
+
 def is_free_text(name: str) -> bool:
     return mentions(
         name, vocabulary("name title label description note notes text body comment author code sku ref reference")

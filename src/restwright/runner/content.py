@@ -10,7 +10,7 @@ from restwright.scenario import MISSING
 
 SMALL = 10**6  # a counter may have handed out any whole number below this
 _OPAQUE = 20  # a key this long, such as a UUID, is given to no other record
-_SELECTION = re.compile(r"\w+(\.[\w-]+|\['[^']*'\]|\[\d+\])*")
+_SELECTION = re.compile(r"\w+(\.[\w-]+|\['[^']*'\]|\[-?\d+\])*")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
@@ -57,7 +57,7 @@ def route_of(expression: str) -> list[str]:
     """The names in an expression that only selects, such as `pet.body.tags[0].id`. Empty for any other."""
     if not _SELECTION.fullmatch(expression):
         return []
-    return [name for name in re.findall(r"[^.\[\]']+", expression) if not name.isdecimal()]
+    return [name for name in re.findall(r"[^.\[\]']+", expression) if not name.lstrip("-").isdecimal()]
 
 
 def small_number(value: Any) -> int:

@@ -44,7 +44,7 @@ class AnswerChecks:
     ) -> None:
         """`history` ends with this step. `has_seed_data` says that its existing records are the same on any day."""
         self._step = recorded.step
-        self._answer = recorded.answer
+        self._answer = {place: one for place, one in recorded.answer.items() if not places.law(place)}
         self._history = history
         self._habits = habits
         self._has_seed_data = has_seed_data

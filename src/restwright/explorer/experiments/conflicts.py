@@ -52,7 +52,7 @@ def conflicts(world: World, creator: Operation) -> Episode[None]:
         yield from _stored_spelling(world, first, again)
     elif again.outcome.status in _CONFLICTS:
         yield from _unique_fields(world, form, first)
-        if span and first.named:
+        if span:
             yield from _overlaps(world, form, span)
         elif first.named:
             yield from _revive(world, first, replace(first.intent, prepared=False), "")

@@ -87,7 +87,8 @@ def _has_content(body: object) -> bool:
 
 def _after_deletion(world: World, intent: Intent, level: int) -> Episode[None]:
     form = world.forms.of(intent.operation)
-    if len(intent.path) < level or intent.operation.method == "PUT" or effects.is_aftercare(intent.operation):
+    may_create = intent.operation.method == "PUT" and world.experience.judges
+    if len(intent.path) < level or may_create or effects.is_aftercare(intent.operation):
         return
     record = world.records[intent.path[-level]]
     gone = yield from remove(world, record)

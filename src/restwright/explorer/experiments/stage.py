@@ -31,7 +31,7 @@ def stage(world: World, operation: Operation, trials: deque[Trial], at_most: int
             world.experience.weigh(operation, False)
             return
         earlier = len(world.moves)
-        yield from trial(world, (yield from _refreshed(world, intent)))
+        yield from trial(world, (yield from refreshed(world, intent)))
         done = [move for move in world.moves[earlier:] if move.outcome.ok and move.operation is operation]
         if done and intent.prepared:
             intent = replace(intent, prepared=not _can_repeat(world, operation))
@@ -45,7 +45,7 @@ def _can_repeat(world: World, operation: Operation) -> bool:
     return world.forms.of(operation).is_update or bool(world.experience.times("repeats", operation))
 
 
-def _refreshed(world: World, intent: Intent) -> Episode[Intent]:
+def refreshed(world: World, intent: Intent) -> Episode[Intent]:
     """An update gets new values, since only a change shows whether a refused one was applied in part."""
     subject = world.subject_of(intent)
     if subject is None or not world.forms.of(intent.operation).is_update:

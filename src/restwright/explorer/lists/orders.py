@@ -16,7 +16,7 @@ from restwright.scenario import at
 from restwright.scenario.values import date
 
 # Collations differ in how they treat case, digits and punctuation, but agree on the first letters of these.
-_WORDS = (r"^[A-Z][a-z]{2}", r"^[a-z]{3}")
+WORDS = (r"^[A-Z][a-z]{2}", r"^[a-z]{3}")
 
 
 def orders_of(survey: Survey) -> list[Order]:
@@ -62,7 +62,7 @@ def judge_order(survey: Survey, order: Order, sight: Sight) -> None:
                 f"[number({value}) for item in {items} if {value} not in [null, missing]]",
             )
         ]
-    elif all(map(_is_moment, values)):
+    elif all(map(is_moment, values)):
         sequences = [([date(one) for one in values], f"[date({value}) for item in {items} if {value}]")]
     elif all(isinstance(one, str) for one in values) and not _has_ranks(survey, order, values):
         sequences = [
@@ -70,7 +70,7 @@ def judge_order(survey: Survey, order: Order, sight: Sight) -> None:
                 [one[:3] for one in values if re.match(form, one)],
                 f"[{value}[:3] for item in {items} if matches({value} or '', {form!r})]",
             )
-            for form in _WORDS
+            for form in WORDS
         ]
     else:
         return
@@ -94,7 +94,7 @@ def judge_order(survey: Survey, order: Order, sight: Sight) -> None:
             return
 
 
-def _is_moment(value: Any) -> bool:
+def is_moment(value: Any) -> bool:
     try:
         return is_date(value) and bool(date(value))
     except ValueError:

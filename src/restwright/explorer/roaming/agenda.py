@@ -9,8 +9,10 @@ from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.roaming.bursts import drain
 from restwright.explorer.roaming.crowds import crowd, parameters_of
+from restwright.explorer.roaming.edges import edge_trials
 from restwright.explorer.roaming.journeys import Journeys
 from restwright.explorer.roaming.lists import lists_own_records
+from restwright.explorer.roaming.members import member_trials
 from restwright.explorer.roaming.roam import roam
 from restwright.explorer.variants import is_numeric
 from restwright.explorer.world import World
@@ -22,6 +24,7 @@ class RoamingAgenda(Agenda):
         sources = [
             Source("surveys", 0.05, self._surveys, only_reads=True, fading=0.7, spent=600),
             Source("browsing", 0.025, self._browsing, only_reads=True, fading=0.7, spent=600, tires=True),
+            Source("computations", 0.05, partial(self._trials, _trials_of_a_computation), fading=0.05, spent=600),
             Source("odd reads", 0.05, partial(self._trials, _trials_of_a_read), fading=0.15, spent=2000),
         ]
         if self._writes:
@@ -29,7 +32,7 @@ class RoamingAgenda(Agenda):
                 Source("roam", 0.3, lambda: [roam]),
                 Source("journeys", 0.45, self._journeys, fading=0.3, spent=400),
                 Source("crowds", 0.26, self._crowds, fading=0.35, spent=400),
-                Source("experiments", 0.07, self._experiments, fading=0.1, spent=1200),
+                Source("experiments", 0.1, self._experiments, fading=0.1, spent=700),
             ]
         return sources
 
@@ -58,6 +61,11 @@ class RoamingAgenda(Agenda):
             yield 1, partial(revivals.there_and_back, creator=creator)
         if form.needs and not form.is_update and any(is_numeric(field.schema) for field in form.data):
             yield 2, partial(drain, operation=operation)
+
+
+def _trials_of_a_computation(world: World, form: Form) -> list[tuple[int, Trial]]:
+    """A read with a body, such as a quote."""
+    return [*member_trials(world, form), *edge_trials(world, form)] if form.is_read else []
 
 
 def _trials_of_a_read(world: World, form: Form) -> list[tuple[int, Trial]]:

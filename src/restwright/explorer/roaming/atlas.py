@@ -14,6 +14,7 @@ from restwright.readers.prose.names import is_state
 from restwright.spec import Operation
 
 _UNTRIED = 3.0  # the promise of a write in a state in which it has never been tried
+_PRESSING = 2.5
 _MAX_RELATIVES = 6
 _LOOK_AHEAD = 2  # writes
 
@@ -32,6 +33,7 @@ class Standing(NamedTuple):
     words: list[str]  # for that state
     around: list[Hashable]  # the states and numbers of its relatives
     details: list[Hashable]  # its flags and choices, and what was done to it
+    events: list[Hashable]  # what has come about around it since it was made
 
 
 def standing_of(world: World, record: Record) -> Standing:
@@ -49,7 +51,20 @@ def standing_of(world: World, record: Record) -> Standing:
     details += [(move.operation, move.intent.user == record.owner) for move in record.history[1:]]
     words = [value for name, value in record.data.items() if is_state(name) and isinstance(value, str)]
     state = State(record.resource, state_of(world, record).coarse)
-    return Standing(state, words, list(dict.fromkeys(around)), list(dict.fromkeys(details)))
+    events = [state_of(world, other).coarse for other in kin(world, record) if _is_later(other, record)]
+    return Standing(state, words, *(list(dict.fromkeys(features)) for features in (around, details, events)))
+
+
+def kin(world: World, record: Record) -> list[Record]:
+    """Its relatives, and the records of other kinds that belong to those."""
+    near = world.concerned([record])[1:]
+    further = [other for one in near for other in world.dependents(one) if other.resource is not record.resource]
+    return [other for other in dict.fromkeys([*near, *further]) if other is not record]
+
+
+def _is_later(other: Record, record: Record) -> bool:
+    """Whether one record was made or changed after another was made."""
+    return other.history[-1].outcome.serial > record.history[0].outcome.serial
 
 
 class Atlas:
@@ -57,6 +72,7 @@ class Atlas:
         self._tries: Counter[tuple[Operation, State]] = Counter()
         self._successes: Counter[tuple[Operation, State]] = Counter()
         self._met: set[tuple[Operation, State, Hashable]] = set()
+        self._followed: set[tuple[Operation, Hashable]] = set()  # the events after which a write has been tried
         self._barred: set[tuple[Operation, State]] = set()  # the refusal names the state
         self._refused: set[tuple[Operation, State, frozenset[Hashable]]] = set()
         self._leads: defaultdict[State, dict[Operation, set[State]]] = defaultdict(dict)
@@ -69,6 +85,7 @@ class Atlas:
         operation, state = move.operation, standing.state
         self._tries[operation, state] += 1
         self._met.update((operation, state, feature) for feature in (*standing.around, *standing.details))
+        self._followed.update((operation, event) for event in standing.events)
         if move.outcome.ok:
             self._successes[operation, state] += 1
             self._reached.add((operation, state.resource))
@@ -80,11 +97,18 @@ class Atlas:
         if move.outcome.exchange and any(word.lower() in move.outcome.exchange.text.lower() for word in standing.words):
             self._barred.add((operation, state))
 
+    def is_pressing(self, operation: Operation, standing: Standing) -> bool:
+        """Whether something has happened that may now forbid a write, as sending an order freezes its lines."""
+        is_new = any((operation, event) not in self._followed for event in standing.events)
+        return is_new and self.has_succeeded(operation, standing.state)
+
     def promise(self, world: World, form: Form, standing: Standing) -> float:
         operation, state = form.operation, standing.state
         tries, successes = self._tries[operation, state], self._successes[operation, state]
         if not tries:
             return _UNTRIED / 3 if form.is_deletion else _UNTRIED
+        if self.is_pressing(operation, standing):
+            return _PRESSING
         if (operation, state, frozenset(standing.around)) in self._refused:
             return 0
         news_around = sum((operation, state, feature) not in self._met for feature in standing.around)

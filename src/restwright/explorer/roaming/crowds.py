@@ -6,11 +6,13 @@ from typing import Any
 from restwright.dates import is_date
 from restwright.discovery import Resource
 from restwright.explorer.examining import examine
+from restwright.explorer.experiments.stage import refreshed
 from restwright.explorer.intents import Intent, Place
 from restwright.explorer.planning import create, plan
 from restwright.explorer.records import Record
 from restwright.explorer.roaming.lists import lists_of
 from restwright.explorer.roaming.queries import ask_about
+from restwright.explorer.roaming.reads import read_after_refusals
 from restwright.explorer.roaming.roam import step
 from restwright.explorer.routes import approach
 from restwright.explorer.sights import see
@@ -32,13 +34,16 @@ def crowd(world: World, resource: Resource) -> Episode[None]:
     first = move.made if move else None
     if first is None:
         return
-    shared = _shared_texts(world, first)
+    shared, has_room = _shared_texts(world, first), True
     for index in range(_RECORDS - 1):
-        near = first if index < _RECORDS - 2 or first.parents else None  # the last has other relatives
+        near = first if (has_room and index < _RECORDS - 2) or first.parents else None  # the last has other relatives
         made = yield from _another(world, first, near, shared)
         if made is None and shared:
             shared = {}
             made = yield from _another(world, first, near, shared)
+        if made is None and near and not first.parents:  # what it names may have room for only one
+            has_room = False
+            made = yield from _another(world, first, None, shared)
         if made is None or world.is_full:
             break
     yield from _liken(world, world.live(resource))
@@ -92,7 +97,9 @@ def _liken(world: World, records: list[Record]) -> Episode[None]:
             intent = yield from plan(world, update, record, richness=0)
             if intent and world.experience.count("likened", update, *names) < 2:
                 values = {inputs[name]: ref(creation.sent(sent[name])) for name in names}
+                intent = yield from refreshed(world, intent)
                 yield from examine(world, replace(intent, values=intent.values | values), "alike", is_ordinary=False)
+                yield from read_after_refusals(world, intent)
 
 
 def _scatter(world: World, resource: Resource) -> Episode[None]:

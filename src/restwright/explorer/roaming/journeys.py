@@ -14,15 +14,16 @@ from restwright.explorer.experiments.misuse import misuse_trials
 from restwright.explorer.experiments.references import reference_trials
 from restwright.explorer.experiments.repeats import repeat_trials
 from restwright.explorer.experiments.rivals import rival_trials
-from restwright.explorer.experiments.stage import Trial
+from restwright.explorer.experiments.stage import Trial, refreshed
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent, Route
 from restwright.explorer.planning import plan
 from restwright.explorer.records import Move
 from restwright.explorer.roaming.bursts import at_once
 from restwright.explorer.roaming.edges import breach_trials, edge_trials
+from restwright.explorer.roaming.members import member_trials, note_hindrance, with_rare_members
 from restwright.explorer.roaming.neighbours import neighbour_trials
-from restwright.explorer.roaming.reads import read_figures
+from restwright.explorer.roaming.reads import read_after_refusals, read_figures
 from restwright.explorer.roaming.roam import go_on
 from restwright.explorer.routes import note_obstacle, on_free_days
 from restwright.explorer.world import World
@@ -79,18 +80,21 @@ class Journeys:
             form = world.forms.of(operation)
             # Within a rank, those come first that are likely to be refused.
             refused = [*breach_trials(world, form), *reference_trials(world, form), *misuse_trials(world, form)]
-            accepted = [*_dearer_trials(world, form), *neighbour_trials(world, form), *edge_trials(world, form)]
+            refused += [(rank, read_after_refusals) for rank in {rank for rank, _ in refused} if form.is_update]
+            likely_accepted = (_dearer_trials, neighbour_trials, edge_trials, member_trials)
+            accepted = [pair for trials in likely_accepted for pair in trials(world, form)]
             self._waiting[operation] = sorted([*refused, *accepted], key=lambda pair: pair[0])
         return self._waiting[operation]
 
     def _follow(self, world: World, route: Route, rank: int) -> Episode[None]:
         numbers: dict[int, int] = {}
-        route = on_free_days(world, route)
+        route = on_free_days(world, with_rare_members(world, route))
         for leg in route:
             # A set-up that is dear is not made again for the next rank.
             move = yield from self._step(world, leg.intent.moved(numbers), rank + (rank < 2 and len(numbers) > 1))
             if move is None:
                 note_obstacle(world, leg.intent)
+                note_hindrance(world, route)
                 return
             if leg.made is not None and move.made:
                 numbers[leg.made] = move.made.number
@@ -103,7 +107,7 @@ class Journeys:
         done: list[Move] = []
         while waiting and waiting[0][0] <= rank and len(tried) < _MAX_TRIALS and _has_room(world, form, done):
             tried.append(waiting.pop(0))
-            yield from tried[-1][1](world, intent)
+            yield from tried[-1][1](world, (yield from refreshed(world, intent)))
             if world.is_full:
                 self._put_back(waiting, tried[-1:])
             if not all(world.records[number].is_live for number in intent.records):
@@ -136,7 +140,7 @@ def _has_room(world: World, form: Form, done: list[Move]) -> bool:
 
 def _dearer_trials(world: World, form: Form) -> Iterator[Ranked]:
     """Those that use up their records, or make others."""
-    if form.needs and not form.is_update and not form.is_deletion:
-        yield int(bool(form.creates)), at_once
+    if form.needs and form.is_action:
+        yield 0, at_once
     for trials in (repeat_trials, capacity_trials, rival_trials, company_trials):
         yield from ((rank if rank >= 0 else 2, trial) for rank, trial in trials(world, form))

@@ -4,6 +4,7 @@ from restwright.discovery import Resource
 from restwright.discovery.sources import Listed, Record
 from restwright.explorer.forms import Form
 from restwright.explorer.world import World
+from restwright.spec.shapes import shape_of
 from restwright.words import noun
 
 
@@ -40,4 +41,4 @@ def _catalogues(world: World) -> set[str]:
 
 
 def _is_named_after(form: Form, resource: Resource) -> bool:
-    return noun(form.operation.path.rstrip("/").rpartition("/")[2]) == resource.name
+    return any(noun(last) == resource.name for last in shape_of(form.operation)[-1:])

@@ -12,6 +12,7 @@ from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent
 from restwright.explorer.judges.change import amount, is_figure
+from restwright.explorer.roaming.reads import read_after_refusals
 from restwright.explorer.variants import as_number, is_numeric
 from restwright.explorer.world import World
 from restwright.readers.forms import date_kind
@@ -35,13 +36,35 @@ def neighbour_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
                 yield rank, partial(_beside, field=field)
 
 
-def beside_new_dates(world: World, intent: Intent) -> Episode[None]:
-    """A record may gain a date only in a late state, such as the day on which it ends."""
+def beside_late_values(world: World, intent: Intent) -> Episode[None]:
+    """A record may gain a value only in a late state, such as the day on which it ends or the seats that are taken."""
     form = world.forms.of(intent.operation)
     has_moved_on = any(len(world.records[number].history) > 1 for number in intent.records)
     for field in form.data if has_moved_on and form.creates else ():
         if date_kind(field.name, field.schema):
             yield from _beside(world, intent, field)
+    subject = world.subject_of(intent)
+    for field in form.data if subject and form.is_update and world.dependents(subject) else ():
+        if is_numeric(field.schema):
+            yield from _below_its_use(world, intent, field)
+
+
+def _below_its_use(world: World, intent: Intent, field: Field) -> Episode[None]:
+    subject = world.subject_of(intent)
+    assert subject
+    for name in sorted(world.experience.habits[subject.resource].computed):
+        value = _moved(field, name, subject.data.get(name), -1)
+        if value is not None and not world.experience.count("below", intent.operation, field.place, name):
+            yield from _try(world, intent.with_value(field.place, value))
+
+
+def _try(world: World, intent: Intent) -> Episode[bool]:
+    """Whether it was refused. An update may have been applied in part all the same."""
+    examined = yield from examine(world, intent, "beside", is_ordinary=False)
+    if examined is None or examined.ok:
+        return False
+    yield from read_after_refusals(world, intent)
+    return True
 
 
 def _beside(world: World, intent: Intent, field: Field) -> Episode[None]:
@@ -51,8 +74,7 @@ def _beside(world: World, intent: Intent, field: Field) -> Episode[None]:
         if not key:
             return
         world.experience.count(*key)
-        examined = yield from examine(world, intent.with_value(field.place, value), "beside", is_ordinary=False)
-        if examined is None or examined.ok:
+        if not (yield from _try(world, intent.with_value(field.place, value))):
             return
 
 

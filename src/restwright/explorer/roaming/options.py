@@ -9,6 +9,7 @@ from restwright.discovery import Field
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Link, Place, part_at
 from restwright.explorer.judges.change import amount
+from restwright.explorer.lists.orders import query_of
 from restwright.explorer.lists.survey import name_of
 from restwright.explorer.records import Record
 from restwright.explorer.sights import listing_of
@@ -34,6 +35,7 @@ class Option:
     keeps: int = 0  # if it leaves only records of the episode, whatever else there is: how many
     bars: bool = False  # it keeps out the record that it is made for
     page_size: int = 0  # if the pages are to be followed
+    direction: str = ""  # of an order
 
     @property
     def arranges(self) -> bool:
@@ -46,7 +48,7 @@ def options_for(world: World, form: Form, record: Record, is_listed: bool) -> It
     taken = {parameter.name for parameter in query if is_paging(parameter)}
     for order in orders(query, record.data):
         taken |= order.query.keys()
-        yield Option(ORDER, str(order.query), {("query", name): value for name, value in order.query.items()})
+        yield Option(ORDER, str(order.query), query_of(order), direction=order.direction)
     yield from _pages(world, form, record if is_listed else None)
     for input in _inputs(form):
         if input.name not in taken and not selectors.takes_a_key(input.name, input.schema):

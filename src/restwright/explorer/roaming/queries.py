@@ -92,7 +92,8 @@ def _queries(world: World, form: Form, record: Record) -> Iterator[_Query]:
             yield query(1.5, (option.name, "stranger", is_listed or (option.sort, scene)), option, is_strangers=True)
     for one, other in permutations(options, 2) if is_many and record.is_live else ():
         if one.name != other.name and not one.bars and (other.bars or one.name < other.name):
-            yield query(1.1 if other.bars else 1.4, (one.name, other.name, other.bars), one, other)
+            mark = (one.name, other.name, other.bars, one.direction if other.page_size else "")
+            yield query(1.1 if other.bars or other.page_size else 1.4, mark, one, other)
 
 
 def _send(world: World, query: _Query) -> Episode[None]:

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from restwright.explorer.intents import Intent
+from restwright.explorer.judges.change import amount
 from restwright.explorer.judges.states import state_of
 from restwright.explorer.records import Record
 from restwright.explorer.reviewing import views_of
+from restwright.explorer.roaming.atlas import kin
 from restwright.explorer.roaming.lists import lists_of, summaries
 from restwright.explorer.roaming.queries import ask_about
 from restwright.explorer.sights import listing_of, see
@@ -53,12 +55,20 @@ def read_views(world: World, record: Record, write: Operation) -> Episode[None]:
             yield from see(world, intent)
 
 
+def read_after_refusals(world: World, intent: Intent) -> Episode[None]:
+    subject = world.subject_of(intent)
+    if subject and subject.unseen and world.forms.of(intent.operation).is_update:
+        yield from world.look(subject, "after")
+
+
 def take_stock(world: World) -> Episode[None]:
     """At the end: whatever a write may have changed unseen, and the lists in which the records now stand."""
     limit = len(world.outcomes) + _MAX_LAST_READS
     records = list(reversed(world.records))
     for record in records:
-        if _may_have_changed(world, record) and not record.is_gone and len(world.outcomes) < limit:
+        if record.is_gone or len(world.outcomes) >= limit:
+            continue
+        if _follows_new_writes(world, record) or _may_have_changed(world, record):
             yield from world.look(record, "finally")
     for record in records:
         situation = state_of(world, record)
@@ -75,6 +85,19 @@ def take_stock(world: World) -> Episode[None]:
         yield from _read_as_others(world, record)
     yield from read_figures(world)
     yield from ask_about(world, _MAX_QUERIES)
+
+
+def _follows_new_writes(world: World, record: Record) -> bool:
+    """Each kind of record is read once after each write to its kin, and after each number that an update sets."""
+    since = (record.look.outcome if record.look else record.history[0].outcome).serial
+    relatives = kin(world, record)
+    is_new = False
+    for move in world.moves:
+        if move.outcome.ok and move.outcome.serial > since and move.subject in relatives:
+            numbers = [name for name, value in move.body.items() if amount(value) is not None]
+            for name in ["", *numbers]:
+                is_new |= not world.experience.count("read after", move.operation, name, state_of(world, record).coarse)
+    return is_new
 
 
 def _may_have_changed(world: World, record: Record) -> bool:

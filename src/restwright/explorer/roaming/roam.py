@@ -10,8 +10,10 @@ from restwright.explorer.judges.change import amount, is_figure
 from restwright.explorer.judges.states import Situation
 from restwright.explorer.planning import plan
 from restwright.explorer.records import Move, Record
-from restwright.explorer.roaming.atlas import Standing, State, atlas_of, standing_of
-from restwright.explorer.roaming.neighbours import beside_new_dates
+from restwright.explorer.roaming.atlas import Standing, State, atlas_of, kin, standing_of
+from restwright.explorer.roaming.bursts import create_at_once
+from restwright.explorer.roaming.members import note_hindrance, with_rare_members
+from restwright.explorer.roaming.neighbours import beside_late_values
 from restwright.explorer.roaming.reads import read_figures, read_first, read_views, take_stock
 from restwright.explorer.routes import follow
 from restwright.explorer.variants import as_number, is_numeric
@@ -34,7 +36,10 @@ def roam(world: World) -> Episode[None]:
     goal = _goal(world)
     routes = world.experience.routes.get(goal)
     if routes:
-        yield from follow(world, world.rng.choice(routes), varied=world.rng.random() < 0.5)
+        is_varied = world.rng.random() < 0.5
+        route = world.rng.choice(routes) if is_varied else with_rare_members(world, world.rng.choice(routes))
+        if (yield from follow(world, route, is_varied)) is None:
+            note_hindrance(world, route)
         for record in recent(world)[:2]:
             yield from world.current(record)
     elif isinstance(goal, Operation):
@@ -55,6 +60,25 @@ def go_on(world: World, moves: int) -> Episode[None]:
         if move and move.outcome.ok:
             yield from _follow_up(world, move, has_moved_on=standing_of(world, record).state != state)
     yield from take_stock(world)
+    yield from _tear_down(world)
+    yield from create_at_once(world)
+
+
+def _tear_down(world: World) -> Episode[None]:
+    """The clean-up is due in any case. As steps, its deletions show what they do to the records that stay."""
+    for record in reversed(world.records):
+        delete = record.resource.delete
+        if not record.is_live or not world.client.works(delete):
+            continue
+        holders = record.links[-2:]
+        fellows = [other for one in holders for other in world.dependents(one) if other.resource is record.resource]
+        is_last = set(fellows) <= {record}
+        states = [standing_of(world, one).state for one in (record, *holders)]
+        if not world.experience.count("torn down", delete, is_last, *states):
+            move = yield from step(world, world.forms.of(delete), record)
+            for holder in holders if move and move.outcome.ok else ():
+                if holder.unseen and world.experience.times("changes", delete, holder.resource):
+                    yield from world.look(holder, "after")
 
 
 def _goal(world: World) -> Operation | Situation | None:
@@ -80,7 +104,8 @@ def _goal(world: World) -> Operation | Situation | None:
 
 def _next_step(world: World) -> tuple[Form, Record] | None:
     records = recent(world)
-    records += [record for record in world.concerned(records[:1]) if record.is_live and record not in records]
+    relatives = kin(world, records[0]) if records else []
+    records += [record for record in relatives if record.is_live and record not in records]
     atlas, choices, weights = atlas_of(world), [], []
     is_crowded = len(world.records) >= _MAX_RECORDS
     for rank, record in enumerate(records[:_MAX_CANDIDATES]):
@@ -98,14 +123,15 @@ def _next_step(world: World) -> tuple[Form, Record] | None:
 def step(world: World, form: Form, record: Record | None) -> Episode[Move | None]:
     experience, operation = world.experience, form.operation
     standing = standing_of(world, record) if record else None
-    intent = yield from plan(world, operation, record)
+    is_pressing = form.is_update and standing is not None and atlas_of(world).is_pressing(operation, standing)
+    intent = yield from plan(world, operation, record, richness=1 if is_pressing else None)
     examined = None
     if intent and record and operation in experience.routes:
         if standing and atlas_of(world).has_succeeded(operation, standing.state):
             yield from read_first(world, record, operation)
-        yield from beside_new_dates(world, intent)
+        yield from beside_late_values(world, intent)
     if intent:
-        intent = replace(intent, prepared=record is None)
+        intent = replace(intent, prepared=record is None or intent.prepared)
         examined = (yield from _as_a_stranger(world, intent, standing)) if standing else None
     if intent and not (examined and examined.ok):
         examined = yield from examine(world, intent)
