@@ -231,8 +231,8 @@ def _remember(world: World, examined: Examined, old_states: dict[Record, states.
         if change.after.data and states.state_of(world, change.record) != old_states.get(change.record)
     ]
     route = world.route_to(move)
-    move.idle = (
-        not reached and (world.forms.of(move.operation).is_update or not examined.has_effect) and bool(old_states)
-    )
+    was_not_watched = not experience.judges and not examined.changes
+    is_needless = world.forms.of(move.operation).is_update or not (examined.has_effect or was_not_watched)
+    move.idle = not reached and is_needless and bool(old_states)
     for goal in (move.operation, *reached):
         experience.keep_route(goal, route)

@@ -53,11 +53,19 @@ def is_decimal_text(schema: Schema) -> bool:
 
 
 def is_numeric(schema: Schema) -> bool:
-    return (schema.type in ("integer", "number") and not schema.enum) or is_decimal_text(schema)
+    is_a_number = schema.type in ("integer", "number") or _is_whole_text(schema)
+    return (is_a_number and not schema.enum) or is_decimal_text(schema)
+
+
+def _is_whole_text(schema: Schema) -> bool:
+    """64 bits do not fit into every client's numbers."""
+    return schema.type == "string" and schema.get("format") in ("int64", "uint64")
 
 
 def as_number(value: float, schema: Schema) -> Any:
     """A number in the form that a schema asks for."""
+    if _is_whole_text(schema):
+        return str(int(value))
     if schema.type == "string":
         return f"{value:.2f}"
     return int(value) if value == int(value) else round(value, 2)

@@ -15,6 +15,7 @@ from restwright.spec import Operation
 
 _UNTRIED = 3.0  # the promise of a write in a state in which it has never been tried
 _PRESSING = 2.5
+_WELL_WORN = 40  # successes of one write, by which its promise is halved
 _MAX_RELATIVES = 6
 _LOOK_AHEAD = 2  # writes
 
@@ -71,6 +72,7 @@ class Atlas:
     def __init__(self) -> None:
         self._tries: Counter[tuple[Operation, State]] = Counter()
         self._successes: Counter[tuple[Operation, State]] = Counter()
+        self._all_successes: Counter[Operation] = Counter()
         self._met: set[tuple[Operation, State, Hashable]] = set()
         self._followed: set[tuple[Operation, Hashable]] = set()  # the events after which a write has been tried
         self._barred: set[tuple[Operation, State]] = set()  # the refusal names the state
@@ -88,6 +90,7 @@ class Atlas:
         self._followed.update((operation, event) for event in standing.events)
         if move.outcome.ok:
             self._successes[operation, state] += 1
+            self._all_successes[operation] += 1
             self._reached.add((operation, state.resource))
             after = move.target and standing_of(world, move.target).state
             if after and after != state and move.target and not move.target.is_gone:
@@ -125,8 +128,9 @@ class Atlas:
             return 0.3 * math.sqrt(news_around) + 0.5 / (1 + successes)
         news = news_around + 0.3 * sum((operation, state, feature) not in self._met for feature in standing.details)
         ahead = [self._frontier(world, after, _LOOK_AHEAD) for after in self._leads[state].get(operation, ())]
-        promise = 0.8 * math.sqrt(news) + 2 / (1 + successes) + max(ahead, default=0)
+        promise = 0.8 * math.sqrt(news) + 2 / (1 + successes) + max(ahead, default=0) / (1 + successes / 6)
         is_an_end = form.is_deletion or (bool(ahead) and not form.creates and not self._goes_on(state, operation))
+        promise /= 1 + (self._all_successes[operation] / _WELL_WORN) ** 2
         return promise * (0.4 if is_an_end and not any(ahead) else 1) * (0.5 if not ahead else 1)
 
     def untried(self, world: World, state: State) -> int:
