@@ -1,14 +1,14 @@
 """What a list says of itself, whichever records it holds.
 
 Records that cannot be removed pile up, and push a sequence's own off the page. The page must still be in order, and
-agree with its own counts. A law is left out where the answer is too short to tell.
+agree with its own counts.
 """
 
 import math
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from restwright.baseline.items import digest, has_id
 from restwright.explorer.intents import parts
@@ -20,9 +20,14 @@ from restwright.runner import Outcome
 from restwright.scenario.values import date
 from restwright.spec import Operation
 
-Law = tuple[str, bool]  # what is said of the list, and whether it holds
 _TELLING = 4  # different values; fewer are in order by chance
 _SMALL_PAGE = 5  # which no service makes smaller
+
+
+class Law(NamedTuple):
+    claim: str  # what is said of the list
+    holds: bool
+    is_telling: bool = True  # it would hardly hold by chance
 
 
 def laws_of(outcome: Outcome, operation: Operation) -> Iterator[Law]:
@@ -31,7 +36,7 @@ def laws_of(outcome: Outcome, operation: Operation) -> Iterator[Law]:
         return
     yield from _of_order(outcome, operation, items)
     if len(outcome.view["sizes"]) > 1 and all(map(has_id, items)):
-        yield "free of repeats from page to page", len(set(map(digest, items))) == len(items)
+        yield Law("free of repeats from page to page", len(set(map(digest, items))) == len(items))
     yield from _of_counts(outcome)
 
 
@@ -42,8 +47,8 @@ def _of_order(outcome: Outcome, operation: Operation, items: list[dict[str, Any]
     for order in orders(parameters, sample):
         if order.query.items() <= asked.items():
             columns = _sort_keys([item[order.field] for item in items if item.get(order.field) not in (None, "")])
-            if any(len(set(keys)) >= _TELLING for keys in columns):
-                yield f"sorted by {order.field}", all(_is_sorted(keys, order.direction) for keys in columns)
+            holds = all(_is_sorted(keys, order.direction) for keys in columns)
+            yield Law(f"sorted by {order.field}", holds, any(len(set(keys)) >= _TELLING for keys in columns))
             return
 
 
@@ -75,7 +80,7 @@ def _of_counts(outcome: Outcome) -> Iterator[Law]:
         return
     first = paging.first if paging.kind == "number" else None
     if outcome.step.query.get(paging.parameter, first) == first:
-        yield "as long as its total says", outcome.view["sizes"][0] == min(paging.size, total)
+        yield Law("as long as its total says", outcome.view["sizes"][0] == min(paging.size, total))
     for name, value in envelope.items():
         if terms.counts_pages(str(name)):
-            yield f"counted rightly by {name}", value == math.ceil(total / paging.size)
+            yield Law(f"counted rightly by {name}", value == math.ceil(total / paging.size))

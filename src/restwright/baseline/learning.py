@@ -84,6 +84,7 @@ class Noise:
     values: set[Key] = field(default_factory=set)
     relations: set[Key] = field(default_factory=set)
     totals: set[Key] = field(default_factory=set)
+    laws: set[Key] = field(default_factory=set)  # that have held where that was no chance
     no_totals: set[Key] = field(default_factory=set)
     _lengths: dict[Key, set[int]] = field(default_factory=lambda: defaultdict(set))  # that a number has equalled
     explained: Counter[Key] = field(default_factory=Counter)  # doubts that a second replay looked into
@@ -99,6 +100,8 @@ class Noise:
             if places.law(place):
                 if not all(cell.value for cell in present):
                     self.values.add(key)
+                elif any(cell.raw.is_telling for cell in present):
+                    self.laws.add(key)
             elif len(present) < len(column):
                 if not _may_be_paging(place, samples):
                     self.presence.add(key)
@@ -158,7 +161,7 @@ class Noise:
             key = samples.key(place, present[0])
             existing = any(cell.existing for cell in present)
             if places.law(place):
-                if key not in self.values:
+                if key in self.laws and key not in self.values:
                     answer[place] = Expected("boolean", True)
             elif len(present) < len(column) or key in self.presence:
                 if places.is_item(place) or key not in self.presence:

@@ -69,6 +69,8 @@ class Porter:
         self._existing = _lasting_values(before, after)
         self._ours = {text for outcome in self._outcomes for text in _made_by(outcome)}
         self._damaged = {_address(outcome) for outcome in self._outcomes if _changes_existing(outcome)}
+        self._reached = {outcome.step.operation for outcome in self._outcomes if outcome.ok}
+        self._has_made_records = any(outcome.ok and outcome.step.creates for outcome in self._outcomes)
         self._issued: dict[str, bool] = {}
 
     def port(self, episode: Captured) -> list[Portable]:
@@ -169,10 +171,14 @@ class Porter:
     def _check_number(self, text: str, place: tuple[str, ...], portable: Portable) -> None:
         """On another instance, a small number may be the id of a record that the replay itself has made."""
         if not self._names_a_record(place, portable.step):
+            if place[0] == "body" and portable.step.operation not in self._reached and self._has_made_records:
+                raise _Unportable  # nothing has shown what its inputs mean
             return
         portable.borrows = True
         resource = self._resource_at(place, portable.step)
         if resource is None:
+            if self._has_made_records:
+                raise _Unportable
             return
         listing = resource.listing.name if resource.listing else None
         key_names = ("id", noun(place[-1]), f"{resource.name}_id")

@@ -107,8 +107,8 @@ class Reader:
                 spot = _Spot("headers", f"{name}.headers").under(header, header, existing)
                 self._read(int(text) if text.isdecimal() and len(text) < 19 else text, spot)
         self._relate_to_lengths()
-        for law, holds in laws_of(self._outcome, self._operation):
-            self._readings[places.of_law(law)] = Reading("boolean", holds, value=holds)
+        for law in laws_of(self._outcome, self._operation):
+            self._readings[places.of_law(law.claim)] = Reading("boolean", law, value=law.holds)
         for key, where in self._sighted:
             self._context.opaque.setdefault(key, []).append(where)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from restwright.discovery import Client, Field, Resource
+from restwright.discovery.places import EACH
 from restwright.explorer.intents import Place
 from restwright.probes.writing import data_fields
 from restwright.scenario import MISSING
@@ -104,6 +105,9 @@ class Forms:
         named = {
             field.place: resource for field, resource in graph.references(operation).items() if field.place in fields
         }
+        for field, resource in self._deep_references(operation).items():
+            fields[field.place], named[field.place] = field, resource
+            data = [outer for outer in data if outer.place != field.place[: len(outer.place)]]
         inner = {place: dict(graph.nested_references(operation, field)) for place, field in fields.items()}
         if home and not creates and home is not graph.subject(operation):
             _name_members(home, fields, named, inner)
@@ -124,6 +128,18 @@ class Forms:
             [f for place, f in fields.items() if place in sourced and place not in references and not f.required],
             [f for place, f in fields.items() if place[0] == "query" and (f.schema.enum or f.schema.type == "boolean")],
         )
+
+    def _deep_references(self, operation: Operation) -> dict[Field, Resource]:
+        """Required ones that lie several objects deep, as in `{"links": {"owner": {"id": 1}}}`."""
+        graph, found = self._graph, {}
+        inputs = graph.inputs(operation)
+        for outer in filter(lambda field: field.required, graph.fields(operation)):
+            for place in graph.sources(operation):
+                is_deep = place[: len(outer.place)] == outer.place and len(place) > len(outer.place) + 1
+                resource = graph.referent(operation, place) if is_deep and EACH not in place else None
+                if resource and place in inputs and inputs[place].required:
+                    found[inputs[place]] = resource
+        return found
 
     def _collection(self, operation: Operation) -> Resource | None:
         """The resource of an operation on a whole collection, such as `POST /pets/import`."""
