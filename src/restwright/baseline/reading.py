@@ -117,6 +117,8 @@ class Reader:
             is_total = reading.kind == "number" and reading.existing and "/[" not in place and "/#" not in place
             if is_total and reading.raw in self._lengths:
                 reading.relations = {*reading.relations, COUNT}
+            elif is_total and reading.raw in self._outcome.view.get("sizes", ())[:1]:
+                reading.excuses = {*reading.excuses, COUNT}  # what counts one page passes for a total on short lists
 
     def _read(self, value: Any, spot: _Spot) -> None:
         if isinstance(value, dict):

@@ -94,7 +94,7 @@ class _Planner:
 
     def plan(self) -> Episode[Intent | None]:
         form, drawing = self._form, self._drawing
-        if form.path and self._world.client.creator(form.path[-1]):
+        if form.path and (self._world.client.creator(form.path[-1]) or self._world.live(form.path[-1])):
             innermost = yield from self._record(form.path[-1])
             if innermost is None:
                 return None

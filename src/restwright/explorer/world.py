@@ -215,7 +215,10 @@ class World:
     def route_to(self, last: Move) -> Route:
         """The writes that led up to a move, without those that concerned other records or changed no state."""
         # What a record refers to may have been changed in between, as a wallet is filled before its order is paid.
-        needed = {*last.named, *(link for record in last.named for link in record.links), last.made}
+        related = list(last.named)
+        for record in related:
+            related += [link for link in record.links if link not in related]
+        needed = {*related, last.made}
         moves = [last]
         earlier = self.moves[: self.moves.index(last)] if last in self.moves else self.moves
         for move in reversed(earlier):

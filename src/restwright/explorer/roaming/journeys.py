@@ -25,6 +25,7 @@ from restwright.explorer.roaming.members import member_trials, note_hindrance, w
 from restwright.explorer.roaming.neighbours import neighbour_trials
 from restwright.explorer.roaming.reads import read_after_refusals, read_figures
 from restwright.explorer.roaming.roam import go_on
+from restwright.explorer.roaming.supplies import amounts_of, supplied, was_cured
 from restwright.explorer.routes import note_obstacle, on_free_days
 from restwright.explorer.world import World
 from restwright.runner import Episode
@@ -115,9 +116,11 @@ class Journeys:
             moves = [move for move in world.moves[start:] if move.operation is intent.operation]
             done = [move for move in moves if move.outcome.ok and move.intent.path == intent.path]
             intent = replace(intent, prepared=intent.prepared and not moves)
-        if done and not form.creates and not form.is_update:
+        if done and form.is_action and not amounts_of(form):  # a later step may count on this one's amount
             return done[0]
         examined = yield from examine(world, intent)
+        if examined and not done and was_cured(world, examined.move):
+            examined = yield from supplied(world, intent, examined.move)
         if examined and examined.ok:
             if done:
                 world.experience.count("repeats", intent.operation)

@@ -15,6 +15,7 @@ from restwright.explorer.roaming.bursts import create_at_once
 from restwright.explorer.roaming.members import note_hindrance, with_rare_members
 from restwright.explorer.roaming.neighbours import beside_late_values
 from restwright.explorer.roaming.reads import read_figures, read_first, read_views, take_stock
+from restwright.explorer.roaming.supplies import supplied, was_cured
 from restwright.explorer.routes import follow
 from restwright.explorer.variants import as_number, is_numeric
 from restwright.explorer.walk import recent
@@ -25,6 +26,7 @@ from restwright.spec import Operation
 
 _MAX_MOVES = 32
 _MAX_RECORDS = 10
+_MAX_SUPPLIED = 2  # times for one write in one state
 _MAX_CANDIDATES = 8  # records among which the next step is looked for
 _LONGEST_STREAK = 5
 _LONGEST_STREAK_OF_ACTIONS = 12  # they leave nothing to remove
@@ -68,7 +70,7 @@ def _tear_down(world: World) -> Episode[None]:
     """The clean-up is due in any case. As steps, its deletions show what they do to the records that stay."""
     for record in reversed(world.records):
         delete = record.resource.delete
-        if not record.is_live or not world.client.works(delete):
+        if not record.is_live or delete is None or delete not in world.forms.operations:
             continue
         holders = record.links[-2:]
         fellows = [other for one in holders for other in world.dependents(one) if other.resource is record.resource]
@@ -138,6 +140,8 @@ def step(world: World, form: Form, record: Record | None) -> Episode[Move | None
     if intent and examined and not examined.ok and _blames_an_input(examined.move):
         modest = yield from _modest(world, intent, record)
         examined = (yield from examine(world, modest)) if modest else examined
+    if intent and examined and standing and _may_lack_supplies(world, examined.move, standing):
+        examined = (yield from supplied(world, intent, examined.move)) or examined
     if examined is None or examined.move.outcome.blocked:
         experience.weigh(operation, False, 2)
         return None
@@ -158,6 +162,18 @@ def _as_a_stranger(world: World, intent: Intent, standing: Standing) -> Episode[
     if other is None or not (is_due or experience.times("forbidden", operation)):
         return None
     return (yield from examine(world, replace(intent, user=other), other))
+
+
+def _may_lack_supplies(world: World, move: Move, standing: Standing) -> bool:
+    """So it was before, or else the write has never succeeded and its refusal does not blame the state."""
+    if was_cured(world, move):
+        return True
+    exchange, experience = move.outcome.exchange, world.experience
+    if exchange is None or exchange.status not in (400, 402, 409, 422) or move.operation in experience.routes:
+        return False
+    if any(word.lower() in exchange.text.lower() for word in standing.words):
+        return False
+    return experience.count("supplied", move.operation, standing.state) < _MAX_SUPPLIED
 
 
 def _blames_an_input(move: Move) -> bool:
