@@ -11,6 +11,7 @@ from typing import Any
 
 from restwright.baseline import places
 from restwright.baseline.capture import Captured
+from restwright.baseline.numbers import Numbers
 from restwright.baseline.observation import sources_of
 from restwright.baseline.surroundings import Look, has_other_records, is_writable, moved
 from restwright.discovery import Graph, Resource
@@ -71,6 +72,7 @@ class Porter:
         self._damaged = {_address(outcome) for outcome in self._outcomes if _changes_existing(outcome)}
         self._reached = {outcome.step.operation for outcome in self._outcomes if outcome.ok}
         self._has_made_records = any(outcome.ok and outcome.step.creates for outcome in self._outcomes)
+        self._numbers = Numbers(self._outcomes, self._ours)
         self._issued: dict[str, bool] = {}
 
     def port(self, episode: Captured) -> list[Portable]:
@@ -173,6 +175,8 @@ class Porter:
         if not self._names_a_record(place, portable.step):
             if place[0] == "body" and portable.step.operation not in self._reached and self._has_made_records:
                 raise _Unportable  # nothing has shown what its inputs mean
+            if self._numbers.may_be_a_key(place[-1]):
+                raise _Unportable
             return
         portable.borrows = True
         resource = self._resource_at(place, portable.step)

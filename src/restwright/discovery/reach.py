@@ -325,6 +325,8 @@ class Reach:
             # Nothing shows that the record is new, unless the same request now gives another.
             again = yield replace(draft.step, name=client.name(resource.name))
             instance = client.instance(draft, again)
+            if again.refused and draft.context:  # what it refers to may be used up
+                instance = yield from client.fixtures.create(resource, fresh=True)
         if not is_first:
             return
         self._memory.traits.pop(resource, None)

@@ -215,17 +215,27 @@ class World:
     def route_to(self, last: Move) -> Route:
         """The writes that led up to a move, without those that concerned other records or changed no state."""
         # What a record refers to may have been changed in between, as a wallet is filled before its order is paid.
-        related = list(last.named)
+        related = [*last.named, *(other for record in last.named for other in self.dependents(record))]
         for record in related:
             related += [link for link in record.links if link not in related]
-        needed = {*related, last.made}
+        needed = {*last.named, last.made}
         moves = [last]
         earlier = self.moves[: self.moves.index(last)] if last in self.moves else self.moves
         for move in reversed(earlier):
-            if move.outcome.ok and not move.idle and (move.made in needed - {None} or needed.intersection(move.named)):
+            is_needed = move.made in needed - {None} or needed.intersection(move.named) or self._changes(move, related)
+            if move.outcome.ok and not move.idle and is_needed:
                 moves.append(move)
                 needed.update(move.named)
         return tuple(Leg(move.intent, move.made.number if move.made else None) for move in reversed(moves))
+
+    def _changes(self, move: Move, records: list[Record]) -> bool:
+        """Whether a write acts on one of these records, or on one that is known to pass the effect on to it."""
+        if move.subject is None or move.made:
+            return False
+        passed_on = [
+            link for link in move.subject.links if self.experience.times("changes", move.operation, link.resource)
+        ]
+        return any(record in records for record in (move.subject, *passed_on))
 
     def key(self, link: Link) -> Any:
         instance = self.records[link.record].instance

@@ -109,13 +109,13 @@ class Newness:
         is_all_unique = all(self._own.is_unique(leaf) or isinstance(leaf, bool) for leaf in leaves(request) if leaf)
         says_created = outcome.status in _CREATED and not self._guard.selection.upserts(step)
         if says_created:
-            return bool(texts) or self._refers_to_own(step, request)
+            return bool(texts or self._own_references(step, request))
         return bool(texts) and is_all_unique
 
-    def _refers_to_own(self, step: Step, request: dict[str, Any]) -> bool:
+    def _own_references(self, step: Step, request: dict[str, Any]) -> list[str]:
         references = step.effect.refers.items()
         named = [(kind, key) for place, kind in references for key in leaves(request, place.split("."))]
-        return any(self._own.keyed(kind, key) for kind, key in named)
+        return [str(key) for kind, key in named if self._own.keyed(kind, key)]
 
     def _shows_other_texts(self, outcome: Outcome) -> bool:
         """Whether the answer has other values in all the fields to which unique ones were sent."""
@@ -133,6 +133,9 @@ class Newness:
             return []
         if step.operation in self._creators and not self._guard.selection.upserts(step):
             return [made]
+        for key in self._own_references(step, request):  # no old record can be found by a new one's key
+            if key in constants:
+                constants.remove(key)
         unproven = self._unproven[step.operation]
         earlier = unproven.get(str(constants))
         if earlier is None or earlier.keys == made.keys:
