@@ -10,7 +10,7 @@ from restwright.baseline.comparison import Difference
 from restwright.baseline.model import Recorded, Sequence
 from restwright.baseline.observation import Observation
 from restwright.readers.generated import names_a_message
-from restwright.scenario import Check
+from restwright.scenario import MISSING, Check
 
 Key = tuple[str, str]  # a check, and what it is about
 HARMLESS = ("new-field", "reworded-message", "mended-crash")
@@ -121,6 +121,17 @@ class Occurrence:
                 kept.append(recorded)
                 wanted |= recorded.step.needs()
         return kept[::-1]
+
+
+def shows_other_records(occurrence: Occurrence) -> bool:
+    """Whether a difference may come from records that are not the sequence's own."""
+    difference, observation = occurrence.difference, occurrence.observation
+    if observation.is_own or observation.outcome.step.method != "GET":
+        return False
+    if difference.how == "status":  # some services answer 404 in place of an empty list
+        return {occurrence.recorded.status, observation.outcome.status} == {200, 404}
+    is_existing = any(cell and cell.existing for cell in (difference.expected, difference.actual))
+    return is_existing and not (difference.expected and difference.expected.value is MISSING)
 
 
 def _related(writes: list[Recorded], last: Recorded) -> set[str]:

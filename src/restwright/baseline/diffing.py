@@ -7,7 +7,7 @@ from pathlib import Path
 
 from restwright.baseline import surroundings
 from restwright.baseline.accepting import accept
-from restwright.baseline.changes import HARMLESS, Change, Occurrence, changes_in, folded
+from restwright.baseline.changes import HARMLESS, Change, Occurrence, changes_in, folded, shows_other_records
 from restwright.baseline.comparison import Comparer
 from restwright.baseline.controls import Controls
 from restwright.baseline.file import with_variables
@@ -105,6 +105,7 @@ class Diff:
             return
         session.emit(PhaseBegan("confirming"))
         await controls.require_service()
+        occurrences = await self._without_littered(occurrences, seen, session)
         changes = await self._confirmed(changes_in(occurrences), session)
         await controls.require_service()
         if self._to_accept:
@@ -167,6 +168,19 @@ class Diff:
             self._compared -= 1
             return True
         return False
+
+    async def _without_littered(
+        self, occurrences: list[Occurrence], before: surroundings.Look, session: Session
+    ) -> list[Occurrence]:
+        """A record that this replay has left by chance is other data, to the sequences that come after it."""
+        suspects = [one for one in occurrences if one.operation in before and shows_other_records(one)]
+        queries = self._baseline.surroundings.queries
+        after = await surroundings.look(session, {one.operation: queries[one.operation] for one in suspects})
+        littered = {name for name in after if surroundings.has_other_records(before[name], after[name])}
+        excused = {one for one in suspects if one.operation in littered}
+        steps = len({(id(one.sequence), one.index) for one in excused})
+        self._skipped["they show records that earlier sequences left behind"] += steps
+        return [one for one in occurrences if one not in excused]
 
     def _may_be_empty(self, recorded: Recorded, observation: Observation) -> bool:
         """Some services answer 404 in place of an empty list."""
