@@ -48,9 +48,12 @@ def test_an_overlap_that_is_now_accepted_shows():
     assert ("now-accepted", BOOK) in found(diff(Hall("any-overlap"), recorded_freely(), writes="any").report)
 
 
-def test_a_change_that_the_limit_on_lasting_records_keeps_from_being_confirmed_is_not_green():
-    report = diff(Hall("any-overlap"), recorded_freely(), writes="own").report
-    assert report.exit_status != 0
+def test_a_change_that_the_limit_on_lasting_records_keeps_from_being_confirmed_is_not_green(monkeypatch):
+    text = recorded()
+    monkeypatch.setattr("restwright.runner.execution.MAX_LASTING", 2)
+    report = diff(Hall("pays-early"), text).report
+    assert (report.findings, report.exit_status) == ([], 3)
+    assert "could not be tried again" in report.unmet[0]
 
 
 def test_a_hall_that_refuses_every_day_shows():

@@ -141,3 +141,15 @@ def test_a_setting_that_a_sequence_writes_is_put_back():
     fresh = Billing()
     assert diff(fresh, text, writes="any").report.findings == []
     assert service.settings == fresh.settings == {"currency": "EUR"}
+
+
+def test_a_record_that_the_replay_leaves_by_chance_is_other_data():
+    class Littering(Billing):
+        def delete(self, request):
+            if not self.flaked:
+                self.flaked = bool(self.add_customer({"name": "Left over"}, request.user))
+            return super().delete(request)
+
+    report = diff(Littering()).report
+    assert report.findings == []
+    assert any("left behind" in reason for reason in report.unfinished)

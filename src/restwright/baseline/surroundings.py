@@ -16,6 +16,7 @@ from restwright.baseline.playing import Cue, Player
 from restwright.discovery import Graph
 from restwright.discovery.styles import styles_of
 from restwright.engine import Session
+from restwright.readers import terms
 from restwright.readers.lists import is_paging
 from restwright.scenario import MISSING, Step
 from restwright.spec import Operation
@@ -131,10 +132,20 @@ def fingerprint(graph: Graph, before: Look, derived: Collection[str]) -> dict[st
             is_all_data = is_writable(graph, graph.operations[name])
             digests = digests_of(observation)
             telling = [place for place in digests if is_all_data or _tells_data(place, digests, derived)]
+            if any(resource.listing is graph.operations[name] for resource in graph.resources):
+                telling = [place for place in telling if not _follows_from_the_items(place, observation)]
             prints[name] = {SHAPE: shape_of(observation)} | {place: digests[place] for place in telling}
         elif shape_of(observation) == NOT_FOUND:
             prints[name] = {SHAPE: NOT_FOUND}
     return prints
+
+
+def _follows_from_the_items(place: str, listing: Observation) -> bool:
+    """What a page says of itself is behaviour. Only the total of a list that is cut off says something of the data."""
+    if "/[" in place or places.is_about_list(place):
+        return False
+    is_whole = any(places.last(one) == places.WHOLE for one in listing.readings)
+    return is_whole or terms.counts_pages(places.field_name(place))
 
 
 def _tells_data(place: str, digests: Collection[str], derived: Collection[str]) -> bool:

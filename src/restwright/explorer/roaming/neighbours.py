@@ -1,6 +1,7 @@
 """Numbers and dates right beside those of related records, which is where the rules lie that no schema gives."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
 from restwright.explorer.intents import Intent
 from restwright.explorer.judges.change import amount, is_figure
+from restwright.explorer.records import Move
 from restwright.explorer.roaming.reads import read_after_refusals
 from restwright.explorer.variants import as_number, is_numeric
 from restwright.explorer.world import World
@@ -19,6 +21,7 @@ from restwright.readers.forms import date_kind
 from restwright.readers.prose.names import is_managed
 from restwright.runner import Episode
 from restwright.scenario import ref
+from restwright.values.markers import DAY, further_from_today
 from restwright.words import words
 
 _ROUNDS = 3  # trials of one input; each ends with its first success
@@ -47,6 +50,15 @@ def beside_late_values(world: World, intent: Intent) -> Episode[None]:
     for field in form.data if subject and form.is_update and world.dependents(subject) else ():
         if is_numeric(field.schema):
             yield from _below_its_use(world, intent, field)
+
+
+def on_nearby_days(world: World, booking: Move) -> Episode[None]:
+    """A span that may not be repeated, moved so that it overlaps in part, and then so that it only touches."""
+    days = [int(day[2]) for day in DAY.finditer(str(booking.intent.values))]
+    length = max(days, default=0) - min(days, default=0)
+    for shift in dict.fromkeys([1, length]) if length else ():
+        moved = replace(booking.intent, values=further_from_today(booking.intent.values, shift), prepared=False)
+        yield from examine(world, moved, "nearby", is_ordinary=False)
 
 
 def _below_its_use(world: World, intent: Intent, field: Field) -> Episode[None]:

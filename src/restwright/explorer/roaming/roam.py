@@ -13,7 +13,7 @@ from restwright.explorer.records import Move, Record
 from restwright.explorer.roaming.atlas import Standing, State, atlas_of, kin, standing_of
 from restwright.explorer.roaming.bursts import create_at_once
 from restwright.explorer.roaming.members import note_hindrance, with_rare_members
-from restwright.explorer.roaming.neighbours import beside_late_values
+from restwright.explorer.roaming.neighbours import beside_late_values, on_nearby_days
 from restwright.explorer.roaming.reads import read_figures, read_first, read_views, take_stock
 from restwright.explorer.roaming.supplies import supplied, was_cured
 from restwright.explorer.routes import follow
@@ -26,6 +26,7 @@ from restwright.spec import Operation
 
 _MAX_MOVES = 32
 _MAX_RECORDS = 10
+_MAX_SHIFTED = 2  # bookings of one operation
 _MAX_SUPPLIED = 2  # times for one write in one state
 _MAX_CANDIDATES = 8  # records among which the next step is looked for
 _LONGEST_STREAK = 5
@@ -234,7 +235,8 @@ def _streak(world: World, move: Move) -> Episode[None]:
     for _ in range(limit or (_LONGEST_STREAK if may_end else 1)):
         again = None if world.is_full else (yield from examine(world, replace(move.intent, prepared=False), "again"))
         if again is None or not again.ok:
-            experience.count("streak ends", operation)
+            if experience.count("streak ends", operation) < _MAX_SHIFTED and move.made:
+                yield from on_nearby_days(world, move)
             return
         experience.count("repeats", operation)
 
