@@ -1,6 +1,7 @@
 """What `diff` reports, and what it does not."""
 
 import asyncio
+import random
 
 import pytest
 
@@ -153,3 +154,19 @@ def test_a_record_that_the_replay_leaves_by_chance_is_other_data():
     report = diff(Littering()).report
     assert report.findings == []
     assert any("left behind" in reason for reason in report.unfinished)
+
+
+def test_a_token_that_happens_to_look_like_a_word_is_no_change():
+    class Stamped(Billing):
+        def __init__(self, alphabet):
+            self.alphabet = alphabet
+            super().__init__()
+
+        def add_customer(self, values, owner):
+            stamp = "".join(random.choice(letters) for letters in self.alphabet * 8)
+            return super().add_customer(values | {"stamp": stamp}, owner)
+
+    with Stamped(["abcdef", "0123456789"]) as service:
+        text = record(service)
+    assert "stamp of " in text
+    assert diff(Stamped(["ghijkl"]), text).report.findings == []

@@ -29,6 +29,7 @@ _SURELY_SORTED = 6  # fewer words may be in order by chance
 _DEEPEST = 7
 _LONGEST_TEXT = 200
 _NUMBER = re.compile(r"(?<![\w{.\[])\d+(?![\w}\]])")
+_MAY_BE_A_TOKEN = re.compile(r"\S{6,}")
 _ADDRESS = re.compile(r"(\{origin}|/)\S*")
 _NONE: Set[str] = frozenset()
 
@@ -233,7 +234,12 @@ class Reader:
         if constant == TOKEN or constant == f'"{TOKEN}"' or (names_an_id(spot.name) and not is_sent and not is_symbol):
             return self._opaque(Reading(kind, value, coincidences=sources), spot)
         is_echo = is_echo or is_symbol or value in self._symbols.sent_texts
-        return Reading(kind, value, value=constant, coincidences=_NONE if is_symbol else sources, is_echo=is_echo)
+        reading = Reading(kind, value, value=constant, coincidences=_NONE if is_symbol else sources, is_echo=is_echo)
+        if kind == "text" and not is_echo and _MAY_BE_A_TOKEN.fullmatch(value):
+            # Whether a token looks like one is chance, so this passes for whatever a token in its place would.
+            twin = self._opaque(Reading(kind, value), spot)
+            reading.excuses = {*twin.relations, *twin.excuses}
+        return reading
 
     def _opaque(self, reading: Reading, spot: _Spot) -> Reading:
         """An id or a token means nothing by itself. What counts is which other value it equals."""
