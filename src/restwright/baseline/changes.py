@@ -9,6 +9,7 @@ from restwright.baseline import places
 from restwright.baseline.comparison import Difference
 from restwright.baseline.model import Recorded, Sequence
 from restwright.baseline.observation import Observation
+from restwright.baseline.reading import NEW
 from restwright.readers.generated import names_a_message
 from restwright.scenario import MISSING, Check
 
@@ -112,6 +113,8 @@ class Occurrence:
         expected = self.difference.expected
         mentioned = set(re.findall(r"\w+", f"{expected.value} {expected.relations}" if expected else ""))
         wanted = last.step.needs() | mentioned | set(re.findall(r"\w+", self.difference.place))
+        if expected and NEW in expected.relations:  # it is new only beside what was read before
+            wanted |= {one.step.name for one in earlier if one.step.operation == last.step.operation}
         if self.key[0] not in ("dropped-field", "new-field", "exposed-field", "reworded-message"):
             writes = [one for one in earlier if one.succeeded and one.step.method not in ("GET", "HEAD")]
             wanted |= _related(writes, last) if self.observation.is_own else {write.step.name for write in writes}
