@@ -197,3 +197,21 @@ def test_a_post_that_adds_nothing_to_its_list_leaves_nothing():
     service.route("POST /matches", lambda request: Reply(204), body=row, answers={204: None})
     [outcome], report = play(service, write("POST /matches", {"name": UNIQUE}))
     assert (outcome.ok, report.left, report.created) == (True, [], 0)
+
+
+def test_a_record_that_a_stray_held_up_is_removed_after_it():
+    authors = shelf("/authors")
+    books = shelf("/books", on=authors, author_id=WHOLE)
+
+    def misbehave(request):
+        if (request.method, request.target) == ("POST", "/books"):
+            authors._dispatch(request)
+            return Reply(422)
+        is_held_up = request.method == "DELETE" and request.target.startswith("/authors") and books.rows
+        return Reply(409) if is_held_up else None
+
+    authors.before = misbehave
+    author = write("POST /authors", {"name": UNIQUE}, "author")
+    book = write("POST /books", {"name": UNIQUE, "author_id": ref("author.body.id")}, "book")
+    _, report = play(authors, author, book)
+    assert (authors.rows, books.rows, report.left) == ({}, {}, [])

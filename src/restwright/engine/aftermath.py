@@ -15,7 +15,7 @@ from restwright.engine.survey import Collection, Reading, Sighting, Surveyor
 from restwright.facts.behaviour import BUSY
 from restwright.readers.dangers import moves_by_itself
 from restwright.runner import Runner, Stop, Tape
-from restwright.runner.content import Mark, named_leaves
+from restwright.runner.content import Mark, leaves, named_leaves
 from restwright.runner.lanes import for_each
 from restwright.runner.ledger import Entry
 from restwright.scenario import resolve
@@ -64,8 +64,10 @@ class Aftermath:
         answered = [collection for collection, reading in before.items() if reading.is_answered]
         await self._surveyor.read_all(dict.fromkeys(answered, _ALLOWANCE), "clean", after)
         unsettled = [place for place in answered if self._is_unsettled(place, before[place], after[place])]
+        strays = []
         for collection in reversed(unsettled):
-            await self._remove_strays(collection, before[collection], after[collection])
+            strays += await self._remove_strays(collection, before[collection], after[collection])
+        await self._remove_those_held_up_by(strays, after)
         if unsettled:
             await asyncio.sleep(SETTLING)
 
@@ -96,11 +98,12 @@ class Aftermath:
     def _is_ours(self, seen: Sighting) -> bool:
         return self._was_deleted(seen) or bool(self._own.unique_in(seen.record))
 
-    async def _remove_strays(self, collection: Collection, before: Reading, after: Reading) -> None:
-        """Those that a refused write, a lost answer or one without a key has made."""
+    async def _remove_strays(self, collection: Collection, before: Reading, after: Reading) -> list[Sighting]:
+        """Those that a refused write, a lost answer or one without a key has made. Returns those that are gone."""
         resource = collection.resource
         if resource is None or resource.delete is None:
-            return
+            return []
+        removed = []
         variables = VARIABLE.findall(resource.location)
         for seen in _newcomers(before, after):
             is_known = seen.address in self._ledger.open or self._was_deleted(seen)
@@ -115,6 +118,17 @@ class Aftermath:
             await self._runner.cleaner.remove(entry, undo, Tape())
             if entry.path not in self._ledger.open:  # the budget may end before the list is read again
                 after.sightings = {key: other for key, other in after.sightings.items() if other is not seen}
+                removed.append(seen)
+        return removed
+
+    async def _remove_those_held_up_by(self, strays: list[Sighting], after: dict[Collection, Reading]) -> None:
+        """A record that a stray referred to may have been refused its removal for that reason."""
+        named = {str(value) for seen in strays for value in leaves(seen.record)}
+        for entry in reversed(list(self._ledger.open.values())):
+            if entry.undo and entry.failure and entry.path.rpartition("/")[2] in named:
+                await self._runner.cleaner.remove(entry, entry.undo, Tape())
+                for reading in after.values() if entry.path not in self._ledger.open else ():
+                    reading.sightings = {k: seen for k, seen in reading.sightings.items() if seen.address != entry.path}
 
     def _was_deleted(self, seen: Sighting) -> bool:
         entry = self._ledger.closed.get(seen.address)

@@ -60,9 +60,8 @@ class Cleaner:
     async def undo(self, outcomes: list[Outcome], tape: Tape) -> list[Outcome]:
         """Remove what these steps created, the latest first. Returns the outcomes of the removals."""
         removals = []
-        staying: dict[str, list[Entry]] = defaultdict(
-            list
-        )  # the records that refer to each step's, and are still there
+        # The records that refer to each step's, and are still there.
+        staying: dict[str, list[Entry]] = defaultdict(list)
         for outcome in reversed(outcomes):
             entry = self._books.entries.get(outcome)
             for twin in outcome.twins:
@@ -117,14 +116,10 @@ class Cleaner:
             await self._vouch()
 
     async def _remove_if_open(self, entry: Entry) -> None:
-        dependents = self._waiting.get(entry, ())
-        if (
-            entry.undo
-            and entry.undo.operation not in self._heedless
-            and any(one.path in self._ledger.open for one in dependents)
-        ):
+        if entry.undo is None or entry.path not in self._ledger.open:
             return
-        if entry.undo and entry.path in self._ledger.open:
+        is_held_up = any(one.path in self._ledger.open for one in self._waiting.get(entry, ()))
+        if not is_held_up or entry.undo.operation in self._heedless:
             await self.remove(entry, entry.undo, Tape())
 
     async def _vouch(self) -> None:
