@@ -47,15 +47,21 @@ def without_gathered(sequence: Sequence, gathering: Collection[str]) -> Sequence
         homes = [holders[name] for name in sources_of(step.path) & holders.keys()]
         if homes and recorded.succeeded:
             is_view = step.method == "GET" and step.template.rstrip("/") != homes[0]
-            recorded = replace(recorded, answer=_plain_facts(recorded.answer, is_view))
+            recorded = replace(recorded, answer=_plain_facts(recorded.answer, {"body"}, is_view))
+        elif listed := {place for place in recorded.answer if places.is_item(place) and places.label(place) in holders}:
+            recorded = replace(recorded, answer=_plain_facts(recorded.answer, listed))
         kept.append(recorded)
     return kept
 
 
-def _plain_facts(answer: Answer, is_view: bool) -> Answer:
+def _plain_facts(answer: Answer, records: set[str], is_view: bool = False) -> Answer:
+    """`records` are the places at which the answer shows what was gathered."""
     kept: Answer = {}
     for place, expected in answer.items():
-        if "/" in place and kept.get(places.parent(place), Expected(ANY_KIND)).kind != "object":
+        if records.isdisjoint([place, *places.ancestors(place)]):
+            kept[place] = expected
+            continue
+        if place not in records and kept.get(places.parent(place), Expected(ANY_KIND)).kind != "object":
             continue
         if expected.kind == "list" or (is_view and place == "body"):
             expected = Expected(ANY_KIND, existing=expected.existing)
