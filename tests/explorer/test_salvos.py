@@ -8,7 +8,7 @@ from tests.services.schemas import TEXT, WHOLE, record
 from tests.services.shelf import REFUSALS, Shelf
 
 WIDE = record("name", name=TEXT, height=WHOLE, **{f"line{number}": TEXT for number in range(20)})
-BUDGET = 220
+BUDGET = 240
 
 
 def crates(crashes=lambda service, request: False):
@@ -93,9 +93,10 @@ def test_an_input_that_is_refused_does_not_hide_one_that_crashes():
     [
         lambda kind, content: not kind and not content,
         lambda kind, content: kind == "application/json" and not content,
+        lambda kind, content: kind == "application/json" and content.endswith(b":"),
         lambda kind, content: kind == "multipart/form-data",
     ],
-    ids=["absent", "empty", "without a boundary"],
+    ids=["absent", "empty", "cut off", "without a boundary"],
 )
 def test_a_body_that_cannot_be_read_is_one_finding_for_all_operations(crashes):
     service = crates(lambda _, r: r.method in ("POST", "PATCH") and crashes(r.headers.get("content-type"), r.content))

@@ -37,6 +37,8 @@ def understood(method, target, headers, content):
         ]
     elif "xml" in kind:
         body = canonicalize(text)
+    elif "json" in kind and text.endswith(":"):  # cut off
+        body = {"unreadable": text}
     else:
         body = json.loads(text) if "json" in kind and text else _pairs(text) if "urlencoded" in kind else text
     return {

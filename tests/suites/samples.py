@@ -151,6 +151,12 @@ REQUESTS = {
     "json": {"operation": "PUT /echo", "media_type": JSON, "body": {"a": _LIST, "b": DATA, "c": ref("0.1 + 0.2")}},
     "json null": {"operation": "POST /echo", "media_type": JSON, "body": None},
     "json text": {"operation": "POST /echo", "media_type": JSON, "body": "text"},
+    "json that is cut off": {
+        "operation": "POST /echo",
+        "media_type": JSON,
+        "body": '{"a":',
+        "styles": {"body": "verbatim"},
+    },
     "json patch": {"operation": "PATCH /echo", "media_type": "application/json-patch+json", "body": [{"op": "é"}]},
     "delete with a body": {"operation": "DELETE /echo", "media_type": JSON, "body": {}},
     "another method": {"operation": "QUERY /echo", "query": {"a": 1}},

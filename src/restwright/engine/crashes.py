@@ -164,7 +164,9 @@ def _has_no_readable_body(graph: Graph, step: Step) -> bool:
     operation = graph.operations.get(step.operation)
     if operation is None or operation.body is None:
         return False
-    return not step.media_type or (step.media_type.startswith("multipart/") and isinstance(step.body, str))
+    if not step.media_type or step.styles.get("body") == "verbatim":
+        return True
+    return step.media_type.startswith("multipart/") and isinstance(step.body, str)
 
 
 def _names_an_absent_record(graph: Graph, outcomes: list[Outcome]) -> bool:

@@ -177,7 +177,7 @@ def _bytes(text: str) -> bytes:
 def encode_body(body: Any, media_type: str, styles: dict[str, str]) -> tuple[str, bytes]:
     """The Content-Type and the content."""
     style, _, detail = styles.get("body", "").partition(":")
-    if is_json(media_type):
+    if is_json(media_type) and style != "verbatim":
         is_patch = style == "patch" and isinstance(body, dict)
         text = _unescaped_json(_patch(body, detail) if is_patch else body)
     elif media_type.startswith("multipart/") and isinstance(body, dict):

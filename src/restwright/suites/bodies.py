@@ -22,7 +22,7 @@ def add_body(built: Request, media_type: str, styles: dict[str, str], body: ast.
     style, _, detail = styles.get("body", "").partition(":")
     members = trees.entries(spelled)
     built.media_type = media_type
-    if is_json(media_type):
+    if is_json(media_type) and style != "verbatim":
         built.encoding = "json"
         built.body = _patch(spelled, detail) if style == "patch" else body
     elif media_type.startswith("multipart/") and members is not None:

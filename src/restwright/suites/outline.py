@@ -39,7 +39,7 @@ class Move:
     @property
     def has_plain_json(self) -> bool:
         """Whether its body is sent as it is written, so that members can be laid over it."""
-        is_derived = self.step.styles.get("body", "").startswith("patch")
+        is_derived = self.step.styles.get("body", "").startswith(("patch", "verbatim"))
         return is_json(self.step.media_type or "") and not is_derived and "mask" not in self.step.styles.values()
 
     def only_result(self, moves: list["Move"]) -> str | None:

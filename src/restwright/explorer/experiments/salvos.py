@@ -28,7 +28,7 @@ from restwright.values.markers import plain
 # Each pairs a sort of text with a sort of number.
 _SORTS = (("long", "huge"), ("unicode", "negative"), ("special", "zero"), ("nul",), ("empty",), ("null",))
 _KEY_SORTS = ("unknown", "unicode", "huge")
-_UNREADABLE = ("absent", "empty", "without a boundary")  # bodies
+_UNREADABLE = ("absent", "empty", "cut off", "without a boundary")  # bodies
 _MAX_SHOTS = 3  # for one salvo and the parts that it is split into
 
 
@@ -98,9 +98,20 @@ def _unreadable(world: World, intent: Intent, how: str) -> Episode[None]:
     if draft is None:
         return
     step = draft.step
-    if how == "empty":
-        step.headers["Content-Type"] = step.media_type or "application/json"
-    step.media_type, step.body = ("multipart/form-data", "x") if how == "without a boundary" else (None, None)
+    media_type = step.media_type or "application/json"
+    match how:
+        case "absent":
+            step.media_type, step.body = None, None
+        case "empty":
+            step.media_type, step.body = None, None
+            step.headers["Content-Type"] = media_type
+        case "cut off" if is_json(media_type):
+            step.body = '{"a":'
+            step.styles = step.styles | {"body": "verbatim"}
+        case "without a boundary":
+            step.media_type, step.body = "multipart/form-data", "x"
+        case _:
+            return
     move = yield from world.send(intent, draft)
     move.idle = True
 
