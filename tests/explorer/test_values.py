@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from restwright.explorer.hostile import hostile_values
 from restwright.explorer.intents import Intent, part_at
 from restwright.explorer.variants import variants
-from restwright.readers import restrictions
+from restwright.readers import effects, restrictions
 from restwright.scenario import MISSING
 from restwright.spec import Operation, Schema
 from restwright.spec.model import Response
@@ -58,6 +58,7 @@ def test_a_value_inside_an_input_is_replaced_without_touching_the_original():
         ("", "The bill is not a draft", {"sent", "paid", "void"}),
         ("", "The bill is already paid, or void", {"paid", "void"}),
         ("Marks the bill as paid.", "Conflict", set()),
+        ("Typically only a sent bill is settled.", "", set()),
         ("A draft is sent first. The bill is not changed.", "", set()),
     ],
 )
@@ -71,3 +72,19 @@ def test_a_ban_in_another_description_must_speak_of_the_operation():
     assert restrictions.ban_elsewhere(texts, "closed", ["entr"])
     assert not restrictions.ban_elsewhere(texts, "closed", ["expo"])
     assert not restrictions.ban_elsewhere(texts, "open", ["entr"])
+
+
+def test_what_another_operation_does_is_no_ban():
+    assert not restrictions.ban_elsewhere(["Rejects a pending claim."], "pending", ["clai"])
+    assert restrictions.ban_elsewhere(["Rejects new claims while pending."], "pending", ["clai"])
+
+
+def test_a_verb_after_a_colon_stands_for_its_operation():
+    assert restrictions.cues_of(Operation("POST", "/claims/{claim}:approve"), False, False) == ("appro",)
+
+
+@pytest.mark.parametrize(
+    ("description", "limits"), [("How many claims it takes.", True), ("The most that one claim may ask for.", False)]
+)
+def test_a_limit_for_each_record_is_no_capacity(description, limits):
+    assert effects.limits_them("maximum", description, "claim") == limits

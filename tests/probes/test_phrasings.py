@@ -17,6 +17,8 @@ CREATE = Operation("POST", "/teams")
         ("No two rooms may share it.", True),
         ("This does not need to be unique; several lists may have the same name.", False),
         ("A non-unique label.", False),
+        ("The buyer's reference. Usually unique.", False),
+        ("Ideally unique.", False),
         ("The unique identifier of the owning account.", False),
     ],
 )
@@ -52,6 +54,21 @@ def test_bounds(text, bounds):
 def test_states_in_which_an_action_is_allowed(text, allowed):
     operation = Operation("POST", "/invoices/{id}/act", description=text)
     assert [state for state in ("draft", "sent", "paid", "void") if not STATES.forbids(operation, state)] == allowed
+
+
+@pytest.mark.parametrize(("adverb", "is_a_rule"), [("", True), ("Normally, ", False), ("In most cases ", False)])
+def test_a_habit_is_no_rule(adverb, is_a_rule):
+    def described(text):
+        return Operation("POST", "/invoices/{id}/remind", description=adverb + text)
+
+    readings = [
+        STATES.ban(described("only a sent invoice can be chased."), "paid"),
+        rules.no_overlap(described("periods do not overlap.")),
+        list(rules.repeat_limit(described("an invoice gets at most 2 reminders."), "remind", "invoice")),
+        list(rules.order("end", described("closes is after opens."), "opens", "closes", {"opens": "", "closes": ""})),
+        list(rules.bounds("size", CREATE, "size", adverb + "at most 8.")),
+    ]
+    assert [bool(reading) for reading in readings] == [is_a_rule] * len(readings)
 
 
 def test_a_table_of_moves():

@@ -161,7 +161,10 @@ def refuses_another_body(operation: Operation, description: str) -> str:
 
 def limits_them(name: str, description: str, things: str) -> bool:
     """Whether a number is the most records of a kind that another may have."""
-    return snake(name) in ("capacity", "max_capacity") or things.split()[-1] in noun(f"{name} {description}").split("_")
+    thing = things.split()[-1]
+    if re.search(rf"\b(an?|one|each|per|single) {re.escape(thing)}\b", description, re.I):
+        return False  # as in "the most that one claim may ask for"
+    return snake(name) in ("capacity", "max_capacity") or thing in noun(f"{name} {description}").split("_")
 
 
 def refuses_the_past(message: str) -> bool:

@@ -6,8 +6,9 @@ errs more often, so what rests on it is a question.
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
-from restwright.readers.prose.text import sentences
+from restwright.readers.prose.text import is_hedged, sentences
 from restwright.spec import Operation
 from restwright.words import noun, words
 
@@ -86,6 +87,8 @@ def ban_elsewhere(texts: Iterable[str], state: str, cues: Iterable[str]) -> str:
         for sentence, clause in _clauses(text):
             clause = _without_results(clause, (state,))
             denial = _DENIES.search(clause)
+            if denial and denial.start() == 0 and _names_its_object(clause, [state]):
+                continue  # "Rejects a pending claim" is what another operation does
             if denial and not _DEMANDS.search(clause.replace("read-only", "")) and _states_in(clause, (state,)):
                 about = re.split(r"\bbut\b|\bexcept\b", clause[denial.start() :])[0]
                 if any(cue in re.sub(_pattern(state), "", about) for cue in cues):
@@ -97,12 +100,12 @@ def cues_of(operation: Operation, edits: bool, deletes: bool) -> tuple[str, ...]
     """The stems by which a sentence may speak of an operation."""
     if edits or deletes:
         return _EDITS if edits else _DELETES
-    last = [part for part in operation.path.split("/") if part and "{" not in part][-1:]
+    last = [part for part in re.split("[/:]", operation.path) if part and "{" not in part][-1:]
     return tuple(word[:4] if len(word) < 7 else word[:5] for part in last for word in words(part) if len(word) > 2)
 
 
 def _clauses(text: str) -> Iterator[tuple[str, str]]:
-    for sentence in sentences(text):
+    for sentence in filterfalse(is_hedged, sentences(text)):
         for clause in re.split(r";|, or |, but ", re.sub(r"[`\"*]|'(?!t\b)", "", sentence.lower())):
             yield sentence, clause
 

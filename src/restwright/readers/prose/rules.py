@@ -9,6 +9,7 @@ from restwright.facts.behaviour import FOLLOWS, MAXIMUM, MINIMUM, REPEATS, RULE,
 from restwright.readers.prose.text import (
     documents_refusal,
     field_named,
+    is_hedged,
     quote,
     reading,
     refusals,
@@ -22,7 +23,7 @@ from restwright.words import noun, snake, words
 
 _UNIQUE = (
     r"^(?!.*(\bnot|n't|\bnon)\b.*unique)"
-    r"(?!.*\b(recommend\w*|should|ideally|may|together|combin\w+|pair|along with|per)\b)"
+    r"(?!.*\b(should|may|together|combin\w+|pair|along with|per)\b)"
     r".*\bunique\b(?!( \w+)? (id|identifier) (of|for)\b)"
     r"|\bno two\b|must not (already )?exist|cannot be (reused|duplicated)"
 )
@@ -41,7 +42,7 @@ _BOUNDS = (  # the phrase, and how far the bound is from the number in it
     (MINIMUM, rf"{_LEADING_NUMBER}(?:more|greater|higher|above|over)\b", 0),
     (MINIMUM, rf"must be (?:more than|greater than|above|over){_NUMBER}", 1),
 )
-_LENIENT = r"clamp|treated as|capped|ignored|recommend|typical|usual|should|default|if |when |\b(means|disables)\b"
+_LENIENT = r"clamp|treated as|capped|ignored|typical|usual|should|default|if |when |\b(means|disables)\b"
 
 _OPPOSITES = {
     "start": ("end", "due", "finish"),
@@ -77,12 +78,14 @@ _ANY = "(?:(?:any|an|a|some|one_or_more|existing|associated|related|linked|depen
 def uniqueness(subject: str, creator: Operation, name: str, description: str) -> Iterator[Fact]:
     refusal = quote(_TAKEN, *refusals_naming(creator, name))
     sentence = quote(_UNIQUE, description) or refusal
+    if is_hedged(sentence) and not refusal:
+        return
     if sentence or snake(name) in _USUALLY_UNIQUE:
         yield reading(UNIQUE, subject, True, sentence, documented=bool(refusal))
 
 
 def bounds(subject: str, operation: Operation, name: str, description: str) -> Iterator[Fact]:
-    if quote(_LENIENT, description):
+    if quote(_LENIENT, description) or is_hedged(description):
         return
     documented = bool(refusals_naming(operation, name))
     for kind, phrase, distance in _BOUNDS:
@@ -99,7 +102,7 @@ def order(subject: str, operation: Operation, first: str, second: str, about: di
         or quote(f"{_PRECEDES} (the )?{two}", about[first])
         or quote(rf"{two}.{{0,20}}{_FOLLOWS} {one}|{one}.{{0,20}}{_PRECEDES} {two}", operation.prose)
     )
-    if re.search(r"\b(may|can|might)\b(?! not)", sentence, re.I):
+    if re.search(r"\b(may|can|might)\b(?! not)", sentence, re.I) or is_hedged(sentence):
         return
     opposites = [noun(snake(first).replace(word, other)) for word in words(first) for other in _OPPOSITES.get(word, ())]
     if sentence or noun(second) in opposites:
@@ -112,7 +115,7 @@ def repeat_limit(operation: Operation, verb: str, label: str) -> Iterator[Fact]:
     stem = noun(verb)[:5].rstrip("e")
     for sentence in sentences("\n\n".join([operation.prose, *refusals(operation)])):
         match = _LIMIT.search(sentence)
-        if not match or re.search(_RATE, sentence):
+        if not match or re.search(_RATE, sentence) or is_hedged(sentence):
             continue
         count, thing = match[1].lower(), match[2].lower()
         counts_times = (thing == "times" or count in ("once", "twice")) and stem in sentence.lower()

@@ -12,6 +12,10 @@ from restwright.words import noun, snake
 
 _FILLERS = ("the", "a", "an", "its", "their", "all", "each", "every")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n(?=[A-Z*-])")
+_HEDGE = re.compile(
+    r"\b(usually|typically|normally|generally|commonly|often|mostly|ideally|preferably|recommend\w*|in most cases)\b",
+    re.I,
+)
 _REFUSALS = ("400", "403", "409", "412", "422", "423")
 _CONFLICTS = ("409", "412", "423")
 
@@ -29,6 +33,11 @@ def quote(pattern: str, *texts: str) -> str:
             if re.search(pattern, sentence, re.I):
                 return sentence
     return ""
+
+
+def is_hedged(sentence: str) -> bool:
+    """Whether it tells a habit or gives advice, and so states no rule."""
+    return bool(_HEDGE.search(sentence))
 
 
 def refusals(operation: Operation) -> list[str]:
@@ -61,8 +70,10 @@ def reading(kind: Kind, subject: str, value: Any, sentence: str = "", *, documen
 
 
 def stated_rule(subject: str, sentence: str, *, documented: bool = False) -> Fact | None:
-    """The rule that a sentence states in its own words, if there is a sentence."""
-    return reading(RULE, subject, sentence, sentence, documented=documented) if sentence else None
+    """The rule that a sentence states in its own words, if it states one."""
+    if not sentence or is_hedged(sentence):
+        return None
+    return reading(RULE, subject, sentence, sentence, documented=documented)
 
 
 def rule_of_state(operation: Operation, sentence: str) -> Fact | None:
