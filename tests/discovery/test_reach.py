@@ -223,6 +223,18 @@ def test_a_file_upload():
     assert_reached(service)
 
 
+def test_a_listed_record_that_is_named_by_its_path():
+    def read(request):
+        if request.path["font"] != "kq7-serif":
+            raise Refusal(404)
+        return font
+
+    service, font, shown = Service(), {"name": "fonts/kq7-serif"}, record(name=TEXT)
+    service.route("GET /fonts", lambda request: {"fonts": [font]}, answers={200: record(fonts=array(shown))})
+    service.route("GET /fonts/{font}", read, path={"font": TEXT}, answers={200: shown, 404: None})
+    assert_reached(service)
+
+
 def test_a_search_by_post():
     service = Shelf("/notes", NOTE)
     service.route("POST /notes/search", service.list, body=record(text=TEXT), answers={200: array(service.shown)})

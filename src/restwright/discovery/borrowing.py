@@ -15,6 +15,7 @@ from restwright.discovery.sources import Answered, Listed
 from restwright.readers.keys import (
     Location,
     fits,
+    is_path_of,
     key_places,
     may_be_a_key,
     part_at,
@@ -102,6 +103,8 @@ def borrow(builder: Builder, field: Field, source: Listed | Answered, resource: 
         if source.rank >= len(places):
             return MISSING
         expression = at(f"{answer.name}.body", places[source.rank])
+        if field.place[0] == "path" and is_path_of(answer.value(expression), resource):
+            expression = f"last_segment({expression})"
     return _typed(answer, expression, field.one)
 
 
