@@ -30,7 +30,6 @@ from restwright.explorer.stock import Stock, fill
 from restwright.explorer.variants import is_numeric
 from restwright.explorer.walk import aim, walk
 from restwright.explorer.world import World
-from restwright.readers import effects
 from restwright.runner import Episode
 from restwright.spec import Operation
 
@@ -127,9 +126,8 @@ class Agenda:
         operation = form.operation
         if form.creates:
             yield 0, partial(conflicts.conflicts, creator=operation)
-        creator = self._world.client.creator(form.subject) if form.subject else None
-        if creator and form.is_action and effects.revives(operation):
-            yield 1, partial(revivals.there_and_back, creator=creator)
+        if form.creates and revivals.reviver(self._world, form.creates):
+            yield 0, partial(revivals.there_and_back, creator=operation)
         if facets.read_of(self._world, form):
             yield 0, partial(facets.write_and_read, operation=operation)
         for index, field in enumerate(twins.twin_fields(self._world, form)[:6]):

@@ -1,14 +1,16 @@
 """What the explorer needs to know of each operation, worked out once and again whenever discovery has learned more."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from restwright.discovery import Client, Field, Resource
+from restwright.discovery.fields import parts_of
 from restwright.discovery.places import EACH
 from restwright.explorer.intents import Place
-from restwright.probes.writing import data_fields
+from restwright.probes.writing import is_data
+from restwright.readers.attributes import holds_the_fields
 from restwright.scenario import MISSING
 from restwright.spec import Operation
 from restwright.words import snake
@@ -95,9 +97,9 @@ class Forms:
     def _describe(self, operation: Operation) -> Form:
         graph = self._graph
         creates = graph.creates.get(operation)
-        fields = {field.place: field for field in graph.fields(operation) if graph.fixed(operation, field) is MISSING}
+        fields = {field.place: field for field in self._inputs(operation) if graph.fixed(operation, field) is MISSING}
         sourced = graph.sources(operation).keys() & fields.keys()
-        data = data_fields(self._client, operation)
+        data = [field for field in fields.values() if is_data(self._client, operation, field)]
         if operation.body and graph.body(operation).type == "array":
             data = [Field(("body",), graph.body(operation), required=True)]
             fields[("body",)] = data[0]
@@ -128,6 +130,16 @@ class Forms:
             [f for place, f in fields.items() if place in sourced and place not in references and not f.required],
             [f for place, f in fields.items() if place[0] == "query" and (f.schema.enum or f.schema.type == "boolean")],
         )
+
+    def _inputs(self, operation: Operation) -> Iterator[Field]:
+        """The attributes of a resource object count one by one."""
+        fields = self._graph.fields(operation)
+        members = {field.name for field in fields if field.in_body}
+        for field in fields:
+            if field.in_body and holds_the_fields(field.name, members):
+                yield from parts_of(field.place, field.schema)
+            else:
+                yield field
 
     def _deep_references(self, operation: Operation) -> dict[Field, Resource]:
         """Required ones that lie several objects deep, as in `{"links": {"owner": {"id": 1}}}`."""

@@ -40,6 +40,9 @@ class Intent:
     def records(self) -> list[int]:
         return list(dict.fromkeys([*self.path, *(link.record for _, link in self.links())]))
 
+    def has_a_link_in(self, place: Place) -> bool:
+        return any(spot[: len(place)] == place for spot, _ in self.links())
+
     def with_value(self, spot: Spot, value: Any) -> "Intent":
         """`MISSING` leaves the value out."""
         for place, old in self.values.items():

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, final
 
 from restwright.discovery import Instance, Resource
 from restwright.explorer.intents import Intent, Spot, part_at
+from restwright.readers.attributes import fields_of, place_in
 from restwright.runner import Outcome
 from restwright.scenario import MISSING, Role, at
 from restwright.spec import Operation
@@ -18,7 +20,7 @@ class Look:
 
     outcome: Outcome
     record: str  # the expression for it
-    data: dict[str, Any]  # empty if it was not shown
+    whole: dict[str, Any]  # what that expression gives; empty if it was not shown
     absent: str  # the expression that says that it is not there, if that is what the read showed
     clock: int
 
@@ -26,8 +28,13 @@ class Look:
     def name(self) -> str:
         return self.outcome.name
 
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        """Its fields, whose expressions `of` gives."""
+        return fields_of(self.whole)
+
     def of(self, *keys: str | int) -> str:
-        return at(self.record, keys)
+        return at(self.record, place_in(self.whole, keys))
 
     @property
     def shows(self) -> str:
@@ -56,9 +63,14 @@ class Record:
         return self.instance.resource
 
     @property
+    def as_made(self) -> Look:
+        """As its creation showed it."""
+        return Look(self.instance.outcome, self.instance.record, self.instance.data, "", 0)
+
+    @property
     def data(self) -> dict[str, Any]:
         """The last that was seen of it."""
-        return self.look.data if self.look and self.look.data else self.instance.data
+        return self.look.data if self.look and self.look.data else fields_of(self.instance.data)
 
     @property
     def lineage(self) -> list[Record]:

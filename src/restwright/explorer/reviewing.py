@@ -51,7 +51,7 @@ def review(world: World, record: Record, write: Operation) -> Episode[None]:
     for holder, seen in sights.items():
         if holder and holder.look and holder.look.data:
             read = world.graph.operations[holder.look.outcome.step.operation]
-            judge_figures(world, Holder(read, holder.look.record, holder.look.data), seen)
+            judge_figures(world, Holder(read, holder.look.record, holder.look.whole), seen)
             seen += [Sight(Intent(read), holder.look.outcome, None)] if read is holder.resource.read else []
         for sight in seen:
             for other in compared:

@@ -76,7 +76,11 @@ def _with_an_item(world: World, listing: Operation, creator: Operation) -> Episo
 def duplicate(world: World, record: Record, numbers: dict[int, int] | None = None) -> Episode[Record | None]:
     """Another record like this one. `numbers` replaces some of the records that its creation named."""
     unchanged = {other.number: other.number for other in world.records}
-    move = yield from world.play(record.history[0].intent.moved(unchanged | (numbers or {})))
+    intent = record.history[0].intent.moved(unchanged | (numbers or {}))
+    move = yield from world.play(intent)
+    later = further_from_today(intent.values, 7 * _MOST_WEEKS)
+    if move and move.outcome.refused and later != intent.values:  # the original has taken these days
+        move = yield from world.play(replace(intent, values=later))
     if move and move.made:
         return move.made
     near = world.records[next(iter(numbers.values()))] if numbers else record
@@ -101,8 +105,7 @@ def _play_varied(world: World, intent: Intent) -> Episode[Move | None]:
     other = yield from plan(world, intent.operation, near, intent.user)
     if other is None:
         return None
-    links = {spot[:2] for spot, _ in intent.links()}
-    kept = {place: value for place, value in intent.values.items() if place[:2] in links}
+    kept = {place: value for place, value in intent.values.items() if intent.has_a_link_in(place)}
     move = yield from world.play(replace(other, path=intent.path, values=other.values | kept, prepared=intent.prepared))
     if move:
         learn_from(world, move)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, final
 
 from restwright.discovery.lists import Listing, learn_listing
 from restwright.explorer.intents import Intent, Spot, part_at
 from restwright.explorer.world import World
+from restwright.readers.attributes import fields_of, place_in
 from restwright.readers.terms import promises_more
 from restwright.runner import Episode, Outcome
 from restwright.scenario import at, ref
@@ -128,10 +130,17 @@ class Sighting:
     """An object in an answer that has a record's key."""
 
     expression: str
-    data: dict[str, Any]
+    whole: dict[str, Any]
     place: Spot  # of the object, or of the list that holds it
     is_listed: bool
     is_embedded: bool  # it is part of another record, which may hold it as it once was
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        return fields_of(self.whole)
+
+    def of(self, name: str) -> str:
+        return at(self.expression, place_in(self.whole, (name,)))
 
 
 def sightings(sight: Sight, key: str, value: Any, expression: str) -> Iterator[Sighting]:

@@ -83,7 +83,7 @@ def _judge_item(world: World, resource: Resource, listing: Sight, index: int, ke
     look = _look(resource, own)
     others = [sight for sight in sights if sight is not own]
     if own and look and look.data.get(key) == item[key]:
-        judge_figures(world, Holder(own.operation, look.record, look.data), others)
+        judge_figures(world, Holder(own.operation, look.record, look.whole), others)
         for sight in [listing, *others]:
             agreement.judge_other_form(world, resource, look, sight)
             sighting = agreement.sighting_of(world, resource, look, key, sight)

@@ -15,10 +15,13 @@ from restwright.explorer.forms import Forms
 from restwright.explorer.intents import Intent, Leg, Link, Route, part_at, parts, with_links
 from restwright.explorer.records import Look, Move, Record
 from restwright.probes.deletion import absent
+from restwright.probes.writing import record_schema
+from restwright.readers.attributes import fields_of, fields_place
 from restwright.readers.effects import revives
 from restwright.runner import Episode, Outcome
 from restwright.scenario import MISSING, Inconclusive, Role, Step, is_ref, ref, resolve
 from restwright.scenario.language import names, substitute
+from restwright.spec import Schema
 
 _FULL = 60  # steps, after which an episode starts nothing new
 _FULL_UNJUDGED = 80
@@ -57,6 +60,15 @@ class World:
 
     def dependents(self, record: Record) -> list[Record]:
         return [other for other in self.records if record in other.links and other.is_live]
+
+    def sample_of(self, resource: Resource) -> dict[str, Any]:
+        """The fields of a new record."""
+        traits = self.client.memory.traits.get(resource)
+        return fields_of(traits.sample) if traits else {}
+
+    def schema_of(self, resource: Resource) -> Schema:
+        """What the document says about a record's fields."""
+        return record_schema(self.client, resource).at(fields_place(self.client.memory.traits[resource].sample))
 
     def other_user(self, user: Role) -> Role | None:
         if "second" not in self.client.roles:

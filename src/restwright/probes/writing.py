@@ -52,17 +52,22 @@ class Write:
 
 def data_fields(client: Client, operation: Operation, instance: Instance | None = None) -> list[Field]:
     """The body fields that are the client's to choose. An update leaves out the key, which would move the record."""
-    recipe, graph = client.memory.recipes[operation], client.graph
     return [
         field
-        for field in graph.fields(operation)
-        if is_optional_data(graph, operation, field)
+        for field in client.graph.fields(operation)
+        if is_data(client, operation, field) and not (instance and client.is_key(instance, field))
+    ]
+
+
+def is_data(client: Client, operation: Operation, field: Field) -> bool:
+    recipe, graph = client.memory.recipes[operation], client.graph
+    return (
+        is_optional_data(graph, operation, field)
         and field.place not in recipe.omit
         and field.place not in recipe.values
         and graph.fixed(operation, field) is MISSING
         and not names.is_managed(field.name)
-        and not (instance and client.is_key(instance, field))
-    ]
+    )
 
 
 def record_schema(client: Client, resource: Resource) -> Schema:
@@ -85,9 +90,11 @@ def is_mark(value: Any) -> bool:
     return is_ref(value) and value["$"].startswith("unique(") and sum(map(value["$"].count, "?^#%")) >= 6
 
 
-def is_readable(client: Client, resource: Resource, field: Field, echo: Any = None) -> bool:
+def is_readable(
+    client: Client, resource: Resource, field: Field, echo: Any = None, shown_as: Schema | None = None
+) -> bool:
     """Whether a read should show the field in the form in which it was written."""
-    traits, record = client.memory.traits[resource], record_schema(client, resource)
+    traits, record = client.memory.traits[resource], shown_as or record_schema(client, resource)
     if field.schema.get("writeOnly") or field.name in traits.volatile:
         return False
     if field.schema.get("format") in ("binary", "byte") or is_encoded(field.description):

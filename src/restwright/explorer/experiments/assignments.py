@@ -6,7 +6,6 @@ from restwright.dates import has_clock
 from restwright.explorer.accusing import accuse
 from restwright.explorer.intents import Intent
 from restwright.explorer.world import World
-from restwright.probes.writing import record_schema
 from restwright.readers import effects
 from restwright.readers.prose import names
 from restwright.runner import Episode
@@ -24,7 +23,7 @@ def assign_the_rest(world: World, intent: Intent) -> Episode[None]:
         return
     subject = world.subject_of(intent) if not form.creates else None
     before = subject and (yield from world.current(subject))
-    usual, schema = before.data if before else traits.sample, record_schema(world.client, form.home)
+    usual, schema = before.data if before else world.sample_of(form.home), world.schema_of(form.home)
     offered = {place[-1] for place in inputs}
     made_with = [f for creator in form.home.creators for f in world.forms.of(creator).fields.values()]
     offered |= {f.name for f in made_with if not effects.is_fixed(f.description, intent.operation.prose)}

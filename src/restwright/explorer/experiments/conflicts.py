@@ -19,7 +19,7 @@ from restwright.readers import effects, terms
 from restwright.readers.forms import date_kind
 from restwright.readers.prose import names
 from restwright.runner import Episode
-from restwright.scenario import Ground, at, ref
+from restwright.scenario import Ground, ref
 from restwright.spec import Operation
 
 _CONFLICTS = (400, 409, 422)
@@ -82,7 +82,7 @@ def _stored_spelling(world: World, first: Move, again: Move) -> Episode[None]:
     for place in [
         place for place in rewritten if str(first.body.get(place[-1])).lower() == stored.data[place[-1]].lower()
     ][:2]:
-        ours, theirs = (at(move.made.instance.record, place[-1:]) for move in (again, first) if move.made)
+        ours, theirs = (move.made.as_made.of(place[-1]) for move in (again, first) if move.made)
         refused = yield from world.play(
             replace(first.intent.with_value(place, ref(theirs)), prepared=False), "duplicate"
         )
@@ -216,7 +216,7 @@ def _revive(world: World, first: Move, rival: Intent, field: str) -> Episode[Non
     """Retire the first record, let a rival take its place, and try to bring the first one back."""
     record = first.made
     assert record
-    living = (yield from world.current(record)) if reviver(world, record) else None
+    living = (yield from world.current(record)) if reviver(world, record.resource) else None
     if living is None:
         return
     yield from retire(world, record)

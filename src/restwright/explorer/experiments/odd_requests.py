@@ -138,7 +138,7 @@ def where_stored(world: World, move: Move, input: Input) -> Episode[str]:
     look = (yield from world.look(target, "after")) if target else None
     if sent is MISSING or sent is None or had_it:
         return ""
-    shown = [(look.record, look.data)] if look else []
+    shown = [(look.record, look.whole)] if look else []
     if not look or is_action:
         wrap = record_place(move.outcome.body)
         shown.append((at(f"{move.name}.body", wrap), part_at(move.outcome.body, wrap)))

@@ -122,7 +122,7 @@ def _has_something_to_lose(world: World, serial: _InTurn) -> bool:
         return True
     sent = serial.moves[0].body
     return any(
-        is_figure(name, value) and name not in sent and value != record.instance.data.get(name)
+        is_figure(name, value) and name not in sent and value != record.as_made.data.get(name)
         for record, look in serial.looks
         for name, value in look.data.items()
     )

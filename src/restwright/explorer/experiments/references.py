@@ -50,7 +50,7 @@ def _where_kept(examined: Examined, spot: Spot) -> str:
     move, change = examined.move, examined.of(examined.move.target)
     sent = part_at(move.outcome.view["request"], spot)
     stem = last_name(spot)[:4].lower()
-    expression, data = (change.after.record, change.after.data) if change else (f"{move.name}.body", move.outcome.body)
+    expression, data = (change.after.record, change.after.whole) if change else (f"{move.name}.body", move.outcome.body)
     for place, value in parts(data):
         if value == sent and (stem in str(place).lower() or len(str(sent)) > 8):
             return f"{at(expression, place)} == {move.sent(spot)}"

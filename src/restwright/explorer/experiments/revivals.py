@@ -1,5 +1,6 @@
 """A record that is deleted or put away, and then brought back, has what the client wrote into it."""
 
+from restwright.discovery import Resource
 from restwright.explorer.accusing import accuse
 from restwright.explorer.examining import examine
 from restwright.explorer.intents import Intent
@@ -16,10 +17,7 @@ from restwright.spec import Operation
 
 def retire(world: World, record: Record) -> Episode[None]:
     """By an action such as `cancel` or `archive`, or else by deleting it."""
-    actions = [
-        form for form in world.forms.about(record.resource) if form.subject is record.resource and form.is_action
-    ]
-    retiring = next((form.operation for form in actions if effects.retires(form.operation)), None)
+    retiring = next(filter(effects.retires, _actions(world, record.resource)), None)
     intent = (yield from plan(world, retiring, record, richness=0)) if retiring else None
     if intent:
         yield from world.play(intent)
@@ -28,19 +26,20 @@ def retire(world: World, record: Record) -> Episode[None]:
 
 
 def revive(world: World, record: Record) -> Episode[Move | None]:
-    operation = reviver(world, record)
+    operation = reviver(world, record.resource)
     return (yield from world.play(Intent(operation, record.owner, record.path))) if operation else None
 
 
-def reviver(world: World, record: Record) -> Operation | None:
-    actions = [
-        form for form in world.forms.about(record.resource) if form.subject is record.resource and form.is_action
-    ]
-    return next((form.operation for form in actions if effects.revives(form.operation)), None)
+def reviver(world: World, resource: Resource) -> Operation | None:
+    return next(filter(effects.revives, _actions(world, resource)), None)
+
+
+def _actions(world: World, resource: Resource) -> list[Operation]:
+    return [form.operation for form in world.forms.about(resource) if form.subject is resource and form.is_action]
 
 
 def there_and_back(world: World, creator: Operation) -> Episode[None]:
-    intent = yield from plan(world, creator, richness=0.9)
+    intent = yield from plan(world, creator, richness=1)
     made = (yield from examine(world, intent)) if intent else None
     record = made.move.made if made else None
     before = record.look if record else None

@@ -63,7 +63,7 @@ def _rival(world: World, intent: Intent) -> Episode[None]:
         now = yield from world.current(record)
         for state in named_states(world, record.resource, now.data) if now and then else ():
             if now and then and then.data.get(state.field) != now.data[state.field]:
-                if now.data[state.field] == record.instance.data.get(state.field):
+                if now.data[state.field] == record.as_made.data.get(state.field):
                     _judge_release(world, first, twin, state, then, now)
                 elif record not in subject.parents and terms.is_taken(state.word):
                     yield from _judge_second(world, first, replace(intent, prepared=False).moved(numbers), state, now)

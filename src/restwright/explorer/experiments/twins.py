@@ -17,7 +17,6 @@ from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.routes import approach, follow
 from restwright.explorer.variants import is_numeric
 from restwright.explorer.world import World
-from restwright.probes.writing import record_schema
 from restwright.readers import effects, terms
 from restwright.readers.forms import date_kind
 from restwright.readers.prose import names
@@ -96,8 +95,7 @@ def _has_figures(world: World, form: Form) -> bool:
     creator = world.client.creator(form.subject) if form.subject else None
     for resource in filter(None, [form.subject, *world.forms.of(creator).needs]) if creator else ():
         given = {field.name for other in resource.creators for field in world.forms.of(other).fields.values()}
-        traits, computed = world.client.memory.traits.get(resource), world.experience.habits[resource].computed
-        sample = traits.sample if traits else {}
+        sample, computed = world.sample_of(resource), world.experience.habits[resource].computed
         if any(is_figure(name, value) and (name in computed or name not in given) for name, value in sample.items()):
             return True
         if any(isinstance(value, bool) or is_day(value) for name, value in sample.items() if name not in given):
@@ -221,4 +219,4 @@ def _first_difference(
 
 
 def _is_fixed_at_creation(world: World, record: Record, name: str) -> bool:
-    return bool(effects.snapshot(record_schema(world.client, record.resource).at((name,)).description))
+    return bool(effects.snapshot(world.schema_of(record.resource).at((name,)).description))

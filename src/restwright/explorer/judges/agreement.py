@@ -10,7 +10,7 @@ from restwright.explorer.sights import Sight, Sighting, sightings
 from restwright.explorer.world import World
 from restwright.readers import effects
 from restwright.readers.prose.names import moves_by_itself
-from restwright.scenario import Ground, at
+from restwright.scenario import Ground
 from restwright.scenario.sameness import same
 from restwright.scenario.values import is_number
 
@@ -64,7 +64,7 @@ def judge_agreement(world: World, resource: Resource, look: Look, sight: Sight, 
             continue
         is_sure = has_agreed and (is_child or (sighting.is_listed and not sighting.is_embedded) or is_whole)
         ground: Ground = "consistency" if is_sure else "guess"
-        here = at(sighting.expression, [name])
+        here = sighting.of(name)
         accuse(
             world,
             "views-disagree",

@@ -11,7 +11,6 @@ from restwright.explorer.judges.states import State, named_states, rival_words
 from restwright.explorer.records import Look, Move, Record
 from restwright.explorer.variants import is_numeric
 from restwright.explorer.world import World
-from restwright.probes.writing import record_schema
 from restwright.readers import effects, restrictions, terms
 from restwright.readers.prose import names
 from restwright.readers.prose.states import States
@@ -128,7 +127,7 @@ def _ban_of_an_input(world: World, form: Form, change: Change | None, state: Sta
 
 def _read_ban(world: World, form: Form, state: State, words: tuple[str, ...], target: str) -> str:
     operation, resource = form.operation, state.resource
-    schema = record_schema(world.client, resource)
+    schema = world.schema_of(resource)
     described = [schema.description, schema.at((state.field,)).description]
     is_subject = resource is form.subject
     if target and is_subject:
@@ -150,7 +149,7 @@ def _read_ban(world: World, form: Form, state: State, words: tuple[str, ...], ta
 def _may_be_in(world: World, resource: Resource, words: tuple[str, ...]) -> bool:
     if resource not in world.client.memory.traits:
         return False
-    properties = record_schema(world.client, resource).properties.values()
+    properties = world.schema_of(resource).properties.values()
     return any(member in words for schema in properties for member in schema.enum)
 
 

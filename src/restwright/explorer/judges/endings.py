@@ -130,7 +130,7 @@ def _periods(world: World, record: Record, other: Record, last: Move) -> list[tu
     if all(
         move in own or ((is_harmless(move) or move.made) and other not in world.concerned(move.named)) for move in later
     ):
-        made = Look(other.instance.outcome, other.instance.record, other.instance.data, "", 0)
+        made = other.as_made
         return [(made, seen[last][0]), seen[last]]
     return []
 

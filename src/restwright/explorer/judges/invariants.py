@@ -5,7 +5,6 @@ from typing import Any
 from restwright.explorer.accusing import accuse
 from restwright.explorer.judges.change import Change, amount, is_empty
 from restwright.explorer.world import World
-from restwright.probes.writing import record_schema
 from restwright.readers import effects, terms
 from restwright.readers.prose import names, writes
 from restwright.scenario import Ground, Inconclusive
@@ -29,7 +28,7 @@ def _judge_supplies(world: World, change: Change, fields: list[str]) -> None:
     for name in fields:
         if (amount(change.new(name)) or 0) >= 0 or (amount(change.old(name)) or 0) < 0 or name in move.body:
             continue
-        described = record_schema(world.client, resource).at((name,)).description
+        described = world.schema_of(resource).at((name,)).description
         if (terms.is_supply(name) or name.endswith(("ount", "otal"))) and not effects.may_be_negative(described):
             accuse(
                 world,
@@ -143,7 +142,7 @@ def _judge_version(world: World, change: Change) -> None:
         is_sure = bool(own) and not tag.startswith("W/")
         old, new = f"{before.name}.headers.etag", f"{after.name}.headers.etag"
         _expect_new(world, change, "ETag", old, new, (own or change.fields)[0], "consistency" if is_sure else "guess")
-    schema = record_schema(world.client, change.record.resource)
+    schema = world.schema_of(change.record.resource)
     for name in filter(terms.is_version, before.data) if own else ():
         if name not in change.record.written and not writes.is_conditional(schema.at((name,)).description):
             _expect_new(world, change, name, before.of(name), after.of(name), own[0], "guess")

@@ -7,7 +7,6 @@ from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.judges.change import Change, is_empty
 from restwright.explorer.world import World
-from restwright.probes.writing import record_schema
 from restwright.readers import effects, terms
 from restwright.readers.keys import part_at, record_place
 from restwright.readers.prose import names, writes
@@ -117,7 +116,7 @@ def _ground_in_update(world: World, change: Change, name: str, is_whole: bool) -
         return "guess"
     if not _is_reset(world, change, name) or names.follows_a_rename(name):
         return None
-    described = record_schema(world.client, record.resource).at((name,)).description
+    described = world.schema_of(record.resource).at((name,)).description
     if effects.speaks_of(move.operation, name) or writes.is_conditional(described):
         return None
     # A new state, kind or owner may take other fields with it, and a new amount what is computed from it.
@@ -141,8 +140,8 @@ def _is_reset(world: World, change: Change, name: str) -> bool:
     new, resource = change.new(name), change.record.resource
     if is_empty(change.old(name)):
         return False
-    default = record_schema(world.client, resource).at((name,)).get("default")
-    return is_empty(new) or new in (default, world.client.memory.traits[resource].sample.get(name))
+    default = world.schema_of(resource).at((name,)).get("default")
+    return is_empty(new) or new in (default, world.sample_of(resource).get(name))
 
 
 def judge_relative(world: World, change: Change, is_concerned: bool) -> None:
@@ -188,7 +187,7 @@ def _names_a_state_or_record(world: World, change: Change, name: str) -> bool:
 def _judge_history(world: World, change: Change) -> None:
     """An order keeps the prices at which it was placed."""
     move, resource = change.move, change.record.resource
-    schema = record_schema(world.client, resource)
+    schema = world.schema_of(resource)
     amounts = [name for name in change.fields if is_number(change.old(name)) and not terms.is_supply(name)]
     if not amounts or any(isinstance(value, str) and same(value, "draft") for value in change.after.data.values()):
         return

@@ -9,7 +9,6 @@ from restwright.discovery import Resource
 from restwright.explorer.judges.change import Change, amount, is_empty
 from restwright.explorer.records import Look, Record
 from restwright.explorer.world import World
-from restwright.probes.writing import record_schema
 from restwright.readers import restrictions
 from restwright.readers.prose import names
 
@@ -116,5 +115,5 @@ def rival_words(world: World, state: State) -> tuple[str, ...]:
 def _known_words(world: World, resource: Resource, field: str) -> dict[str, None]:
     words = world.experience.habits[resource].words
     if field not in words:
-        words[field] = dict.fromkeys(map(str, record_schema(world.client, resource).at((field,)).enum))
+        words[field] = dict.fromkeys(map(str, world.schema_of(resource).at((field,)).enum))
     return words[field]

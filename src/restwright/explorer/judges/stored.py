@@ -13,6 +13,7 @@ from restwright.explorer.records import Move, Record
 from restwright.explorer.world import World
 from restwright.probes.writing import is_readable
 from restwright.readers import effects
+from restwright.readers.attributes import fields_of, fields_place
 from restwright.readers.forms import is_clock_or_duration
 from restwright.readers.prose import names, writes
 from restwright.scenario import MISSING, Ground, at
@@ -44,19 +45,22 @@ def readable_fields(world: World, move: Move, record: Record) -> list[Field]:
     key = ("readable", move.operation, record.resource)
     if key not in notes:
         inputs = [f for f in form.fields.values() if f.in_body and not (f.is_precondition or f.is_secret)]
-        notes[key] = [f for f in inputs if is_readable(world.client, record.resource, f, record.data)]
+        shown = world.schema_of(record.resource)
+        notes[key] = [f for f in inputs if is_readable(world.client, record.resource, f, record.data, shown)]
     return [field for field in notes[key] if field.name in move.body]
 
 
 def echo_of(world: World, move: Move, record: Record) -> Spot | None:
-    """Where the answer to a write shows the record, if it does."""
+    """Where the answer to a write shows the record's fields, if it does."""
     traits, body = world.client.memory.traits[record.resource], move.outcome.body
     if not isinstance(body, dict) or traits.identity not in record.data:
         return None
     for place in ((), *((name,) for name in body)):
         shown = part_at(body, place)
         if isinstance(shown, dict) and shown.get(traits.identity) == record.data[traits.identity]:
-            return place if len(shown.keys() & record.data.keys()) >= 0.8 * len(shown) else None
+            fields = fields_of(shown)
+            is_the_record = len(fields.keys() & record.data.keys()) >= 0.8 * len(fields)
+            return (*place, *fields_place(shown)) if is_the_record else None
     return None
 
 
@@ -164,7 +168,7 @@ def _judge_null(world: World, change: Change, field: Field) -> None:
         return
     if writes.null_keeps(move.operation, field.description) or not field.schema.nullable:
         return
-    shown = world.client.memory.traits[change.record.resource].sample.get(field.name, MISSING)
+    shown = world.sample_of(change.record.resource).get(field.name, MISSING)
     if is_empty(shown):  # a new record does without it
         accuse(
             world,

@@ -14,9 +14,9 @@ from restwright.explorer.roaming.journeys import Journeys
 from restwright.explorer.roaming.lists import lists_own_records
 from restwright.explorer.roaming.members import member_trials
 from restwright.explorer.roaming.roam import roam
+from restwright.explorer.roaming.transitions import move_alone, transitions
 from restwright.explorer.variants import is_numeric
 from restwright.explorer.world import World
-from restwright.readers import effects
 
 
 class RoamingAgenda(Agenda):
@@ -56,9 +56,10 @@ class RoamingAgenda(Agenda):
         operation = form.operation
         if form.creates:
             yield 1, partial(conflicts.conflicts, creator=operation)
-        creator = self._world.client.creator(form.subject) if form.subject else None
-        if creator and form.is_action and effects.revives(operation):
-            yield 1, partial(revivals.there_and_back, creator=creator)
+        if form.creates and revivals.reviver(self._world, form.creates):
+            yield 0, partial(revivals.there_and_back, creator=operation)
+        for place, state in transitions(form):
+            yield 0, partial(move_alone, form=form, place=place, state=state)
         if form.needs and not form.is_update and any(is_numeric(field.schema) for field in form.data):
             yield 2, partial(drain, operation=operation)
 

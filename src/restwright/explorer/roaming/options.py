@@ -17,7 +17,7 @@ from restwright.explorer.world import World
 from restwright.readers import selectors
 from restwright.readers.lists import is_paging
 from restwright.readers.prose.orders import orders
-from restwright.scenario import MISSING, at, ref
+from restwright.scenario import MISSING, ref
 from restwright.spec import Schema
 
 ORDER, PAGES = "order", "pages"
@@ -131,10 +131,10 @@ def own_texts(record: Record) -> dict[str, str]:
 
 def _value_of(record: Record, selector: selectors.Selector, schema: Schema) -> str:
     """The expression for a record's value in the form that a parameter takes; empty if it has none."""
-    look = record.living
+    look = record.living or record.as_made
     spot: tuple[str | int, ...] = (*selector.place, 0) if selector.relation == "has" else selector.place
-    value = part_at(look.data if look else record.instance.data, spot)
-    source = at(look.record if look else record.instance.record, spot)
+    value = part_at(look.data, spot)
+    source = look.of(*spot)
     if value in (MISSING, None, "") or isinstance(value, dict | list):
         return ""
     if is_date(value) and schema.get("format") == "date":

@@ -179,8 +179,7 @@ def _may_lack_supplies(world: World, move: Move, standing: Standing) -> bool:
 
 def _blames_an_input(move: Move) -> bool:
     exchange = move.outcome.exchange
-    links = {spot[:2] for spot, _ in move.intent.links()}
-    data = [place[-1] for place in move.places if place not in links and place[0] == "body"]
+    data = [place[-1] for place in move.places if place[0] == "body" and not move.intent.has_a_link_in(place)]
     if exchange is None or not data:
         return False
     has_amounts = any(amount(value) for value in move.body.values())
