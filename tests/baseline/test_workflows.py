@@ -5,7 +5,7 @@ import pytest
 from restwright import baseline
 from tests.baseline.explored import assert_unchanged, explored, found
 from tests.baseline.studio import Studio
-from tests.baseline.support import diff
+from tests.baseline.support import diff, record
 
 REMOVE = "DELETE /jobs/{id}/shots/{shot_id}"
 
@@ -61,3 +61,10 @@ def test_a_number_that_may_be_any_record_s_key_is_not_recorded():
     bodies = [one.step.body for one in baseline.loads(recorded()).steps if isinstance(one.step.body, dict)]
     assert any(type(body.get("rate")) is int for body in bodies)
     assert [body for body in bodies if body.get("referrer") in range(1, 10_000)] == []
+
+
+def test_no_budget_goes_to_episodes_that_rest_on_such_a_number():
+    with Studio() as service:
+        record(service, service.config(max_requests=1500, writes="any", explore=True, seed=3))
+    made = [request.json for request in service.log if (request.operation, request.status) == ("POST /clients", 201)]
+    assert sum("referrer" in body for body in made) < len(made) / 10

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from restwright.discovery import Resource
+from restwright.explorer.bare_keys import BareKeys
 from restwright.explorer.intents import Route
 
 _ROUTES_PER_GOAL = 3
@@ -36,6 +37,7 @@ class Experience:
         self.follow_ups: deque[Any] = deque(maxlen=200)  # experiments that would settle a suspicion
         self.reported: set[tuple[str, str]] = set()  # the checks and operations that the run has a finding for
         self.spared: set[str] = set()  # creations that have left enough records which cannot be removed
+        self.bare_keys = BareKeys()
         self.is_hurried = False  # other lanes are waiting, so episodes start nothing new
         self._odds: dict[Hashable, tuple[float, float]] = {}
 

@@ -85,6 +85,7 @@ class World:
         form = self.forms.of(intent.operation)
         if intent.operation.name in self.experience.spared:
             return None
+        intent = self.experience.bare_keys.left_out_of(intent)
         named = [self.records[number] for number in intent.records]
         on_path = [self.records[number] for number in intent.path]
         recipe = self._recipe(intent)
@@ -124,6 +125,8 @@ class World:
         for record in concerned:
             record.unseen.append(move)
         if not outcome.ok:
+            if not self.experience.judges:
+                self.experience.bare_keys.learn(form, move)
             return move
         for record in concerned:
             record.instance.after.append(move.name)
