@@ -31,6 +31,8 @@ CHECKS = (
     *HARMLESS,
 )
 _DENIALS = (401, 403, 404)
+_PLACES_TRIED = 2
+_MORE_PAGES_TRIED = 4
 
 
 @dataclass(eq=False)
@@ -179,6 +181,12 @@ class Change:
 
         firsts = {id(one.sequence): one for one in reversed(self.occurrences)}
         return sorted(firsts.values(), key=effort)
+
+    def worth_retrying(self) -> list[Occurrence]:
+        """Records have piled up since, so a page that broke a law may now hold others. Another page may still do."""
+        plainest = self.plainest()[:_PLACES_TRIED]
+        pages = [one for one in self.occurrences if places.law(one.difference.place) and one not in plainest]
+        return plainest + pages[:_MORE_PAGES_TRIED]
 
 
 def changes_in(occurrences: list[Occurrence]) -> list[Change]:

@@ -29,7 +29,6 @@ from restwright.scenario.rules import Rules
 ALL = "all"
 _TRIES = 4
 _MANY_TRIES = 8  # two items are in a given order half of the time
-_PLACES_TRIED = 2
 _SPARE_REQUESTS = 500
 _MODES = ("none", "own", "any")
 _LOSSES = ("service_lost", "login_lost")
@@ -210,7 +209,7 @@ class Diff:
     async def _confirm(self, change: Change) -> Finding | None:
         """A change comes back every time. Once it has stayed away, it must come back more often to be believed."""
         tries = _MANY_TRIES if change.check == "changed-order" else _TRIES
-        for occurrence in change.plainest()[:_PLACES_TRIED]:
+        for occurrence in change.worth_retrying():
             if any(recorded.step.copies > 1 for recorded in occurrence.sequence[: occurrence.index + 1]):
                 tries = _MANY_TRIES  # a race that the recording won may be lost now and then
             least, whole = occurrence.least_steps(), occurrence.sequence[: occurrence.index + 1]
