@@ -11,6 +11,8 @@ from restwright.discovery.instances import Context, Instance
 from restwright.discovery.places import BODY, EACH, Place, holders, is_within
 from restwright.discovery.recipes import Recipe
 from restwright.readers import names
+from restwright.readers.forms import UUID_TEMPLATE
+from restwright.readers.terms import is_idempotency_key
 from restwright.runner import Outcome
 from restwright.scenario import MISSING, Step, is_ref, ref
 from restwright.spec import Operation, Schema
@@ -116,12 +118,16 @@ def is_optional_data(graph: Graph, operation: Operation, field: Field) -> bool:
     """Whether a body field can be given a made-up value without naming something that does not exist."""
     if not field.in_body or field.looks_like_id or field.is_precondition or field.is_secret:
         return False
+    if is_idempotency_key(field.name):
+        return False
     has_source = any(is_within(place, field.place) for place in graph.sources(operation))
     return not has_source and not field.schema.get("deprecated")
 
 
 def generate(field: Field, recipe: Recipe, values: Values, creating: bool) -> Any:
     schema = _described(field)
+    if is_idempotency_key(field.name) and schema.accepts(key := Unique.of(UUID_TEMPLATE, values.rng)):
+        return key  # one that came twice would make the service skip the second request
     learned = recipe.constraints.get(field.place)
     if learned and "template" in learned:
         filled = Unique.of(learned["template"], values.rng)

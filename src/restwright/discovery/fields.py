@@ -7,7 +7,7 @@ from typing import Any
 
 from restwright.config import Hints
 from restwright.discovery.places import BODY, EACH, Place
-from restwright.readers import names
+from restwright.readers import names, terms
 from restwright.readers.names import ENVELOPES
 from restwright.readers.references import key_name
 from restwright.scenario import ref
@@ -122,13 +122,18 @@ def body_schema(operation: Operation, form: Form = USUAL) -> Schema:
 def envelope_of(operation: Operation, schema: Schema | None = None) -> Place:
     """Where the record's fields are in the body: `{"data": {...}}` wraps them."""
     properties = (schema or body_schema(operation)).properties
-    if any(child.type not in ("object", "array") for child in properties.values()):
+    if any(child.type not in ("object", "array") and not _steers(name, child) for name, child in properties.items()):
         return BODY
     nouns = {noun(part) for part in (*operation.path.split("/"), *shape_of(operation))}
     for name, child in properties.items():
         if child.type == "object" and (name in ENVELOPES or noun(name) in nouns):
             return (*BODY, name)
     return BODY
+
+
+def _steers(name: str, schema: Schema) -> bool:
+    """Whether an input says how a request is carried out, and is no part of a record."""
+    return terms.is_idempotency_key(name) or terms.rehearses(name) or names.is_field_mask(name, schema)
 
 
 def fields_of(operation: Operation, hints: Hints) -> list[Field]:
@@ -150,6 +155,9 @@ def fields_in(operation: Operation, body: Schema, added: dict[str, Schema] | Non
     found = {} if record.type == "array" else {field.name: field for field in parts_of(envelope, record)}
     if len(envelope) > 1 and record.get("additionalProperties") == {}:  # the client chooses the fields
         found.setdefault("label", Field((*envelope, "label"), FREE_FIELD))
+    for field in parts_of(BODY, body) if len(envelope) > 1 else ():
+        if _steers(field.name, field.schema):
+            found.setdefault(field.name, field)
     for name, schema in (added or {}).items():
         found[name] = Field((*envelope, name), schema, name in record.required, schema.description)
     return fields + list(found.values())

@@ -44,7 +44,10 @@ def selectors(name: str, schema: Schema, description: str, items: list[dict[str,
     place = _place("_".join(parts), sample)
     if place:
         return [Selector(place, relation) for relation in _plain_relations(one, _at(sample, place))]
-    for word in dict.fromkeys([*parts[:1], *parts[-1:]]):
+    ends = list(dict.fromkeys([*parts[:1], *parts[-1:]]))
+    if _place("_".join(parts[:-1]), sample):  # in `start_at_max`, the first word belongs to the field
+        ends.reverse()
+    for word in ends:
         rest = "_".join(part for part in parts if part != word)
         places = (_place(rest + ending, sample) for ending in ("", "_at", "_on", "_date", "_time", "_cents"))
         place = next(filter(None, places), None) if rest else None

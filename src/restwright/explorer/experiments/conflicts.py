@@ -157,6 +157,8 @@ def _other_ways(world: World, first: Move, other: Record, field: Field, refused:
             look = (yield from world.look(move.target, "after")) if move and move.outcome.ok and move.target else None
             if not move or not look or not original or move.target is first.made:
                 continue
+            if look.data.get(field.name) is None:
+                continue
             is_equal = look.data.get(field.name) == original.data.get(field.name)
             promise = effects.ignores_case(field.description, first.operation) if spelling == "in other case" else ""
             if is_equal or (

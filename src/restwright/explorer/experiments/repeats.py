@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from restwright.discovery import Field
 from restwright.explorer.accusing import accuse
 from restwright.explorer.examining import Examined, examine
 from restwright.explorer.experiments.stage import Trial
 from restwright.explorer.forms import Form
-from restwright.explorer.intents import Intent, Place
+from restwright.explorer.intents import Intent, Link, Place, Spot, parts
 from restwright.explorer.judges.change import amount, differences, is_figure
 from restwright.explorer.planning import plan
 from restwright.explorer.records import Look, Move, Record
@@ -42,10 +43,17 @@ def repeat_trials(world: World, form: Form) -> Iterator[tuple[int, Trial]]:
 
 def exact(move: Move) -> Intent:
     """The very request of a move: values that are made anew each time stay as they were."""
-    values = dict(move.intent.values)
-    for place in move.places:
-        if not any(spot[: len(place)] == place for spot, _ in move.intent.links()):
-            values[place] = ref(move.sent(place))
+
+    def as_sent(value: Any, spot: Spot) -> Any:
+        if not any(isinstance(part, Link) for _, part in parts(value)):
+            return ref(move.sent(spot))
+        if isinstance(value, dict):
+            return {key: as_sent(child, (*spot, key)) for key, child in value.items()}
+        if isinstance(value, list):
+            return [as_sent(child, (*spot, index)) for index, child in enumerate(value)]
+        return value
+
+    values = {place: as_sent(move.intent.values.get(place), place) for place in move.places}
     return replace(move.intent, values=values, usual=(), prepared=False)
 
 

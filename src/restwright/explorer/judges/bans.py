@@ -214,7 +214,7 @@ def judge_repeat(world: World, move: Move, changes: list[Change]) -> None:
     own = next((change for change in changes if change.record is move.subject), None)
     if own is None or own.before is None or form.is_update:
         return
-    takes_amount = any(is_numeric(field.schema) for field in form.data)
+    takes_amount = any(is_numeric(part.schema) for field in form.data for part in (field, *field.parts))
     for state in named_states(world, own.record.resource, own.after.data):
         if state.field in own.fields:
             world.experience.count("leads to", move.operation, state)

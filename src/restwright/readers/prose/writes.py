@@ -10,7 +10,10 @@ _CONDITIONAL = (
 )
 _OMITTED = r"(omitted|left out|not (sent|given|provided|specified|included))"
 _RESETS = rf"{_OMITTED}.*\b(default|cleared|reset|removed|null)"
-_KEEPS = rf"{_OMITTED}.*\b(keep|kept|unchanged|retain|preserved)|only the .* (are|will be) (changed|updated)"
+_KEEPS = (
+    rf"{_OMITTED}.*\b(keep|kept|unchanged|retain|preserved)|only the .* (are|will be) (changed|updated)"
+    r"|(?<!not )\bsupports (sparse|partial) updates"
+)
 _NULL_KEEPS = r"\bnull\b.*\b(ignor|unchanged|keep|kept|retain|no effect|not (be )?(chang|updat))|non-null"
 _NULL_CLEARS = r"\bnull\b.*\b(clear|remove|unset|erase)|\b(clear|remove|unset|erase).*\bnull\b"
 _SOFT = (
