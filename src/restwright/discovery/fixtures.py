@@ -88,7 +88,9 @@ class Fixtures:
 
     def made(self, draft: Draft, outcome: Outcome) -> Episode[Instance | None]:
         """As `instance`, but waits for the job, or looks in the list, if only those give the record's key."""
-        resource = self._graph.creates[draft.operation]
+        resource = self._graph.creates.get(draft.operation)
+        if resource is None:  # an update that a probe sent although it could not make a record of its own for it
+            return None
         job = job_reader(self._graph, draft.operation, outcome)
         self._client.memory.unlocated.pop(outcome.name, None)
         if job and not resource.parent:
