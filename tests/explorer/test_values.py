@@ -76,6 +76,7 @@ def test_a_ban_in_another_description_must_speak_of_the_operation():
 
 def test_what_another_operation_does_is_no_ban():
     assert not restrictions.ban_elsewhere(["Rejects a pending claim."], "pending", ["clai"])
+    assert not restrictions.ban_elsewhere(["Grants or rejects a pending claim."], "pending", ["clai"])
     assert restrictions.ban_elsewhere(["Rejects new claims while pending."], "pending", ["clai"])
 
 

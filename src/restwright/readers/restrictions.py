@@ -18,6 +18,7 @@ _DENIES = re.compile(
     r"|no (new|more|further)|accepts? no|takes? no|(is|are|be) (rejected|refused|blocked|locked|frozen|immutable|final)"
     r"|rejects|refuses|blocks|prevents|fails|read.only|40\d|42\d)\b"
 )
+_VERBS_OF_DENIAL = ("rejects", "refuses", "blocks")
 _DEMANDS = re.compile(r"\b(only|must|requires?|has to|have to|needs? to|unless|until)\b")
 _NOT = re.compile(r"\b(not|no longer|isn't|neither|other than|unless|only|must|expected|requires?)\b")
 _EDITS = ("edit", "chang", "modif", "updat", "read-only", "read only", "immutab", "frozen", "locked")
@@ -87,7 +88,7 @@ def ban_elsewhere(texts: Iterable[str], state: str, cues: Iterable[str]) -> str:
         for sentence, clause in _clauses(text):
             clause = _without_results(clause, (state,))
             denial = _DENIES.search(clause)
-            if denial and denial.start() == 0 and _names_its_object(clause, [state]):
+            if denial and denial[0] in _VERBS_OF_DENIAL and _names_its_object(clause, [state]):
                 continue  # "Rejects a pending claim" is what another operation does
             if denial and not _DEMANDS.search(clause.replace("read-only", "")) and _states_in(clause, (state,)):
                 about = re.split(r"\bbut\b|\bexcept\b", clause[denial.start() :])[0]
@@ -121,7 +122,8 @@ def _states_in(clause: str, states: tuple[str, ...]) -> list[str]:
 def _names_its_object(clause: str, named: list[str]) -> bool:
     """As in "Suspends an active card" and "Resumes a job that is paused"."""
     states = "|".join(map(_pattern, named))
-    is_said = re.match(rf"(<p>)?\w+ (an?|the) (({states})( or ({states}))? \w+|\w+ that is (in )?({states}))", clause)
+    thing = rf"({states})( or ({states}))? \w+|\w+ that is (in )?({states})"
+    is_said = re.match(rf"(<p>)?\w+( or \w+)? (an?|the) ({thing})", clause)
     return bool(is_said) and not re.match(r"(<p>)?(creat|add|start|open|issu|mak|return|list|regist)", clause)
 
 
