@@ -15,18 +15,21 @@ from restwright.explorer.variants import as_number, is_numeric
 from restwright.explorer.world import World
 from restwright.readers import terms
 from restwright.runner import Episode
+from restwright.runner.content import named_leaves
 from restwright.spec import Operation
 
 COPIES = 4
 _MAX_COMPARED = 3
 
 Looks = list[tuple[Record, Look]]
+Amount = tuple[str, str, float | None]  # with its operation and its input
 
 
 @dataclass
 class _InTurn:
     moves: list[Move]  # up to the first that is refused
     looks: Looks
+    amounts: set[Amount]  # that went into it
 
     @property
     def successes(self) -> int:
@@ -46,6 +49,7 @@ def race(world: World, operation: Operation, drains: bool = False) -> Episode[No
     serial = yield from _in_turn(world, route, drains)
     if serial is None or not _has_something_to_lose(world, serial):
         return
+    start = len(world.outcomes)
     intent = yield from set_up(world, route, drains)
     draft = (yield from world.draft(intent, "race")) if intent else None
     if intent is None or draft is None:
@@ -60,11 +64,14 @@ def race(world: World, operation: Operation, drains: bool = False) -> Episode[No
         )
         claim = f"{raced.name}.successes <= {serial.successes}"
         accuse(world, "race", claim, summary, given=serial.went_so, blame=operation)
+    elif _amounts_since(world, start) != serial.amounts:
+        return  # discovery has prepared the two set-ups with other amounts, so their figures differ anyway
     elif successes == serial.successes or (successes and is_removal):
         yield from _compare_figures(world, serial, raced, _in_turn(world, route, drains))
 
 
 def _in_turn(world: World, route: Route, drains: bool) -> Episode[_InTurn | None]:
+    start = len(world.outcomes)
     intent = yield from set_up(world, route, drains)
     first = intent and (yield from world.play(intent, "first"))
     if not first or not first.outcome.ok:
@@ -76,7 +83,18 @@ def _in_turn(world: World, route: Route, drains: bool) -> Episode[_InTurn | None
             return None
         moves.append(move)
     looks = yield from _looks(world, first)
-    return _InTurn(moves, looks)
+    return _InTurn(moves, looks, _amounts_since(world, start))
+
+
+def _amounts_since(world: World, start: int) -> set[Amount]:
+    found: set[Amount] = set()
+    for outcome in filter(lambda outcome: outcome.ok, world.outcomes[start:]):
+        operation = world.graph.operations[outcome.step.operation]
+        keys = {field.name for field in world.graph.references(operation)}
+        for name, value in named_leaves(outcome.view["request"]["body"]):
+            if is_figure(name, value) and name not in keys:
+                found.add((operation.name, name, amount(value)))
+    return found
 
 
 def set_up(world: World, route: Route, drains: bool) -> Episode[Intent | None]:
